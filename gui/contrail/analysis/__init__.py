@@ -1,0 +1,1 @@
+"""Turns records into transcript items, sessions and deletions. It reads no evidence."""

@@ -1,0 +1,1 @@
+"""Read-only files from folders and archives; finds homes; hashes."""

@@ -1,0 +1,120 @@
+"""Read-only evidence files, and the homes that they belong to."""
+
+import hashlib
+import re
+from collections.abc import Iterator
+from datetime import datetime
+from enum import StrEnum
+from typing import BinaryIO
+
+from msgspec import Struct, field
+
+from contrail.model.origin import ContrailError, Origin, Problem, ProblemKind
+
+MAX_WHOLE = 512 * 2**20
+"""The most that is read into memory at once."""
+
+
+class Area(StrEnum):
+    """The kinds of folder that hold artefacts. A file's `name` is its path below such a folder."""
+
+    COPILOT = "copilot"
+    """`.copilot`, a moved `COPILOT_HOME`, or one of the older XDG folders."""
+    WEBVIEW = "webview"
+    """`EBWebView`, the WebView2 user data folder."""
+    APP_DATA = "app-data"
+    """`com.github.githubapp` in the data folder: WebKit's storage and `app-skills`."""
+    CLI_CACHE = "cli-cache"
+    """`copilot` in the cache folder: `mcp-tools`."""
+    FOUNDRY = "foundry"
+    """`.github-copilot-cli`."""
+    VSCODE = "vscode"
+    """The `User` folder of VS Code or a fork."""
+    TEMP = "temp"
+    """A temporary folder with spilled tool output."""
+
+
+class UnreadableError(ContrailError):
+    """An evidence file is past a limit, or is not a regular file."""
+
+
+class EvidenceFile(Struct, gc=False):
+    """One regular file. It pickles, so that workers can be handed it."""
+
+    source: int
+    path: str
+    """Below the source, with `/`. Origins cite this."""
+    area: Area
+    name: str
+    """Below the area's folder, with `/`, decoded."""
+    location: str
+    """Where its bytes are on this machine: in the evidence, or in the spool of an archive."""
+    size: int
+    modified: datetime | None
+    """From the collector's records where there are any."""
+    root: str = ""
+    """Tells folders of one area apart: files with the same `root` are siblings."""
+    original_path: str | None = None
+    created: datetime | None = None
+    used: bool = False
+    """Set once it is opened or cited. The indexer hashes and lists every used file."""
+
+    def open(self) -> BinaryIO:
+        self.used = True
+        return open(self.location, "rb")
+
+    def read(self, limit: int = MAX_WHOLE) -> bytes:
+        if self.size > limit:
+            raise UnreadableError(f"it has {self.size:,} bytes, and the limit for this kind of file is {limit:,}")
+        with self.open() as stream:
+            return stream.read(self.size)
+
+    def origin(self, offset: int, data: bytes | memoryview, where: str) -> Origin:
+        """Cite `data`, which lies at `offset` in this file."""
+        self.used = True
+        return Origin(self.source, self.path, offset, len(data), hashlib.sha256(data).hexdigest(), where)
+
+    def named(self, where: str = "the file's name") -> Origin:
+        """Cite the file's name or time."""
+        self.used = True
+        return Origin(self.source, self.path, None, None, None, where)
+
+    def damage(self, message: str, origin: Origin | None = None) -> Problem:
+        return Problem(ProblemKind.DAMAGE, origin or self.named("the whole file"), message)
+
+    def gap(self, message: str, advice: str = "") -> Problem:
+        return Problem(ProblemKind.GAP, self.named("the whole file"), message, advice)
+
+
+class Absent(Struct, frozen=True):
+    """A file that existed but is not to be had: skipped by the collector, a link, or unreadable."""
+
+    area: Area
+    name: str
+    path: str
+    reason: str
+
+
+class Home(Struct):
+    """One user's artefacts, at one time. Nothing is joined across homes."""
+
+    source: int
+    path: str
+    """Below the source; empty when the source is the home or lies inside it."""
+    user: str | None = None
+    host: str | None = None
+    system: str | None = None
+    """`Windows`, `macOS` or `Linux`, as the layout suggests."""
+    label: str = ""
+    """Such as "shadow copy VSS1"."""
+    collected: datetime | None = None
+    """When the collector ran, if its records say."""
+    files: list[EvidenceFile] = field(default_factory=list)
+    folders: dict[tuple[Area, str], str] = field(default_factory=dict)
+    """The folders down to three levels below each area's own (whose name is empty), empty ones too: the path of each."""
+    absent: list[Absent] = field(default_factory=list)
+
+    def matching(self, area: Area, pattern: str) -> Iterator[EvidenceFile]:
+        """The files whose whole name matches."""
+        match = re.compile(pattern).fullmatch
+        return (file for file in self.files if file.area is area and match(file.name))

@@ -1,0 +1,1 @@
+"""Bytes in, values and offsets out. Nothing here knows of Copilot, paths or Qt."""

@@ -1,0 +1,11 @@
+"""How a decoder reports bytes that it could not read."""
+
+from msgspec import Struct
+
+
+class Damage(Struct, frozen=True):
+    """The bytes from `start` to `end` are not as their writer leaves them."""
+
+    start: int
+    end: int
+    reason: str

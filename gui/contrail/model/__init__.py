@@ -1,0 +1,1 @@
+"""Frozen records, origins and problems: the vocabulary of every other package."""

@@ -1,0 +1,55 @@
+"""Where a fact comes from, how it survived, and what went wrong in reading it."""
+
+from enum import StrEnum
+
+from msgspec import Struct
+
+
+class ContrailError(Exception):
+    """A failure that the examiner can act on. The message is one line that names the file and the cause."""
+
+
+class CancelledError(Exception):
+    """The examiner stopped the work."""
+
+
+class Status(StrEnum):
+    """How a record survives. Ordered from the best source to the least certain."""
+
+    LIVE = "live"
+    SUPERSEDED = "superseded"
+    DELETED = "deleted"
+    CARVED = "carved"
+
+
+class Origin(Struct, frozen=True, array_like=True, gc=False):
+    """A byte range of one evidence file. A fact taken from a name or a file time has no range."""
+
+    source: int
+    file: str
+    offset: int | None
+    length: int | None
+    sha256: str | None
+    where: str
+
+
+Origins = tuple[Origin, ...]
+
+
+class Stored(Struct, frozen=True, array_like=True, tag=True, gc=False):
+    """Base of every record that the index keeps."""
+
+
+class ProblemKind(StrEnum):
+    DAMAGE = "damage"
+    GAP = "gap"
+
+
+class Problem(Stored, frozen=True):
+    """Damage (a file is not as its writer leaves it) or a gap (something not collected or not understood)."""
+
+    kind: ProblemKind
+    origin: Origin
+    message: str
+    advice: str = ""
+    """What to collect next, where that would help."""

@@ -1,0 +1,231 @@
+"""What readers find. None of it is joined or masked yet."""
+
+from datetime import datetime
+from enum import StrEnum
+from typing import Any
+
+from msgspec import Struct
+
+from contrail.model.origin import Origin, Origins, Problem, Status, Stored
+from contrail.model.transcript import Checkpoint, Item
+
+
+class Store(StrEnum):
+    """The places that can hold a session, named as the survival table names them."""
+
+    LOG = "Event log"
+    FOLDER = "Session folder"
+    SESSION_STORE = "session-store.db"
+    APP_DATABASE = "data.db"
+    APP_BACKUP = "data.db copy"
+    REFS = "Checkpoint refs"
+    LOGS = "Logs"
+    STATE_FILES = "Lock and state files"
+    HISTORY = "Command history"
+    WEB = "Web storage"
+    CHAT_FILE = "Chat file"
+    CHAT_COPY = "Extension transcript"
+    CHAT_INDEX = "state.vscdb"
+    CHAT_EDITS = "Editing state"
+
+
+class Client(StrEnum):
+    DESKTOP = "Desktop"
+    CLI = "CLI"
+    VSCODE = "VS Code"
+
+
+class Event(Struct, gc=False):
+    """One event of a session log. `raw` is its JSON text."""
+
+    type: str
+    data: dict[str, Any]
+    id: str | None
+    time: datetime | None
+    agent_id: str | None
+    origin: Origin
+    raw: bytes
+
+
+class Transcript(Struct, frozen=True):
+    """A whole conversation from a store that is not an event log.
+
+    Where a session has several, the lowest `rank` that has a prompt is shown, and the others' turns are
+    joined to it. An event log has rank 10; a transcript from a store other than `Store.LOG` and
+    `Store.CHAT_FILE` is a second copy, and does not show that the session still exists.
+    """
+
+    session_id: str
+    store: Store
+    rank: int
+    items: list[Item]
+
+
+class SessionInfo(Stored, frozen=True):
+    """What one record says of a session as a whole."""
+
+    session_id: str
+    store: Store
+    origins: Origins
+    status: Status = Status.LIVE
+    order: int = 0
+    """Among versions of one record, higher is newer."""
+    title: str | None = None
+    client: Client | None = None
+    version: str | None = None
+    cwd: str | None = None
+    repository: str | None = None
+    branch: str | None = None
+    model: str | None = None
+    created: datetime | None = None
+    updated: datetime | None = None
+    forked_from: str | None = None
+    general_chat: bool = False
+    archived: bool = False
+    synced: bool = False
+    allow_all: bool = False
+    used: bool = False
+    """The record shows that the session was prompted."""
+
+
+class Turn(Stored, frozen=True):
+    """A second copy of a prompt, its final reply, or both."""
+
+    session_id: str
+    store: Store
+    index: int | None
+    prompt: str | None
+    reply: str | None
+    time: datetime | None
+    time_meaning: str
+    status: Status
+    origins: Origins
+    order: int = 0
+    prompt_cut: bool = False
+    """The store cuts long texts, and this one is at the limit or partly overwritten."""
+    reply_cut: bool = False
+    combined: bool = False
+    """`prompt` holds the prompt, a line feed and the reply, as the full-text index keeps them."""
+
+
+class Preview(Stored, frozen=True):
+    """The start of a reply."""
+
+    session_id: str
+    store: Store
+    text: str
+    time: datetime | None
+    status: Status
+    origins: Origins
+    cut: bool
+
+
+class Mention(Stored, frozen=True):
+    """A session's id, seen somewhere."""
+
+    session_id: str
+    store: Store
+    origins: Origins
+    time: datetime | None = None
+    text: str = ""
+    certain: bool = False
+    """The place holds only session ids, so this one names a session even if nothing else does."""
+    deletion: str = ""
+    """Set when the record says that the session was deleted at `time`: the basis, in words."""
+
+
+class Topic(StrEnum):
+    """The heading under which a fact is listed."""
+
+    ACCOUNTS = "Accounts"
+    VERSIONS = "Versions"
+    SETTINGS = "Settings"
+    PROJECTS = "Projects and workspaces"
+    PROVIDERS = "Model providers"
+    MCP = "MCP servers"
+    SKILLS = "Skills and plugins"
+    PERMISSIONS = "Standing permissions"
+    SCHEDULES = "Scheduled work"
+    REFLOG = "Reflogs"
+    HISTORY = "Command history"
+    BROWSER = "Web view"
+    SENSITIVE = "Sensitive files"
+    MACHINE = "Machine"
+    SESSION = "Session records"
+    PLAN = "Plans and summaries"
+    TODOS = "To-dos and inbox"
+    FILES = "Session files"
+    EDITS = "Files touched"
+    USAGE = "Token usage"
+    DRAFTS = "Drafts"
+    CONTRADICTIONS = "Contradictions"
+
+
+class Fact(Stored, frozen=True):
+    """Something that a home says which is not part of a transcript. With a time, it is on the timeline."""
+
+    topic: Topic
+    kind: str
+    """A few lower-case words: "account", "earlier title", "rewind backup"."""
+    text: str
+    """The verbatim value where there is a main one (a prompt, a path, a file's content), else a summary."""
+    origins: Origins
+    store: Store | None = None
+    session_id: str | None = None
+    fields: tuple[tuple[str, str], ...] = ()
+    time: datetime | None = None
+    time_meaning: str = ""
+    status: Status = Status.LIVE
+    path: str | None = None
+    """The file that the fact is a change to, or a version of. It then shows in the by-file view."""
+    remnant: bool = False
+    """It survives of something deleted or overwritten. The join sets this for deleted sessions and old rows."""
+
+
+class WebEntry(Stored, frozen=True):
+    """One version of one key of the web view's storage."""
+
+    store: str
+    """`local` or `session`."""
+    origin: str
+    key: str
+    value: str | None
+    """None for a marker that removes the key."""
+    status: Status
+    origins: Origins
+    order: int = 0
+    """Higher is newer, within one store."""
+    time: datetime | None = None
+    time_meaning: str = ""
+    draft: str | None = None
+    """The composer's text, if the key holds a draft. Empty when the draft was cleared."""
+    note: str = ""
+    """For a draft, whether a matching prompt was found. Set by the join."""
+
+
+class Text(Stored, frozen=True):
+    """Decoded content that no other record carries. It is searched and scanned for secrets."""
+
+    label: str
+    """What it is, in lower case: "log", "configuration", "free space", "spilled tool output"."""
+    text: str
+    origins: Origins
+    session_id: str | None = None
+    status: Status = Status.LIVE
+    time: datetime | None = None
+
+
+class Credential(Struct, frozen=True):
+    """A value whose place says that it is a secret. With a `name`, only if name and value look like one."""
+
+    value: str
+    kind: str
+    """What to call it if no rule knows the value: "WebSocket token"."""
+    origins: Origins
+    name: str | None = None
+    status: Status = Status.LIVE
+    time: datetime | None = None
+
+
+Trace = SessionInfo | Turn | Preview | Mention | Checkpoint | Fact | WebEntry | Text
+Record = Trace | Event | Transcript | Credential | Problem

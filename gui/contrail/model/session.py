@@ -1,0 +1,75 @@
+"""A session, as joined from every store."""
+
+from datetime import datetime
+from enum import StrEnum
+
+from msgspec import Struct
+
+from contrail.model.origin import Origins, Stored
+from contrail.model.records import Client
+
+
+class State(StrEnum):
+    PRESENT = "present"
+    DELETED = "deleted"
+    UNPROMPTED = "unprompted"
+    TRACE = "trace"
+    NOT_COLLECTED = "not-collected"
+
+
+class Deletion(Struct, frozen=True, array_like=True, gc=False):
+    """When a session was deleted. The bounds are equal when a log gives the moment."""
+
+    earliest: datetime | None
+    latest: datetime | None
+    basis: str
+    origins: Origins = ()
+
+
+class Survival(Struct, frozen=True, array_like=True, gc=False):
+    """One column of the table that says which stores still hold a session."""
+
+    store: str
+    held: bool
+    detail: str
+
+
+class CheckpointBrief(Struct, frozen=True, array_like=True, gc=False):
+    seq: int | None
+    commit: str
+    files: int | None
+    position: int
+    """Of its item in the transcript."""
+
+
+class Session(Stored, frozen=True):
+    id: str
+    state: State
+    reason: str
+    """Why it has that state."""
+    origins: Origins
+    title: str | None = None
+    earlier_titles: tuple[str, ...] = ()
+    client: Client | None = None
+    version: str | None = None
+    project: str | None = None
+    """The repository or folder that the user worked in; never one of the app's scratch folders."""
+    general_chat: bool = False
+    cwd: str | None = None
+    branch: str | None = None
+    model: str | None = None
+    started: datetime | None = None
+    ended: datetime | None = None
+    forked_from: str | None = None
+    archived: bool = False
+    synced: bool = False
+    deleted: Deletion | None = None
+    survival: tuple[Survival, ...] = ()
+    checkpoints: tuple[CheckpointBrief, ...] = ()
+    prompts: int = 0
+    """This and the next three leave out what a fork inherited, so they add up across sessions."""
+    tool_calls: int = 0
+    commands: int = 0
+    refusals: int = 0
+    inherited: int = 0
+    """The number of leading items that a fork copied from its parent."""

@@ -1,0 +1,49 @@
+"""Times as evidence writes them, and as Contrail prints them."""
+
+from datetime import UTC, datetime, timedelta, tzinfo
+
+EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_YEARS = range(2, 9999)  # Any zone can be applied to these without overflow.
+
+
+def parse_time(value: object) -> datetime | None:
+    """An ISO 8601 text as UTC; one without a zone is UTC already. Anything else is None."""
+    if not isinstance(value, str):
+        return None
+    try:
+        moment = datetime.fromisoformat(value)
+    except ValueError:
+        return None
+    if moment.year not in _YEARS:
+        return None
+    if moment.tzinfo is UTC:
+        return moment
+    return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
+
+
+def from_epoch(value: object, per_second: int = 1, epoch: datetime = EPOCH) -> datetime | None:
+    """A count of `per_second` units since `epoch`. Zero, and what is not a possible time, is None."""
+    if isinstance(value, bool) or not isinstance(value, int | float) or not value:
+        return None
+    try:
+        moment = epoch + timedelta(microseconds=value * 1_000_000 // per_second)
+    except (OverflowError, ValueError):
+        return None
+    return moment if moment.year in _YEARS else None
+
+
+def iso(moment: datetime | None) -> str | None:
+    """ISO 8601 in UTC, to the millisecond unless the time is finer."""
+    if moment is None:
+        return None
+    precision = "microseconds" if moment.microsecond % 1000 else "milliseconds"
+    return moment.astimezone(UTC).isoformat(timespec=precision).replace("+00:00", "Z")
+
+
+def show_time(moment: datetime | None, zone: tzinfo = UTC, *, exact: bool = True, named: bool = True) -> str:
+    """A time for people: "2026-10-14 09:12:03.481 UTC". A missing one is the empty text."""
+    if moment is None:
+        return ""
+    local = moment.astimezone(zone)
+    text = local.replace(tzinfo=None).isoformat(" ", "milliseconds" if exact else "seconds")
+    return f"{text} {local.tzname()}" if named else text

@@ -1,0 +1,1 @@
+"""One module per artefact gives records their meaning. `registry` lists them."""

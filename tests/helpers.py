@@ -1,0 +1,50 @@
+"""Builds small homes for tests."""
+
+from datetime import UTC, datetime
+
+from contrail.evidence.files import Area, EvidenceFile, Home
+
+FOLDERS = {
+    Area.COPILOT: ".copilot",
+    Area.WEBVIEW: "AppData/Local/com.github.githubapp/EBWebView",
+    Area.APP_DATA: ".local/share/com.github.githubapp",
+    Area.CLI_CACHE: ".cache/copilot",
+    Area.FOUNDRY: ".github-copilot-cli",
+    Area.VSCODE: ".config/Code/User",
+    Area.TEMP: "AppData/Local/Temp",
+}
+
+
+class Evidence:
+    """A source folder with one home, `home/dev`."""
+
+    def __init__(self, root):
+        self.root = root
+        self.home = Home(1, "home/dev", "dev")
+        root.mkdir(parents=True, exist_ok=True)
+
+    def path(self, name, area=Area.COPILOT):
+        path = self.root / "home/dev" / FOLDERS[area] / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        return path
+
+    def add(self, name, data, area=Area.COPILOT):
+        data = data.encode() if isinstance(data, str) else data
+        path = self.path(name, area)
+        path.write_bytes(data)
+        below = path.relative_to(self.root).as_posix()
+        modified = datetime.fromtimestamp(path.stat().st_mtime, UTC)
+        file = EvidenceFile(1, below, area, name, str(path), len(data), modified)
+        self.home.files = [other for other in self.home.files if other.path != below] + [file]
+        return file
+
+    def read(self, reader):
+        """Every record that a reader finds in the files added so far."""
+        return [record for artefact in reader.claim(self.home) for record in reader.read(artefact)]
+
+    def bytes_at(self, origin):
+        return (self.root / origin.file).read_bytes()[origin.offset :][: origin.length]
+
+
+def only(records, kind):
+    return [record for record in records if isinstance(record, kind)]
