@@ -14,3 +14,11 @@ settings.load_profile("quick")
 @pytest.fixture
 def evidence(tmp_path):
     return Evidence(tmp_path / "evidence")
+
+
+@pytest.fixture(scope="session")
+def demo(tmp_path_factory):
+    """The demo's evidence. Tests share it, so one that changes evidence writes its own."""
+    from contrail.demo import write_demo
+
+    return write_demo(tmp_path_factory.mktemp("demo") / "evidence")

@@ -1,0 +1,103 @@
+"""Runs work off the window's thread, and hands results back on it."""
+
+import threading
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from typing import TypeVar
+
+from PySide6.QtCore import QObject, Qt, Signal
+from shiboken6 import isValid
+
+from contrail.model.origin import CancelledError
+
+T = TypeVar("T")
+_THREADS = 4
+
+
+class Job:
+    """One piece of background work. Once it is cancelled, nothing more of it reaches the window."""
+
+    def __init__(self, jobs: "Jobs", owner: QObject) -> None:
+        self._jobs = jobs
+        self._owner = owner
+        self._cancelled = threading.Event()
+
+    @property
+    def cancelled(self) -> bool:
+        return self._cancelled.is_set()
+
+    def cancel(self) -> None:
+        self._cancelled.set()
+
+    def check(self, step: str = "", done: int = 0, total: int = 0) -> None:
+        """A `Progress` that only stops the work once it is cancelled."""
+        if self.cancelled:
+            raise CancelledError
+
+    def post(self, action: Callable[[], object]) -> None:
+        """From the work's thread, have `action` run on the window's."""
+        self._jobs.posted.emit(lambda: action() if not self.cancelled and isValid(self._owner) else None)
+
+
+class Jobs(QObject):
+    posted = Signal(object)
+    failed = Signal(object)
+    """An error that the job's owner did not ask to handle."""
+
+    def __init__(self, parent: QObject | None = None) -> None:
+        super().__init__(parent)
+        self._readers = ThreadPoolExecutor(_THREADS, "contrail-read")
+        self._writer = ThreadPoolExecutor(1, "contrail-write")
+        self._running: set[Job] = set()
+        self._latest: dict[tuple[int, str], Job] = {}
+        self.posted.connect(self._call, Qt.ConnectionType.QueuedConnection)
+
+    @property
+    def idle(self) -> bool:
+        return not self._running
+
+    def run(
+        self,
+        owner: QObject,
+        work: Callable[[Job], T],
+        done: Callable[[T], object],
+        *,
+        key: str | None = None,
+        failed: Callable[[BaseException], object] | None = None,
+        in_order: bool = False,
+    ) -> Job:
+        """Start `work`. A job with the same owner and `key` is cancelled; `in_order` jobs run one after another."""
+        job = Job(self, owner)
+        if key is not None:
+            if earlier := self._latest.get((id(owner), key)):
+                earlier.cancel()
+            self._latest[id(owner), key] = job
+        self._running.add(job)
+
+        def perform() -> None:
+            try:
+                job.check()
+                job.post(partial(done, work(job)))
+            except CancelledError:
+                pass
+            except Exception as error:  # noqa: BLE001 - it is shown on the window's thread
+                job.post(partial(failed or self.failed.emit, error))
+            finally:
+                self.posted.emit(partial(self._running.discard, job))
+
+        (self._writer if in_order else self._readers).submit(perform)
+        return job
+
+    def cancel_all(self) -> None:
+        for job in self._running:
+            job.cancel()
+
+    def shut_down(self) -> None:
+        """Finish the edits that are queued, and stop everything else."""
+        self._writer.shutdown()
+        self.cancel_all()
+        self._readers.shutdown()
+
+    def _call(self, action: Callable[[], object]) -> None:
+        action()
