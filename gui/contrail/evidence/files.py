@@ -9,6 +9,7 @@ from typing import BinaryIO
 
 from msgspec import Struct, field
 
+from contrail.evidence.disk import open_regular
 from contrail.model.origin import ContrailError, Origin, Problem, ProblemKind
 
 MAX_WHOLE = 512 * 2**20
@@ -32,6 +33,8 @@ class Area(StrEnum):
     """The `User` folder of VS Code or a fork."""
     TEMP = "temp"
     """A temporary folder with spilled tool output."""
+    RECORDS = "records"
+    """A collector's own records. They belong to the source, and to no home."""
 
 
 class UnreadableError(ContrailError):
@@ -61,7 +64,7 @@ class EvidenceFile(Struct, gc=False):
 
     def open(self) -> BinaryIO:
         self.used = True
-        return open(self.location, "rb")
+        return open_regular(self.location)
 
     def read(self, limit: int = MAX_WHOLE) -> bytes:
         if self.size > limit:
@@ -87,7 +90,10 @@ class EvidenceFile(Struct, gc=False):
 
 
 class Absent(Struct, frozen=True):
-    """A file that existed but is not to be had: skipped by the collector, a link, or unreadable."""
+    """A file that existed but is not to be had: skipped by the collector, a link, or unreadable.
+
+    It can be a folder, and then stands for all below it; with an empty name, for anything in the area.
+    """
 
     area: Area
     name: str
@@ -118,3 +124,14 @@ class Home(Struct):
         """The files whose whole name matches."""
         match = re.compile(pattern).fullmatch
         return (file for file in self.files if file.area is area and match(file.name))
+
+    def absence(self, area: Area, name: str) -> Absent | None:
+        """Why a file is not to be had: it is absent itself, or a folder above it is."""
+        return next(
+            (
+                absent
+                for absent in self.absent
+                if absent.area is area and (not absent.name or f"{name}/".startswith(f"{absent.name}/"))
+            ),
+            None,
+        )

@@ -1,0 +1,90 @@
+"""The only calls that touch evidence on disk. They follow no link and, where they may, leave access times alone."""
+
+import errno
+import os
+import stat
+import sys
+from enum import Enum, auto
+from pathlib import Path
+from typing import BinaryIO
+
+_NO_ATIME: int = getattr(os, "O_NOATIME", 0)
+_READ: int = os.O_RDONLY | sum(getattr(os, flag, 0) for flag in ("O_BINARY", "O_NOFOLLOW", "O_NONBLOCK", "O_NOCTTY"))
+
+
+class Kind(Enum):
+    FILE = auto()
+    FOLDER = auto()
+    LINK = auto()
+    SPECIAL = auto()
+    """A pipe, socket or device."""
+    MISSING = auto()
+    """Known from a collector's record or an archive's listing, but without bytes."""
+
+
+def extended(path: str) -> str:
+    """An absolute Windows path in the form that allows over 260 characters, reserved names and trailing dots."""
+    if path.startswith(("\\\\?\\", "\\\\.\\")):
+        return "\\\\?\\" + path[4:]
+    return "\\\\?\\UNC" + path[1:] if path.startswith("\\\\") else "\\\\?\\" + path
+
+
+def locate(path: Path) -> str:
+    """Where a path that the examiner chose really is. Only here are links resolved."""
+    real = os.path.realpath(path)
+    return extended(real) if os.name == "nt" else real
+
+
+def cause(error: BaseException) -> str:
+    """An error's own words, without its number or path."""
+    words = getattr(error, "strerror", None) or str(error) or type(error).__name__
+    return words[:1].lower() + words[1:] if words[1:2].islower() else words
+
+
+def kind_of(status: os.stat_result) -> Kind:
+    if stat.S_ISLNK(status.st_mode) or getattr(status, "st_file_attributes", 0) & stat.FILE_ATTRIBUTE_REPARSE_POINT:
+        return Kind.LINK
+    if stat.S_ISDIR(status.st_mode):
+        return Kind.FOLDER
+    return Kind.FILE if stat.S_ISREG(status.st_mode) else Kind.SPECIAL
+
+
+def open_regular(location: str) -> BinaryIO:
+    """Open for reading. A link, pipe or device that has taken the file's place since the walk is an OSError."""
+    if kind_of(os.lstat(location)) is not Kind.FILE:
+        raise OSError(errno.EINVAL, "Not a regular file", location)
+    return open(location, "rb", opener=lambda path, _: _descriptor(path, _READ))
+
+
+def list_folder(location: str) -> list[tuple[str, Kind]]:
+    """The names in a folder, sorted, each with its kind."""
+    if not _NO_ATIME:
+        return _entries(location)
+    descriptor = _descriptor(location, _READ | getattr(os, "O_DIRECTORY", 0))
+    try:
+        return _entries(descriptor)
+    finally:
+        os.close(descriptor)
+
+
+def _descriptor(location: str, flags: int) -> int:
+    try:
+        return os.open(location, flags | _NO_ATIME)
+    except PermissionError:  # Only a file's owner, or root, may ask for O_NOATIME.
+        return os.open(location, flags)
+
+
+def _entries(folder: str | int) -> list[tuple[str, Kind]]:
+    with os.scandir(folder) as entries:
+        return sorted((entry.name, _entry_kind(entry)) for entry in entries)
+
+
+def _entry_kind(entry: os.DirEntry[str]) -> Kind:
+    """Without a system call: Windows lists attributes with the names, and other systems list types."""
+    if sys.platform == "win32":
+        return kind_of(entry.stat(follow_symlinks=False))
+    if entry.is_file(follow_symlinks=False):
+        return Kind.FILE
+    if entry.is_dir(follow_symlinks=False):
+        return Kind.FOLDER
+    return Kind.LINK if entry.is_symlink() else Kind.SPECIAL
