@@ -1,0 +1,68 @@
+"""Takes rows out of the window: to a file, or to the clipboard."""
+
+from collections.abc import Callable, Iterable, Iterator
+from datetime import datetime, tzinfo
+from itertools import chain, islice
+from typing import BinaryIO
+
+from PySide6.QtWidgets import QWidget
+
+from contrail.case.table import Table
+from contrail.model.progress import Progress, quiet
+from contrail.model.text import count
+from contrail.model.times import show_time
+from contrail.reports.csv_cells import safe_cell, write_rows
+from contrail.ui.context import Context
+from contrail.ui.dialogs.progress import run_with_progress
+from contrail.ui.widgets import choose_save
+
+CSV_FILES = "CSV (*.csv)"
+MAX_COPIED = 10_000
+_BATCH = 2_000
+
+
+def export_file(
+    context: Context, parent: QWidget, what: str, name: str, filters: str, write: Callable[[BinaryIO, Progress], int]
+) -> None:
+    """Ask where, write in the background, and log it. `write` returns the number of rows."""
+    path = choose_save(parent, f"Export {what}", name, filters)
+    if path is None:
+        return
+    scope = context.scope.label or "whole case"
+
+    def work(progress: Progress) -> int:
+        with context.case.writing(path) as stream:
+            rows = write(stream, progress)
+        context.case.log("Exported", f"{what} ({scope}), {count(rows, 'row')}, to {path}")
+        return rows
+
+    def done(rows: int) -> None:
+        context.announced.emit(f"Exported {count(rows, 'row')} to {path.name}")
+
+    run_with_progress(parent, context.jobs, f"Exporting {what}", work, done)
+
+
+def write_csv(table: Table, zone: tzinfo, stream: BinaryIO, progress: Progress = quiet) -> int:
+    return write_rows(stream, [c.title for c in table.columns], _values(table, range(table.count), zone, progress))
+
+
+def as_text(table: Table, spans: Iterable[range], zone: tzinfo) -> list[str]:
+    """A heading and up to `MAX_COPIED` rows, with tabs between cells, as a spreadsheet takes them."""
+    rows = islice(chain.from_iterable(_values(table, span, zone) for span in spans), MAX_COPIED)
+    lines = chain([[column.title for column in table.columns]], rows)
+    return ["\t".join(map(_pasted, line)) for line in lines]
+
+
+def _pasted(value: str | float | None) -> str:
+    if not isinstance(value, str):
+        return "" if value is None else str(value)
+    text = safe_cell(value)
+    # A quotation mark that is never closed would swallow the cells after it.
+    return '"' + text.replace('"', '""') + '"' if text.startswith('"') else text
+
+
+def _values(table: Table, span: range, zone: tzinfo, progress: Progress = quiet) -> Iterator[list[str | float | None]]:
+    for start in span[::_BATCH]:
+        progress("Writing rows", start, span.stop)
+        for row in table.rows(start, min(start + _BATCH, span.stop)):
+            yield [show_time(cell, zone) if isinstance(cell, datetime) else cell for cell in row.cells]

@@ -1,0 +1,70 @@
+"""Column filters: the menu that sets them, and the chips that show and remove them."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QHBoxLayout, QLineEdit, QMenu, QPushButton, QWidget, QWidgetAction
+
+from contrail.case.table import ANYTHING, Column, ColumnKind
+from contrail.model.text import one_line
+
+Filters = tuple[tuple[str, str], ...]
+
+
+def button_text(text: str, limit: int = 40) -> str:
+    """Evidence text for a button or a menu, where "&" would become a shortcut."""
+    return one_line(text, limit).replace("&", "&&")
+
+
+def describe(title: str, value: str) -> str:
+    return f"{title}: {'not empty' if value == ANYTHING else value or 'empty'}"
+
+
+def add_choices(menu: QMenu, column: Column, filters: Filters, choose: Callable[[str, str | None], None]) -> None:
+    """Add the ways of filtering one column. `choose` gets the column's title and a value, or None for no filter."""
+    chosen = dict(filters).get(column.title)
+    if not column.choices and column.kind is not ColumnKind.TIME:
+        field = QLineEdit("" if chosen in (None, ANYTHING) else str(chosen), placeholderText="Contains…")
+        field.setAccessibleName(f"{column.title} contains")
+        field.returnPressed.connect(lambda: choose(column.title, field.text().strip() or None))
+        holder = QWidgetAction(menu)
+        holder.setDefaultWidget(field)
+        menu.addAction(holder)
+    for value in (*column.choices, ANYTHING):
+        text = "Not empty" if value == ANYTHING else button_text(value)
+        action = menu.addAction(text, partial(choose, column.title, None if value == chosen else value))
+        action.setCheckable(True)
+        action.setChecked(value == chosen)
+
+
+class FilterChips(QWidget):
+    """One button for each filter in force, which removes it."""
+
+    removed = Signal(str)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.buttons: list[QPushButton] = []
+        self._row = QHBoxLayout(self)
+        self._row.setContentsMargins(0, 0, 0, 0)
+        self._row.addStretch()
+        self.hide()
+
+    def show_filters(self, filters: Sequence[tuple[str, str]]) -> None:
+        for button in self.buttons:
+            button.hide()
+            button.deleteLater()
+        self.buttons = [self._chip(title, value) for title, value in filters]
+        for number, button in enumerate(self.buttons):
+            self._row.insertWidget(number, button)
+        self.setVisible(bool(filters))
+
+    def _chip(self, title: str, value: str) -> QPushButton:
+        button = QPushButton(f"{button_text(describe(title, value))}  ×")
+        button.setProperty("look", "chip")
+        button.setMinimumWidth(60)
+        button.setAccessibleName(f"Remove the filter {one_line(describe(title, value))}")
+        button.setToolTip("Remove this filter")
+        button.clicked.connect(lambda: self.removed.emit(title))
+        return button
