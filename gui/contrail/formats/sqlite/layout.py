@@ -1,0 +1,84 @@
+"""Turns the records of one table into its rows."""
+
+from collections.abc import Sequence
+
+from contrail.formats.sqlite.record import Plan, decode_value, is_text, size_of
+from contrail.formats.sqlite.results import Value
+from contrail.formats.sqlite.schema import Affinity, Definition
+
+Decoded = tuple[tuple[Value, ...], tuple[int, ...], dict[int, str]]
+"""The values, the indexes of those that are lost, and the surviving starts of lost texts."""
+
+
+class Layout:
+    """One table, live or dropped. Without a definition, it gives records as they are stored."""
+
+    def __init__(self, name: str | None, definition: Definition | None, sql: str = "", root: int = 0) -> None:
+        self.name = name
+        self.sql = sql
+        self.root = root
+        """0 unless the table is live."""
+        self.definition = definition
+        self.columns = definition.columns if definition else ()
+        self.alias = definition.alias if definition else None
+        self.key = definition.key if definition else ()
+        self.without_rowid = bool(definition and definition.without_rowid)
+        self.stored = definition.stored if definition else ()
+        self._defaults = [self.columns[index].default for index in self.stored]
+        self._places = sorted(range(len(self.stored)), key=self.stored.__getitem__)
+        self._reals = [index for index, column in enumerate(self.columns) if column.affinity is Affinity.REAL]
+
+    def arrange(self, values: list[Value], rowid: int | None) -> tuple[Value, ...]:
+        """A record's values as SQLite would return them."""
+        if len(values) < len(self._defaults):
+            values += self._defaults[len(values) :]
+        if self.without_rowid:
+            values[: len(self._places)] = [values[place] for place in self._places]
+        elif self.alias is not None:
+            values[self.alias] = rowid
+        for index in self._reals:
+            if isinstance(value := values[index], int):
+                values[index] = float(value)
+        return tuple(values)
+
+    def decode(self, plan: Plan, body: bytes, rowid: int | None, encoding: str, unknown: Sequence[int] = ()) -> Decoded:
+        """Decode as much as `body` holds. The values at the `unknown` places of the record count as lost."""
+        if len(body) >= plan.size:
+            values, missing, starts = plan.decode(body, 0, encoding), [], {}
+        else:
+            values, missing, starts = _decode_start(plan, body, encoding)
+        for place in unknown:
+            values[place] = None
+        lost = {self._column(place) for place in (*missing, *unknown)}
+        if self.alias is not None and rowid is None:
+            lost.add(self.alias)
+        fragments = {self._column(place): text for place, text in starts.items()}
+        return self.arrange(values, rowid), tuple(sorted(lost)), fragments
+
+    def identify(self, values: tuple[Value, ...], rowid: int | None) -> object:
+        """The declared primary key, which outlasts a rowid; else the rowid."""
+        if not self.key or self.alias is not None:
+            return rowid
+        key = tuple([values[index] for index in self.key])
+        return None if None in key else key
+
+    def _column(self, place: int) -> int:
+        return self.stored[place] if place < len(self.stored) else place
+
+
+def _decode_start(plan: Plan, body: bytes, encoding: str) -> tuple[list[Value], list[int], dict[int, str]]:
+    """Values of no length (NULL, 0, 1 and empty ones) are in the header, so they survive the loss of the body."""
+    values: list[Value] = []
+    missing, starts, at = [], {}, 0
+    for place, serial in enumerate(plan.serials):
+        size = size_of(serial)
+        piece = body[at : at + size]
+        at += size
+        if len(piece) == size:
+            values.append(decode_value(serial, piece, encoding))
+            continue
+        values.append(None)
+        missing.append(place)
+        if is_text(serial) and (text := piece.decode(encoding, "replace").rstrip("\ufffd")):
+            starts[place] = text
+    return values, missing, starts

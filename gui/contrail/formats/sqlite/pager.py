@@ -1,0 +1,231 @@
+"""Every surviving image of every page, and which of them was current when.
+
+Time is counted in commits. The main file is time 0 and the write-ahead log's commits are 1, 2 and so on. What is left
+of earlier logs and of finished journals has negative times, and what was never committed comes after the last commit.
+"""
+
+from bisect import bisect_right
+from collections.abc import Iterator
+from enum import Enum
+from operator import attrgetter
+
+from msgspec import Struct
+
+from contrail.formats.damage import Damage
+from contrail.formats.sqlite.header import HEADER_SIZE, PAGE_SIZES, Header, read_header
+from contrail.formats.sqlite.journal import journal_page_size, read_journal
+from contrail.formats.sqlite.results import Buffer, Part, Span
+from contrail.formats.sqlite.wal import Frame, read_wal, wal_page_size
+
+MAX_DAMAGE = 200
+_USUAL_PAGE_SIZE = 4096
+_time = attrgetter("time")
+
+
+class Standing(Enum):
+    """How far an image can be trusted."""
+
+    COMMITTED = "committed"
+    """Part of the unbroken history from the main file to the last commit."""
+    EARLIER = "earlier"
+    """From before that history."""
+    UNCOMMITTED = "uncommitted"
+    MIRROR = "mirror"
+    """A main-file page that a checkpoint has copied from the log, so it says nothing of time 0."""
+    CORRUPT = "corrupt"
+
+
+class Image(Struct, frozen=True, eq=False, gc=False):
+    """One version of one page. The pager makes each once, so they compare by identity."""
+
+    number: int
+    part: Part
+    offset: int
+    time: int
+    standing: Standing
+    where: str
+    era: int = 0
+    """Tells apart the earlier uses of the log or the journal: 1 is the most recent."""
+
+    def span(self, start: int, end: int) -> Span:
+        return Span(self.part, self.offset + start, end - start)
+
+
+class Pager:
+    def __init__(self, main: Buffer, wal: Buffer, journal: Buffer) -> None:
+        self.files = {Part.MAIN: main, Part.WAL: wal, Part.JOURNAL: journal}
+        self.damage: list[tuple[Part, Damage]] = []
+        self._reported: set[tuple[Part, Damage]] = set()
+        stored = read_header(main[:HEADER_SIZE])
+        declared = stored.page_size if stored else wal_page_size(wal) or journal_page_size(journal)
+        self.page_size = declared or _guess_page_size(main)
+        self.wal = read_wal(wal, self.page_size)
+        self.journal = read_journal(journal, self.page_size)
+        self.now = 0
+        """The last commit."""
+        self.main_pages = -(-len(main) // self.page_size)
+        self._main: dict[int, Image] = {}
+        self._committed: dict[int, list[Image]] = {}
+        self._others: dict[int, list[Image]] = {}
+        self._add_wal()
+        self._add_journal()
+        self.header = self.header_at(self.now) or stored
+        self.usable = self.page_size - (self.header.reserved if self.header else 0)
+        self.encoding = self.header.encoding if self.header else "utf-8"
+        self._check_files(stored)
+
+    def read(self, image: Image) -> bytes:
+        """The usable bytes of a page; fewer if the file is cut short."""
+        return self.files[image.part][image.offset : image.offset + self.usable]
+
+    def at(self, number: int, time: int) -> Image | None:
+        """The page as it was after a commit, if that is known."""
+        versions = self._committed.get(number)
+        if versions is None:
+            return self.main(number)
+        index = bisect_right(versions, time, key=_time)
+        return versions[index - 1] if index else None
+
+    def during(self, number: int, start: int, end: int) -> Iterator[tuple[Image, int, int]]:
+        """The versions of a page from time `start` up to `end`, each with its share of that period."""
+        versions = self._committed.get(number) or ([image] if (image := self.main(number)) else [])
+        for index in range(max(0, bisect_right(versions, start, key=_time) - 1), len(versions)):
+            if versions[index].time >= end:
+                return
+            until = versions[index + 1].time if index + 1 < len(versions) else end
+            yield versions[index], max(start, versions[index].time), min(end, until)
+
+    def replaced(self, image: Image) -> int:
+        """The commit that replaced a committed image; for a current one, the time after the last commit."""
+        versions = self._committed.get(image.number, ())
+        index = bisect_right(versions, image.time, key=_time)
+        return versions[index].time if index < len(versions) else self.now + 1
+
+    def others(self, number: int) -> list[Image]:
+        """The versions of a page outside the committed history, oldest first."""
+        return self._others.get(number, [])
+
+    def main(self, number: int) -> Image | None:
+        image = self._main.get(number)
+        if image is None and 0 < number <= self.main_pages:
+            image = self._main[number] = self._main_image(number, 0, Standing.COMMITTED)
+        return image
+
+    def images(self) -> Iterator[Image]:
+        """Every image of every page."""
+        yield from filter(None, map(self.main, range(1, self.main_pages + 1)))
+        for versions in (*self._committed.values(), *self._others.values()):
+            yield from (image for image in versions if image.part is not Part.MAIN)
+
+    def count_images(self) -> int:
+        return sum(map(len, self.files.values())) // self.page_size + 1
+
+    def header_at(self, time: int) -> Header | None:
+        image = self.at(1, time)
+        header = read_header(self.files[image.part][image.offset : image.offset + HEADER_SIZE]) if image else None
+        return header if header and header.page_size == self.page_size else None
+
+    def report(self, part: Part, damage: Damage) -> None:
+        """Note damage once, however often its bytes are read."""
+        if len(self.damage) > MAX_DAMAGE or (part, damage) in self._reported:
+            return
+        self._reported.add((part, damage))
+        if len(self.damage) == MAX_DAMAGE:
+            damage = Damage(damage.start, damage.end, f"there is more damage than the {MAX_DAMAGE} places listed")
+        self.damage.append((part, damage))
+
+    def report_page(self, image: Image, reason: str) -> None:
+        end = min(image.offset + self.page_size, len(self.files[image.part]))
+        self.report(image.part, Damage(image.offset, end, f"{image.where}: {reason}"))
+
+    def _main_image(self, number: int, time: int, standing: Standing, note: str = "") -> Image:
+        return Image(number, Part.MAIN, (number - 1) * self.page_size, time, standing, f"page {number}{note}")
+
+    def _add_wal(self) -> None:
+        for frame in self.wal.committed:
+            versions = self._committed.setdefault(frame.page, [])
+            if versions and versions[-1].time > self.now:  # Written twice in one transaction.
+                first = versions.pop()
+                self._keep(Image(first.number, first.part, first.offset, first.time, Standing.UNCOMMITTED, first.where))
+            versions.append(_frame_image(frame, self.now + 1, Standing.COMMITTED))
+            self.now += bool(frame.pages_after)
+        for number, versions in self._committed.items():
+            self._place_main(number, versions)
+        time = self.now + 1
+        for frame in self.wal.unapplied:
+            self._keep(_frame_image(frame, time, Standing.UNCOMMITTED, " (not committed)"))
+            time += bool(frame.pages_after)
+        time = 0
+        for era, run in enumerate(self.wal.older, 1):
+            for frame in reversed(run):
+                time -= bool(frame.pages_after) or frame is run[-1]
+                self._keep(_frame_image(frame, time, Standing.EARLIER, " (older salt)", era))
+
+    def _place_main(self, number: int, versions: list[Image]) -> None:
+        """Put the main file's page before the log's versions of it, unless it is a copy of one of them."""
+        if not (image := self.main(number)):
+            return
+        size, wal = self.page_size, self.files[Part.WAL]
+        data = self.files[Part.MAIN][image.offset : image.offset + size]
+        twin = next((other for other in reversed(versions) if wal[other.offset : other.offset + size] == data), None)
+        if twin:
+            self._main[number] = self._main_image(number, twin.time, Standing.MIRROR)
+        else:
+            versions.insert(0, image)
+
+    def _add_journal(self) -> None:
+        """Roll back an unfinished transaction, as SQLite would."""
+        for saved in () if self.wal.committed else self.journal.hot:
+            where = f"journal record {saved.index}, page {saved.page}"
+            image = Image(saved.page, Part.JOURNAL, saved.offset, 0, Standing.COMMITTED, where)
+            self._committed.setdefault(saved.page, [image])
+        if self.journal.hot and not self.wal.committed:
+            for number in range(1, self.main_pages + 1):
+                if number in self._committed or number > self.journal.pages_before:
+                    self._committed.setdefault(number, [])
+                    self._main[number] = self._main_image(number, 1, Standing.UNCOMMITTED, " (not committed)")
+                    self._keep(self._main[number])
+        runs = [self.journal.hot, *self.journal.older] if self.wal.committed else self.journal.older
+        for era, run in enumerate(runs, 1):
+            for saved in run:
+                where = f"journal record {saved.index}, page {saved.page}"
+                self._keep(Image(saved.page, Part.JOURNAL, saved.offset, -era, Standing.EARLIER, where, era))
+        for versions in self._others.values():
+            versions.sort(key=attrgetter("time", "offset"))
+
+    def _keep(self, image: Image) -> None:
+        self._others.setdefault(image.number, []).append(image)
+
+    def _check_files(self, stored: Header | None) -> None:
+        size = len(self.files[Part.MAIN])
+        if stored is None and size:
+            reason = "the file does not start with a valid SQLite header: it is overwritten, encrypted or not SQLite"
+            self.report(Part.MAIN, Damage(0, min(size, HEADER_SIZE), reason))
+        elif size % self.page_size:
+            self.report(Part.MAIN, Damage(size - size % self.page_size, size, "the file ends in the middle of a page"))
+        elif stored and stored.pages and stored.pages > self.main_pages and not self._committed:
+            reason = f"the file is cut short: it has {self.main_pages:,} of its {stored.pages:,} pages"
+            self.report(Part.MAIN, Damage(size, size, reason))
+        for part, found in ((Part.WAL, self.wal.damage), (Part.JOURNAL, self.journal.damage)):
+            for damage in found:
+                self.report(part, damage)
+
+
+def _frame_image(frame: Frame, time: int, standing: Standing, note: str = "", era: int = 0) -> Image:
+    if frame.corrupt:
+        standing, note = Standing.CORRUPT, " (bad checksum)"
+    return Image(
+        frame.page, Part.WAL, frame.offset, time, standing, f"WAL frame {frame.index}{note}, page {frame.page}", era
+    )
+
+
+def _guess_page_size(main: Buffer) -> int:
+    """Without a header: the largest size at whose multiples nearly all the b-tree pages start."""
+    step = PAGE_SIZES[0]
+    starts = [
+        at
+        for at in range(step, min(len(main) - step + 1, 2**24), step)
+        if main[at] in (2, 5, 10, 13) and main[at + 3] < 0x10 and main[at + 4] and main[at + 7] <= 60
+    ]
+    fitting = (size for size in PAGE_SIZES if sum(at % size == 0 for at in starts) > 0.8 * len(starts))
+    return max(fitting, default=_USUAL_PAGE_SIZE)

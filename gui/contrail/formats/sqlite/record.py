@@ -1,0 +1,137 @@
+"""Varints and records (file format, section 2.1)."""
+
+import struct
+from functools import lru_cache
+from typing import Any
+
+from msgspec import Struct
+
+from contrail.formats.sqlite.results import Value
+
+MAX_COLUMNS = 2000
+"""SQLite's default limit."""
+MAX_PAYLOAD = 1_000_000_000
+"""SQLite's default limit."""
+
+NULL, FLOAT, FIRST_BLOB = 0, 7, 12
+_SIZES = (0, 1, 2, 3, 4, 6, 8, 8, 0, 0)
+_CODES = ("0s", "b", "h", "3s", "i", "6s", "q", "d", "0s", "0s")
+_CONSTANTS = {0: None, 8: 0, 9: 1}
+
+
+class MalformedError(ValueError):
+    """Bytes are not the structure that they were read as. It never leaves this package."""
+
+
+def varint(data: bytes, at: int) -> tuple[int, int]:
+    """The unsigned value at `at`, and the offset after it."""
+    try:
+        value = data[at]
+        if value < 0x80:
+            return value, at + 1
+        value &= 0x7F
+        for position in range(at + 1, at + 8):
+            byte = data[position]
+            value = value << 7 | byte & 0x7F
+            if byte < 0x80:
+                return value, position + 1
+        return value << 8 | data[at + 8], at + 9
+    except IndexError:
+        raise MalformedError("a number runs past the end of its page") from None
+
+
+def varint_length(value: int) -> int:
+    return min(9, (value.bit_length() + 6) // 7 or 1)
+
+
+def signed(value: int) -> int:
+    return value - (1 << 64) if value >> 63 else value
+
+
+def size_of(serial: int) -> int:
+    return (serial - FIRST_BLOB) >> 1 if serial >= FIRST_BLOB else _SIZES[serial]
+
+
+def is_text(serial: int) -> bool:
+    return serial > FIRST_BLOB and serial & 1 == 1
+
+
+class Plan(Struct, frozen=True, gc=False):
+    """How to decode the body of every record that has one list of serial types."""
+
+    serials: tuple[int, ...]
+    size: int
+    layout: struct.Struct
+    texts: tuple[int, ...]
+    constants: tuple[tuple[int, int | None], ...]
+    odd_integers: tuple[int, ...]
+    """Those of three and six bytes, which `struct` lacks."""
+    floats: tuple[int, ...]
+
+    def decode(self, data: bytes, at: int, encoding: str) -> list[Value]:
+        values: list[Any] = list(self.layout.unpack_from(data, at))
+        for index in self.texts:
+            values[index] = values[index].decode(encoding, "replace")
+        for index, constant in self.constants:
+            values[index] = constant
+        for index in self.odd_integers:
+            values[index] = int.from_bytes(values[index], signed=True)
+        for index in self.floats:
+            if values[index] != values[index]:
+                values[index] = None  # SQLite reads NaN as NULL.
+        return values
+
+
+@lru_cache(maxsize=8192)
+def plan_for(types: bytes) -> Plan:
+    """The plan for a record header, given without its leading size."""
+    serials: list[int] = []
+    codes, texts, constants, odd_integers, floats = [">"], [], [], [], []
+    size = serial = 0
+    for byte in types:
+        if byte >= 0x80:
+            serial = (serial | byte & 0x7F) << 7
+            if serial > 2 * MAX_PAYLOAD:
+                raise MalformedError("a value is longer than SQLite allows")
+            continue
+        serial |= byte
+        if serial >= FIRST_BLOB:
+            length = (serial - FIRST_BLOB) >> 1
+            codes.append(f"{length}s")
+            size += length
+            if serial & 1:
+                texts.append(len(serials))
+        elif serial >= len(_SIZES):
+            raise MalformedError("a record has a reserved serial type")
+        else:
+            codes.append(_CODES[serial])
+            size += _SIZES[serial]
+            if serial in _CONSTANTS:
+                constants.append((len(serials), _CONSTANTS[serial]))
+            elif serial in (3, 5):
+                odd_integers.append(len(serials))
+            elif serial == FLOAT:
+                floats.append(len(serials))
+        serials.append(serial)
+        serial = 0
+    if not types or types[-1] >= 0x80 or len(serials) > MAX_COLUMNS or size > MAX_PAYLOAD:
+        raise MalformedError("a record's header is not valid")
+    layout = struct.Struct("".join(codes))
+    return Plan(tuple(serials), size, layout, tuple(texts), tuple(constants), tuple(odd_integers), tuple(floats))
+
+
+def read_header(data: bytes, at: int, size: int) -> tuple[Plan, int]:
+    """The plan of the record of `size` bytes that starts at `at`, and the offset of its body."""
+    length, types = varint(data, at)
+    if length > 3 * MAX_COLUMNS or at + length > len(data):
+        raise MalformedError("a record's header is cut short")
+    plan = plan_for(data[types : at + length])
+    if length + plan.size != size:
+        raise MalformedError("a record's header and size disagree")
+    return plan, at + length
+
+
+def decode_value(serial: int, data: bytes, encoding: str) -> Value:
+    if serial >= FIRST_BLOB:
+        return data.decode(encoding, "replace") if serial & 1 else data
+    return plan_for(bytes([serial])).decode(data, 0, encoding)[0]

@@ -1,0 +1,156 @@
+"""Gives readers the rows of a SQLite file by column name, with their origins."""
+
+import mmap
+from collections.abc import Collection, Iterator
+from contextlib import ExitStack, contextmanager
+
+from contrail.evidence.files import EvidenceFile
+from contrail.formats.sqlite import Buffer, Database, Part, Row, Span, Table, Value
+from contrail.model.origin import Origin, Origins, Problem, Status
+from contrail.model.records import Text
+from contrail.readers.reader import Artefact
+
+MAP_FROM = 4 * 2**20
+"""Smaller files are read whole."""
+_STATUSES = {status.value: status for status in Status}
+
+
+class NamedRow:
+    """One version of one row. Ask for its origins while the database is open."""
+
+    __slots__ = ("_origins", "_places", "_store", "order", "row", "status", "table")
+
+    def __init__(self, store: "StoreFile", row: Row, places: dict[str, int]) -> None:
+        self._store = store
+        self._places = places
+        self._origins: Origins | None = None
+        self.row = row
+        self.table = row.table
+        self.status = _STATUSES[row.status]
+        self.order = row.order
+
+    @property
+    def lost(self) -> frozenset[str]:
+        return frozenset(name for name, place in self._places.items() if place in self.row.lost)
+
+    def get(self, column: str) -> Value:
+        """None if the column is absent or its value is lost."""
+        place = self._places.get(column)
+        return None if place is None else self.row.values[place]
+
+    def text(self, column: str) -> str | None:
+        """The value, if it is a text."""
+        value = self.get(column)
+        return value if isinstance(value, str) else None
+
+    def fragment(self, column: str) -> str | None:
+        """The surviving start of a lost text."""
+        return self.row.fragments.get(self._places.get(column, -1))
+
+    def items(self) -> list[tuple[str, Value]]:
+        return list(zip(self._places, self.row.values, strict=True))
+
+    @property
+    def origins(self) -> Origins:
+        """Each copy's cell, followed by its overflow pieces. The best copy is first."""
+        if self._origins is None:
+            self._origins = tuple(self._cite())
+        return self._origins
+
+    def _cite(self) -> Iterator[Origin]:
+        row, cite = self.row, self._store.cite
+        name = f"table {row.table}" if row.table is not None else "table unknown"
+        if row.rowid is not None:
+            name += f", row {row.rowid}"
+        history = _history(row)
+        cited: set[Span] = set()
+        for copy in row.copies:
+            yield cite(copy.spans[0], f"{copy.where}, {name}{history}")
+            for number, span in enumerate(copy.spans[1:], 1):
+                if span not in cited:  # Copies of a cell share its overflow pages.
+                    cited.add(span)
+                    yield cite(span, f"overflow piece {number} of {copy.where}, {name}")
+
+
+class StoreFile:
+    """An open database."""
+
+    def __init__(self, files: dict[Part, EvidenceFile], data: dict[Part, Buffer]) -> None:
+        self._files = files
+        self._data = data
+        self._database = Database(data[Part.MAIN], data.get(Part.WAL), data.get(Part.JOURNAL))
+
+    @property
+    def tables(self) -> dict[str, Table]:
+        return self._database.tables
+
+    @property
+    def facts(self) -> list[tuple[str, str]]:
+        return self._database.facts
+
+    def rows(self, tables: Collection[str] | None = None) -> Iterator[NamedRow]:
+        """Every version of every row, table by table. Rows of no known table come only when no tables are named."""
+        shape, places = None, {}
+        for row in self._database.rows(tables):
+            if shape != (row.table, len(row.values)):
+                shape, places = (row.table, len(row.values)), self._places(row)
+            yield NamedRow(self, row, places)
+
+    def free_text(self) -> Iterator[Text]:
+        """Readable text in free space that belongs to no row."""
+        for span, text in self._database.free_text():
+            yield Text("free space", text, (self.cite(span, "free space"),), status=Status.CARVED)
+
+    def problems(self) -> Iterator[Problem]:
+        """Call this last: damage is found as the rows are read."""
+        for part, damage in self._database.damage:
+            span = Span(part, damage.start, damage.end - damage.start)
+            origin = self.cite(span, f"bytes {damage.start:,} to {damage.end:,}") if span.length else None
+            yield self._files[part].damage(damage.reason, origin)
+        if self._database.wal_mode and Part.WAL not in self._files and not self.tables:
+            file = self._files[Part.MAIN]
+            yield file.gap(
+                "the database has no tables, and its write-ahead log, which would hold them, was not collected",
+                f"Collect {file.name}-wal together with the database, without opening either.",
+            )
+
+    def cite(self, span: Span, where: str) -> Origin:
+        data = self._data[span.part][span.offset : span.offset + span.length]
+        return self._files[span.part].origin(span.offset, data, where)
+
+    def _places(self, row: Row) -> dict[str, int]:
+        """A value that no definition names is called by its position."""
+        names = self.tables[row.table].columns if row.table in self.tables else ()
+        places: dict[str, int] = {}
+        for place in range(len(row.values)):
+            name = names[place] if place < len(names) else f"column {place + 1}"
+            while name in places:
+                name += "'"
+            places[name] = place
+        return places
+
+
+@contextmanager
+def open_database(artefact: Artefact) -> Iterator[StoreFile]:
+    """Open a database with its sidecars. Maps are closed on leaving, because Windows cannot delete a mapped file."""
+    found = {Part.MAIN: artefact.file, Part.WAL: artefact.sidecar("-wal"), Part.JOURNAL: artefact.sidecar("-journal")}
+    files = {part: file for part, file in found.items() if file}
+    with ExitStack() as stack:
+        yield StoreFile(files, {part: _load(file, stack) for part, file in files.items()})
+
+
+def _load(file: EvidenceFile, stack: ExitStack) -> Buffer:
+    if file.size < MAP_FROM:
+        return file.read()
+    with file.open() as stream:
+        try:
+            return stack.enter_context(mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ))
+        except (OSError, ValueError):  # Some mounted images cannot be mapped.
+            return file.read()
+
+
+def _history(row: Row) -> str:
+    events = [f"written in commit {row.written}"] if row.written is not None else []
+    if row.removed is not None:
+        events.append(f"gone in commit {row.removed}")
+    return "; " + ", ".join(events) if events else ""
