@@ -56,7 +56,7 @@ class Repository:
         """Move every loose object into a pack and every loose ref into packed-refs, as `git gc` does."""
         pack, index = BytesIO(), BytesIO()
         objects = list(self._loose.values())
-        places, checksum = write_pack_objects(pack.write, objects, object_format=DEFAULT_OBJECT_FORMAT)
+        places, checksum = write_pack_objects(pack, objects, object_format=DEFAULT_OBJECT_FORMAT)
         write_pack_index(index, sorted((name, *place) for name, place in places.items()), checksum)
         self._disk.write(f"{self._folder}/objects/pack/pack-{checksum.hex()}.pack", pack.getvalue())
         self._disk.write(f"{self._folder}/objects/pack/pack-{checksum.hex()}.idx", index.getvalue())
