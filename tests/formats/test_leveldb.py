@@ -1,0 +1,127 @@
+import struct
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from contrail.demo import leveldb as writer
+from contrail.formats.damage import Damage
+from contrail.formats.leveldb import log, table
+from contrail.formats.leveldb.entry import Entry
+from tests.corruption import corrupted
+
+values = st.none() | st.binary(max_size=20) | st.integers(32_700, 32_780).map(lambda size: b"v" * size)
+batches = st.lists(st.dictionaries(st.binary(max_size=4), values, min_size=1, max_size=3), min_size=1, max_size=5)
+SAMPLE = [{b"a": b"one", b"b": b"two"}, {b"a": None}, {b"c": b"three" * 9}]
+
+
+def written(batches, form):
+    database = writer.LevelDb()
+    for batch in batches:
+        database.write(batch)
+    if form is table:
+        database.flush()
+    return next(data for name, data in database.files().items() if name.endswith(".ldb" if form is table else ".log"))
+
+
+def expected(batches):
+    return [(number, *write) for number, write in enumerate((pair for batch in batches for pair in batch.items()), 1)]
+
+
+def read(form, data):
+    found = list(form.entries(data))
+    assert all(0 <= item.start <= item.end <= len(data) for item in found)
+    writes = [(item.sequence, item.key, item.value) for item in found if isinstance(item, Entry)]
+    return sorted(writes, key=lambda write: write[0]), [item for item in found if isinstance(item, Damage)]
+
+
+def block(pairs):
+    """An uncompressed block of (shared, rest of key, value)."""
+    body = b"".join(bytes([shared, len(key), len(value)]) + key + value for shared, key, value in pairs)
+    return sealed(body + struct.pack("<II", 0, 1) + b"\0")
+
+
+def sealed(body):
+    return body + writer._checksum(body)
+
+
+def table_of(*blocks):
+    data, index = b"", []
+    for one in blocks:
+        index.append((0, b"z" + b"\1" * 8, writer.varint(len(data)) + writer.varint(len(one) - 5)))
+        data += one
+    footer = (b"\0\0" + writer.varint(len(data)) + writer.varint(len(block(index)) - 5)).ljust(40, b"\0")
+    return data + block(index) + footer + table.MAGIC
+
+
+def tag(sequence):
+    return struct.pack("<Q", sequence << 8 | 1)
+
+
+@pytest.mark.parametrize("form", [log, table])
+@given(batches)
+def test_every_write_is_read_back(form, batches):
+    assert read(form, written(batches, form)) == (expected(batches), [])
+
+
+@pytest.mark.parametrize("form", [log, table])
+@settings(max_examples=200)
+@given(st.data())
+def test_corruption_invents_no_write(form, data):
+    writes, _ = read(form, data.draw(corrupted(written(SAMPLE, form))))
+
+    assert set(writes) <= set(expected(SAMPLE))
+
+
+@settings(max_examples=200)
+@given(st.binary(max_size=60), st.sampled_from([b"\0", b"\1", b"\2"]))
+def test_any_bytes_with_a_good_checksum_give_only_entries_and_damage(content, compression):
+    for form, data in ((log, writer.log([content])), (table, table_of(sealed(content + compression)))):
+        assert all(isinstance(item, Entry | Damage) for item in form.entries(data))
+
+
+def test_a_log_resumes_in_the_same_block_after_a_bad_record():
+    data = written(SAMPLE, log).replace(b"one", b"ONE")
+
+    writes, (damage,) = read(log, data)
+
+    assert writes == expected(SAMPLE)[2:]
+    assert b"ONE" in data[damage.start : damage.end]
+
+
+def test_a_log_entry_cites_its_own_bytes():
+    data = written(SAMPLE, log)
+
+    assert [data[entry.start : entry.end] for entry in log.entries(data)][1] == b"\1\1b\3two"
+
+
+def test_a_batch_cut_short_keeps_its_whole_writes():
+    writes, damage = read(log, written([{b"a": b"kept", b"b": b"x" * 40_000}], log)[:-10])
+
+    assert (writes, bool(damage)) == ([(1, b"a", b"kept")], True)
+
+
+def test_unwritten_space_at_the_end_of_a_log_is_no_damage():
+    assert read(log, written(SAMPLE, log) + bytes(70_000)) == (expected(SAMPLE), [])
+
+
+def test_a_bad_block_hides_no_other():
+    data = table_of(block([(0, b"a" + tag(1), b"one")]), block([(0, b"key" + tag(2), b""), (2, b"g" + tag(3), b"x")]))
+
+    writes, damage = read(table, data.replace(b"one", b"ONE"))
+
+    assert (writes, len(damage)) == ([(2, b"key", b""), (3, b"keg", b"x")], 1)
+
+
+def test_without_its_footer_a_table_gives_its_entries_and_not_its_index():
+    data = table_of(block([(0, b"a" + tag(1), b"one")]), block([(0, b"b" + tag(2), b"two")]))
+
+    writes, damage = read(table, data[:-20])
+
+    assert (writes, len(damage)) == ([(1, b"a", b"one"), (2, b"b", b"two")], 1)
+
+
+def test_a_snappy_bomb_is_refused():
+    (damage,) = table.entries(table_of(sealed(writer.varint(2**32 - 1) + b"\0a\1")))
+
+    assert "past the limit" in damage.reason
