@@ -1,0 +1,109 @@
+"""Decides which of the values seen are one secret: cut off, re-encoded, lower-cased or glued to their neighbours."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from urllib.parse import unquote
+
+from contrail.secrets.forms import PIECE, flatten, shared_start
+from contrail.secrets.labels import key_body, public_prefix
+from contrail.secrets.match import Confidence, Match, precedence
+from contrail.secrets.patterns import Pattern, utf8
+
+_TAIL = 8
+_MIN_WHOLE = 16
+_NEIGHBOURS = 8
+_NEXT_COLUMN = Pattern(r"20[0-9]{2}-[01][0-9].*|[0-9a-f]{8}-[0-9a-f]{4}-.*|[A-Z][a-z]{3,}|20[2-9][0-9]")
+"""What follows a value in a database record: a time, an id or the first word of a sentence."""
+
+
+def consolidate(matches: Iterable[Match]) -> dict[str, Match]:
+    """Maps every value seen to the one secret that it is, or is a piece of. The order given does not matter."""
+    best: dict[str, Match] = {}
+    for match in matches:
+        if (seen := best.get(match.value)) is None or (seen != match and _order(match) < _order(seen)):
+            best[match.value] = match
+    by_flat: dict[bytes, list[Match]] = defaultdict(list)
+    for match in sorted(best.values(), key=_order):
+        by_flat[flatten(utf8(_plain(match.value)))].append(match)
+
+    parents: dict[str, str] = {}
+    for first, *others in by_flat.values():
+        parents.update((other.value, first.value) for other in others if _same_but_for_form(other, first))
+    leaders = {flat: group[0] for flat, group in by_flat.items()}
+    for child, parent in (*_glued(leaders), *_cut_off(leaders), *_diverging(leaders)):
+        if child.value not in parents and _root(parents, parent.value) != child.value:
+            parents[child.value] = parent.value
+    return {value: best[_root(parents, value)] for value in best}
+
+
+def _order(match: Match) -> tuple[object, ...]:
+    """The best account of a value first, and of equal ones the one that is not lower-cased or escaped."""
+    return match.value.islower(), precedence(match), len(match.value), match.value, match.rule, match.kind
+
+
+def _plain(value: str) -> str:
+    if value.startswith("-----BEGIN"):
+        return key_body(value.replace("\\r", "").replace("\\n", "\n"))
+    return unquote(value)
+
+
+def _same_but_for_form(other: Match, first: Match) -> bool:
+    """Two passwords that differ in case are two secrets, unless one is the other in lower case."""
+    return other.value.islower() or _plain(other.value).split() == _plain(first.value).split() or len(other.value) > 64
+
+
+def _root(parents: dict[str, str], value: str) -> str:
+    while value in parents:
+        value = parents[value]
+    return value
+
+
+def _contained(leaders: dict[bytes, Match]) -> Iterator[tuple[bytes, bytes]]:
+    """Each (part, whole), the best wholes first. Parts are looked up by their ends, which formats do not share."""
+    by_tail = defaultdict(list)
+    for flat in leaders:
+        by_tail[flat[-_TAIL:]].append(flat)
+    for whole in sorted(leaders, key=lambda flat: (precedence(leaders[flat]), -len(flat), flat)):
+        for tail in by_tail.keys() & {whole[at : at + _TAIL] for at in range(len(whole) - _TAIL + 1)}:
+            yield from ((part, whole) for part in by_tail[tail] if len(part) < len(whole) and part in whole)
+
+
+def _glued(leaders: dict[bytes, Match]) -> Iterator[tuple[Match, Match]]:
+    """Values that are a secret and a little of what stood beside it."""
+    for part, whole in _contained(leaders):
+        short, long = leaders[part], leaders[whole]
+        if len(part) < PIECE or short.value not in long.value or precedence(long) < precedence(short):
+            continue
+        extra = long.value.partition(short.value)[2]
+        surer = precedence(short) < precedence(long) and short.confidence != Confidence.LOW
+        if _NEXT_COLUMN.fits(extra) or (surer and len(whole) - len(part) < PIECE):
+            yield long, short
+
+
+def _cut_off(leaders: dict[bytes, Match]) -> Iterator[tuple[Match, Match]]:
+    for part, whole in _contained(leaders):
+        if len(part) >= PIECE or (len(whole) >= _MIN_WHOLE and whole.startswith(part)):
+            yield leaders[part], leaders[whole]
+
+
+def _diverging(leaders: dict[bytes, Match]) -> Iterator[tuple[Match, Match]]:
+    """Values that start as a secret does, and go on with other bytes: cut off and then glued, or overwritten."""
+    ordered = sorted(leaders)
+    for number, flat in enumerate(ordered):
+        damaged = leaders[flat]
+        for other in ordered[max(number - _NEIGHBOURS, 0) : number + _NEIGHBOURS + 1]:
+            if other == flat or other[:PIECE] != flat[:PIECE]:
+                continue
+            sound = leaders[other]
+            if precedence(sound) > precedence(damaged) or (shared := shared_start(flat, other)) == len(other):
+                continue
+            if shared - len(public_prefix(sound.value)) < _TAIL:
+                continue
+            less_sure = Confidence(damaged.confidence).rank > Confidence(sound.confidence).rank
+            if (less_sure and len(flat) - shared < PIECE) or _goes_on_with_a_column(damaged.value, shared):
+                yield damaged, sound
+
+
+def _goes_on_with_a_column(value: str, shared: int) -> bool:
+    """The column's first character may agree with the secret by chance."""
+    return any(len(value) - at > _TAIL and _NEXT_COLUMN.fits(value[at:]) for at in (shared, shared - 1))

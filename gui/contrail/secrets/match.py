@@ -1,0 +1,41 @@
+"""One sighting of a secret."""
+
+from enum import StrEnum
+
+from msgspec import Struct
+
+GENERIC = "generic-"
+"""How the id starts of a rule that knows a value only by what stands beside it, and not whose it is."""
+BY_PLACE = "place"
+"""The `rule` of a value that is a secret because of where it is kept."""
+DEFAULT_ADVICE = "Find the service that issued it, revoke it there and issue a new one."
+
+
+class Confidence(StrEnum):
+    HIGH = "high"
+    MEDIUM = "medium"
+    LOW = "low"
+
+    @property
+    def rank(self) -> int:
+        """0 for the most confident."""
+        return list(Confidence).index(self)
+
+    def lowered(self) -> "Confidence":
+        return Confidence.MEDIUM if self is Confidence.HIGH else Confidence.LOW
+
+
+class Match(Struct, frozen=True, array_like=True, gc=False):
+    value: str
+    """The secret itself: the password of a URL, not the URL."""
+    kind: str
+    confidence: Confidence
+    rule: str
+    advice: str
+    """One line on how to rotate it."""
+
+
+def precedence(match: Match) -> tuple[int, int]:
+    """Lower for the better account of a value: a service's own rule, then its place, then a generic rule."""
+    vagueness = 2 if match.rule.startswith(GENERIC) else 1 if match.rule == BY_PLACE else 0
+    return vagueness, Confidence(match.confidence).rank

@@ -1,0 +1,146 @@
+"""Tells credentials from the placeholders, code, hashes and ids that stand in the same places."""
+
+from collections.abc import Callable
+
+from contrail.secrets.checksums import decode_base64
+from contrail.secrets.labels import key_body
+from contrail.secrets.patterns import Pattern, utf8
+
+_STAND_INS = (
+    "your my insert enter replace change todo fake mock dummy sample demo here xxx foo some invalid".split()  # noqa: SIM905
+)
+_PLACEHOLDER = Pattern(
+    r"\$\{|\$\(|\{\{|#\{|^\$[A-Za-z_][A-Za-z_:.]*[0-9]?$|^\$[A-Z0-9_]+$|^%.*%$|%\(|^%[sdv]|^<.*>$|^\{.*\}$|^\[.*\]$"
+    r"|^__.*__$|\*{3}|•{3}|x{6}|X{6}|^[xX]+$|[⟦⟧]|^op://|^ENC\["
+    r"|^Eby8vdM02xNO|_4eC39HqL|\.SflKxwRJ"  # The documented keys of Azurite, Stripe and jwt.io.
+    r"|(?i:example|placeholder|redacted|change[_-]?(?:me|this|it)|replace[_-]?me|not[_-]?a?[_-]?real)"
+    r"|(?:^|[^A-Za-z0-9])(?:" + "|".join(f"{w}|{w.upper()}|{w.title()}" for w in _STAND_INS) + r")(?:$|[_ -])"
+)
+_COUNTING = Pattern(r"(?i)abcdefgh|123456789|abc123|a1b2c3d4|0{12}|deadbeef")
+_STOCK_PASSWORD = Pattern(
+    r"(?i)(?:(?:my|the|a|new|old|db|user|test|your|top|super|very|bad|wrong|proxy|admin|root|secure|strong)[ _-]?)*"
+    r"(?:p[a@][s$]{2}(?:w[o0]?r?d|phrase)?|pwd?|s[e3]cr[e3]t|token|(?:api[_-]?)?key|test(?:ing)?|user(?:name)?|admin"
+    r"|root|guest|postgres|mysql|redis|mongo|tiger|foo|bar|baz|foobar|none|null|nil|true|false|undefined|string"
+    r"|required|optional|hidden|masked|empty|default|unknown|value|x-oauth-basic|abc|1234(?:5|56|5678)?)"
+    r"(?:[_-]?(?:[0-9]|123|1234))?!?"
+)
+_WORD = Pattern(r"[A-Z]?[a-z]{2,}|[A-Z]{3,}")
+_UNSPEAKABLE = Pattern(r"(?i)[^aeiouy]{5}|^[^aeiouy]+$|q[^ul]|[jvxz][^aeiouyptc]")
+_NOT_A_VALUE = Pattern(
+    r"^(?:[a-z][a-z0-9+]*://|[~.]{1,2}/|/[a-z]{2,}/|/Users/|[A-Za-z]:[\\/]|--?[a-z]+(?:-[a-z]+)*$|arn:|urn:)"
+    r"|^(?:sha|md)[0-9]+[:-]|^\$(?:2[abxy]|[156y]|argon2[a-z]*|pbkdf2[a-z0-9-]*)\$|^(?:toolu|call|msg|req|resp|pk)_"
+    r"|^0x[0-9A-Fa-f]{1,16}$|^[0-9]{4}-[0-9]{2}-[0-9]{2}|^v?[0-9]+(?:\.[0-9]+)+|^[\^~<>=]+[0-9]"
+    r"|\.(?:json|ya?ml|txt|pem|key|js|ts|py|html?|md|com|org)$"
+)
+_CODE = Pattern(r"[*&!@:$]*[A-Za-z_][A-Za-z0-9_]*(?:(?:\??\.|->|::)[A-Za-z_#][A-Za-z0-9_]*)+[!:]?")
+_HARMLESS_NAME = Pattern(
+    r"(?i)pub(?:lic|lishable)?[_.-]?(?:api[_-]?)?(?:key|token)"
+    r"|(?:page|next|continuation|cursor|sync|cancel|cancellation|resume|idempotency|cache|sort|partition|foreign|lock"
+    r"|change|tracking|csrf|xsrf|gpg|site|host|row|object|storage_item|registry|bos|eos|pad|unk)[_.-]?(?:key|token)$"
+    r"|[_.-](?:ids?|ur[il]|file|path|dir|name|hash|sha[0-9]*|digest|type|arn|ref|length|size|header|prefix|field|env"
+    r"|var|regex|pattern|endpoint|version|ttl|expiry|at|label|error|oid)$|^(?:old)?pwd$|(?:by|com|sur)pass$"
+)
+_CREDENTIAL_NAME = Pattern(
+    r"(?i)token|secret|pass(?:w|phrase|$)|pwd|credential|auth(?:$|[^o]|oriz)|key(?:$|[_-])|cookie|bearer|(?:^|_)pat$"
+)
+_PASSWORD_NAME = Pattern(r"(?i)pass|pwd")
+
+
+def is_placeholder(value: str) -> bool:
+    return len(set(value[-12:])) < 3 or _PLACEHOLDER.occurs_in(value) or _STOCK_PASSWORD.fits(value)
+
+
+def is_wordy(value: str) -> bool:
+    """Whether most of it reads as words, as an identifier does and a generated value does not."""
+    head = value[:120]
+    words = [word.decode() for word in _WORD.compiled.findall(utf8(head))]
+    spoken = sum(len(word) for word in words if len(word) > 2 and not _UNSPEAKABLE.occurs_in(word))
+    return spoken >= 0.7 * sum(character.isalnum() for character in head)
+
+
+def _anything(value: str, name: str) -> bool:
+    return True
+
+
+def _real(value: str, name: str) -> bool:
+    return not is_placeholder(value)
+
+
+def _generated(value: str, name: str) -> bool:
+    """For a format that its prefix gives away: only a stand-in is refused."""
+    return not is_placeholder(value) and not _COUNTING.occurs_in(value)
+
+
+def _random(value: str, name: str) -> bool:
+    mixed = any(map(str.isdigit, value)) or not (value.islower() or value.isupper())
+    return mixed and not value.isdigit() and _generated(value, name) and not is_wordy(value)
+
+
+def _mixed(value: str, name: str) -> bool:
+    """Random, and not a hash in hexadecimal."""
+    return not value.islower() and not value.isupper() and _random(value, name)
+
+
+def _key(value: str, name: str) -> bool:
+    """Real keys hold long runs of one letter, so only the variety of the whole tells them from stand-ins."""
+    body = key_body(value)
+    return len(set(body)) >= 16 and not is_wordy(body)
+
+
+def _login(value: str, name: str) -> bool:
+    """Where only a password can stand, but documentation often puts a short word."""
+    return not is_placeholder(value) and (len(value) >= 8 or not (value.isalpha() or value.isdigit()))
+
+
+def _token(value: str, name: str) -> bool:
+    if _HARMLESS_NAME.occurs_in(name) or _NOT_A_VALUE.occurs_in(value):
+        return False
+    if _CODE.fits(value) and (len(value) < 24 or is_wordy(value.partition(".")[0])):
+        return False
+    return _random(value, name) and (any(map(str.isdigit, value)) or len(value) >= 20)
+
+
+def _password(value: str, name: str) -> bool:
+    """People choose words, so a word counts, but only under a name in capitals: elsewhere it is a variable."""
+    if _HARMLESS_NAME.occurs_in(name) or _NOT_A_VALUE.occurs_in(value) or is_placeholder(value):
+        return False
+    if _CODE.fits(value) and is_wordy(value):
+        return False
+    if " " in value:
+        return name.isupper() and not _PASSWORD_NAME.occurs_in(value)
+    if any(map(str.isdigit, value)) or any(character in "!@#$%^&*+" for character in value[1:]):
+        return not (value.isidentifier() and "_" in value and is_wordy(value))
+    if not is_wordy(value):
+        return len(value) >= 12 and "_" not in value and value.isascii()
+    return name.isupper() and value.replace("-", "").isalpha() and value.islower() and "pass" not in value
+
+
+def _basic(value: str, name: str) -> bool:
+    """RFC 7617: base64 of a user, a colon and a password."""
+    _, colon, password = decode_base64(value).partition(b":")
+    text = password.decode("latin-1")
+    return bool(colon) and text.isascii() and text.isprintable() and text != "open sesame" and not is_placeholder(text)
+
+
+TESTS: dict[str, Callable[[str, str], bool]] = {
+    "anything": _anything,
+    "real": _real,
+    "generated": _generated,
+    "random": _random,
+    "mixed": _mixed,
+    "key": _key,
+    "login": _login,
+    "token": _token,
+    "password": _password,
+    "basic": _basic,
+}
+"""What a rule's `value` can ask for. Each is given the value and the name that it is assigned to."""
+
+
+def is_credential_entry(name: str, value: str) -> bool:
+    """Whether an environment variable or a header looks like a credential by both name and value."""
+    if not _CREDENTIAL_NAME.occurs_in(name) or _HARMLESS_NAME.occurs_in(name) or _NOT_A_VALUE.occurs_in(value):
+        return False
+    if _PASSWORD_NAME.occurs_in(name):
+        return True
+    return len(value) >= 8 and not value.isdigit() and (not is_wordy(value) or any(map(str.isdigit, value)))

@@ -1,0 +1,186 @@
+# Keys, signed tokens, and values that only their surroundings give away. The more particular rules come first.
+# docs/secrets.md describes the fields and the templates in the examples.
+rules:
+  - id: private-key
+    kind: Private key
+    pattern: '-----BEGIN [A-Z0-9 ]*PRIVATE KEY(?: BLOCK)?-----\s*(?:[A-Z][A-Za-z-]+: [^\n]*\s+)*(?:(?:[0-9]+[.:|]?\s|[+>#-])?\s*[A-Za-z0-9+/=]{16,}\s*?)(?:(?:[A-Za-z0-9+/=\s.:|>#-]*?)-----END [A-Z0-9 ]*PRIVATE KEY(?: BLOCK)?-----|(?:\s*[A-Za-z0-9+/=]{16,})*)'
+    hint: 'PRIVATE KEY(?: BLOCK)?-----'
+    value: key
+    checksum: private-key
+    advice: Make a new key pair, and remove or revoke the old public key wherever it is trusted.
+    match: ['{pem:PRIVATE KEY}', 'key: "«{pem:RSA PRIVATE KEY}»"', '{pem:OPENSSH PRIVATE KEY}']
+    no_match: ['{pem:PUBLIC KEY}', '{pem:CERTIFICATE}', "{begin:PRIVATE KEY}\n...", "{begin:PRIVATE KEY}\n{x:64}"]
+
+  - id: putty-key
+    kind: PuTTY private key
+    pattern: 'Private-Lines: [0-9]+\s+([A-Za-z0-9+/=\s]{39,}?[A-Za-z0-9+/=])\s+Private-MAC'
+    hint: 'Private-Lines: [0-9]'
+    value: key
+    advice: Make a new key pair, and remove or revoke the old public key wherever it is trusted.
+    match: ["Private-Lines: 1\n«{base64:48}»\nPrivate-MAC: {hex:40}"]
+    no_match: ["Public-Lines: 1\n{base64:48}\n"]
+
+  - id: age-key
+    kind: age secret key
+    pattern: 'AGE-SECRET-KEY-1[A-Z0-9]{58}'
+    advice: Make a new identity, and encrypt the files again for it.
+    match: ['AGE-SECRET-KEY-1{base32:58}']
+    no_match: ['AGE-SECRET-KEY-1{X:58}']
+
+  - id: kubeconfig-key
+    kind: Kubernetes client key
+    pattern: 'client-key-data{IS}([A-Za-z0-9+/]{100,}=*)'
+    advice: Issue a new client certificate, and remove the old one's role bindings.
+    match: ['client-key-data: «{base64:400}»']
+    no_match: ['certificate-authority-data: {base64:400}']
+
+  - id: jwt
+    kind: JSON Web Token
+    pattern: 'eyJ[A-Za-z0-9_-]{10,}\.eyJ[A-Za-z0-9_-]{10,}(?:\.[A-Za-z0-9_-]{8,})?'
+    checksum: jwt
+    advice: End the session at its issuer, or rotate the signing key if it does not expire.
+    match: ['{jwt:deploy}', 'Authorization: Bearer «{jwt:deploy}»']
+    no_match: ['eyJ{url:33}', 'eyJ{url:33}.eyJ{url:40}.SflKxwRJ{url:35}']
+
+  - id: generic-database-url
+    kind: Database password
+    pattern: '(?i:postgres(?:ql)?|mysql|mariadb|mongodb|rediss?|amqps?|mssql|sqlserver|oracle|clickhouse)(?:\+[a-z0-9]+)?://[^\x00-\x20:/"''`\\]*:([^\x00-\x20/"''`\\<>]{4,})@[A-Za-z0-9\[$]'
+    hint: '://(?:[^\x00-\x20:/"''`\\]|\\+u)*:(?:[^\x00-\x20/"''`\\<>]|\\+u){4,}@'
+    value: real
+    advice: Change the account's password on the server, and review its connections.
+    match:
+      - 'postgres://app:«{alnum:20}»@db.internal:5432/app'
+      - 'redis://:«{alnum:16}»@cache'
+      - 'mongodb+srv://a:«{alnum:6}@{alnum:6}»@b.net'
+    no_match:
+      - 'postgres://user:password@localhost/orders'
+      - 'postgres://app:${DB_PASSWORD}@db/app'
+      - 'postgres://app:******@db'
+
+  - id: generic-url-password
+    kind: Password in a URL
+    pattern: '://[^\x00-\x20:/"''`\\]*:([^\x00-\x20/"''`\\<>]{4,})@[A-Za-z0-9\[$]'
+    hint: '://(?:[^\x00-\x20:/"''`\\]|\\+u)*:(?:[^\x00-\x20/"''`\\<>]|\\+u){4,}@'
+    value: login
+    confidence: medium
+    advice: Change the account's password on the server, and review its connections.
+    match: ['https://deploy:«{alnum:14}»@git.internal/app.git']
+    no_match: ['https://user:pass@host/', 'https://host:8080/@scope/name', 'ssh://git@host:22/a']
+
+  - id: generic-connection-string
+    kind: Database password
+    pattern: '(?i:(?:server|data source|host|user id|uid|database)=[^;\n"]*;(?:[^;\n"]*;){0,6} ?(?:password|pwd)=)([^;\s"''\\]{4,})'
+    hint: '(?i:; ?(?:password|pwd)=)'
+    value: real
+    advice: Change the account's password on the server, and review its connections.
+    match: ['Server=db;User Id=sa;Password=«{alnum:14}»;Encrypt=true']
+    no_match: ['Server=db;User Id=sa;Password={0};']
+
+  - id: generic-basic-auth
+    kind: Basic authentication
+    pattern: '(?:(?i:authorization){IS}(?i:basic) |(?:"auth"|_auth){IS})([A-Za-z0-9+/]{8,}=*)'
+    hint: '(?i:authorization{IS}basic |auth{IS}[A-Za-z0-9+/]{8})'
+    value: basic
+    advice: Change the account's password at the service that the request was for.
+    match: ['Authorization: Basic «{basic:12}»', '//registry/:_auth=«{basic:12}»']
+    no_match: ['Authorization: Basic credentials', 'Authorization: Basic {x:24}']
+
+  - id: generic-bearer
+    kind: Bearer token
+    pattern: '(?:(?i:authorization){IS}(?:(?i:token|api-?key|bot|ssws) +)?|(?i:bearer) +)([A-Za-z0-9_~+/.-]{15,}[A-Za-z0-9_~+/-]=*)'
+    value: token
+    confidence: medium
+    advice: Revoke it at the service that the request was for.
+    match: ['curl -H "Authorization: Bearer «{alnum:32}»"', 'Authorization: token «{hex:40}»']
+    no_match: ['Authorization: Bearer YOUR_TOKEN_HERE', 'Authorization: Bearer $TOKEN', 'Bearer authentication-scheme']
+
+  - id: generic-sk-key
+    kind: API key
+    pattern: 'sk-[A-Za-z0-9_-]{20,}'
+    edges: left
+    value: random
+    confidence: medium
+    advice: Revoke it at the AI provider or gateway that issued it.
+    match: ['sk-{hex:32}', 'sk-{alnum:48}']
+    no_match: ['task-{hex:32}', 'sk-ecdsa-sha2-nistp256-cert-v01', 'sk-{x:48}']
+
+  - id: generic-login-option
+    kind: Password
+    pattern: '(?:curl [^\n]*?(?:-u|--user) ["'']?[^\s:"'']+:|mysql[a-z]* (?:[^\n|;&]*? )?-p["'']?|sshpass -p ?["'']?|(?:docker|az|podman) login [^\n|;&]*?-p ["'']?)({CHAR}{4,})'
+    hint: 'curl [^\n]*(?:-u|--user) |mysql[a-z]* (?:[^\n|;&]* )?-p|sshpass -p|(?:docker|az|podman) login '
+    value: login
+    confidence: medium
+    advice: Change the password, here and wherever else it is used.
+    match:
+      - 'curl -s -u deploy:«{alnum:14}» https://host/'
+      - 'mysql -u root -p«{alnum:14}» app'
+      - 'sshpass -p «{alnum:14}» ssh host'
+    no_match: ['curl -u user:password https://host/', 'mysql -u root -p app', 'docker login -u a -p $PASSWORD']
+
+  - id: generic-secure-string
+    kind: Password
+    pattern: '(?i:ConvertTo-SecureString (?:-String )?|identified by |(?:with|encrypted|login) password )["'']([^\n"'']{4,})["'']'
+    hint: '(?i:ConvertTo-SecureString |(?:identified by|(?:with|encrypted|login) password) \\*["''])'
+    value: login
+    confidence: medium
+    advice: Change the password, here and wherever else it is used.
+    match: ['ConvertTo-SecureString ''«{alnum:14}»'' -AsPlainText', 'CREATE USER app WITH PASSWORD ''«{alnum:14}»'';']
+    no_match: ['CREATE USER app IDENTIFIED BY ''password'';', 'ConvertTo-SecureString "$plain"']
+
+  - id: generic-password
+    kind: Password
+    pattern: '(?:(?i:passw(?:or)?d|passphrase|pwd|[_.-]pass)(?:_[A-Z0-9]+){0,2})(?:["'']?[ \t]*[:=][ \t]*(?:"([^\n"]{6,})"|''([^\n'']{6,})'')|{IS}({CHAR}{6,})(?:[^(\[{]|$))'
+    hint: '(?i:passw(?:or)?d|passphrase|pwd|[_.-]pass)(?:_[A-Z0-9]+){0,2}{IS}'
+    value: password
+    confidence: medium
+    advice: Change the password, here and wherever else it is used.
+    match: ['DB_PASSWORD=«{alnum:16}»', 'password: "«{alnum:6};({digits:4}»"', 'SMTP_PASS=«Winter{digits:4}!»']
+    no_match:
+      - 'password = self.password'
+      - 'password=******'
+      - 'password: ${DB_PASSWORD}'
+      - 'PWD=/home/dev/src'
+      - 'password = read_password2(path)'
+      - '"password": "Enter your password"'
+
+  - id: generic-password-in-words
+    kind: Password
+    pattern: '(?:(?i:password(?: for [^\s]+)? is:?)|--password|login [^\s]+\s+password|(?i:with|use|using|the) password){GAP}({CHAR}{5,}[A-Za-z0-9!#$%*])'
+    hint: '(?i:password)(?: for [^ ]+)?(?i: is)|(?:--|(?i:with|use|using|the) |login [^ ]+(?:\s|\\+[nrt])+)password{GAP}{CHAR}{6}'
+    value: password
+    confidence: low
+    advice: Change the password, here and wherever else it is used.
+    match:
+      - 'the password is «{alnum:9}7q».'
+      - 'machine host login dev password «{alnum:9}7q»'
+      - '--password «{alnum:9}7q»'
+    no_match: ['the password is incorrect', '--password PASSWORD', 'the password hash']
+
+  - id: generic-assignment
+    kind: Secret value
+    pattern: '(?:(?i:token|secret|credentials?|(?:api|access|secret|private|auth|app|client|master|signing|encryption|license|licence|subscription|account|service)[_. -]?key)|_KEY|_PAT|_AUTH)(?:_[A-Z0-9]+){0,2}{IS}([A-Za-z0-9_+/~!@#$%^*.:|-]{11,}[A-Za-z0-9_+/~!@#$%^*-]=*)'
+    value: token
+    confidence: medium
+    advice: Find the service that the name refers to, revoke the value there and issue a new one.
+    match:
+      - 'DEPLOY_TOKEN=«{alnum:32}»'
+      - '"apiKey": "«{hex:32}»"'
+      - 'client_secret: «{url:40}»'
+      - 'https://host/v1?access_token=«{alnum:24}»&page=2'
+    no_match:
+      - 'API_KEY=YOUR_TOKEN_HERE'
+      - 'NPM_TOKEN=${{ secrets.NPM_TOKEN }}'
+      - '"inputTokens": {digits:14}'
+      - 'nextPageToken: {alnum:32}'
+      - 'token = self.next_token_value'
+      - 'SECRET_ID={hex:32}'
+      - 'PUBLIC_KEY={alnum:40}'
+
+  - id: generic-token-in-words
+    kind: Secret value
+    pattern: '(?:(?i:(?:token|secret|api key) is:?)|--(?:[a-z]+-)?(?:token|secret|api-key)){GAP}([A-Za-z0-9_+/~!@#$%^*.:|-]{11,}[A-Za-z0-9_+/~!@#$%^*-]=*)'
+    value: token
+    confidence: low
+    advice: Find the service that it is for, revoke it there and issue a new one.
+    match: ['my API key is «{alnum:32}».', 'deploy --token «{alnum:32}»']
+    no_match: ['the token is automatically-refreshed', '--token $DEPLOY_TOKEN']
