@@ -37,7 +37,8 @@ def runs(text: str, theme: Theme, highlight: str = "") -> Iterator[tuple[str, tu
     for start, end, ink, fill in accents(text, theme, highlight):
         colours[start:end] = [(ink, fill)] * (end - start)
         edges |= {start, end}
-    for start, end in pairwise(sorted(edges)):
+    changes = [edge for edge in sorted(edges) if edge in (0, len(text)) or colours[edge] != colours[edge - 1]]
+    for start, end in pairwise(changes):
         yield text[start:end], colours[start]
 
 

@@ -193,7 +193,8 @@ class PagedText(QWidget):
         self._highlight = ""
         self.editor = _PageEditor(context)
         self.earlier, self.later = QPushButton("Previous"), QPushButton("Next")
-        self.number = QSpinBox(minimum=1, keyboardTracking=False, prefix="Page ")
+        self.number = QSpinBox(minimum=1, prefix="Page ")
+        self.number.setKeyboardTracking(False)
         self._total = label(role="muted")
         self.pager = QWidget()
         self._arrange()

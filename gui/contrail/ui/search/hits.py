@@ -1,0 +1,77 @@
+"""Hits as the rows of a table, and the drawing of a match in its context."""
+
+import re
+
+from PySide6.QtCore import QRect, Qt
+from PySide6.QtGui import QColor, QPainter
+from PySide6.QtWidgets import QStyleOptionViewItem
+
+from contrail.case.table import Column, ColumnKind, Row
+from contrail.case.views import Hit, Tone
+from contrail.model.origin import Status
+from contrail.model.session import State
+from contrail.model.text import cut, one_line, visible
+from contrail.ui.context import Context
+from contrail.ui.markup import runs
+from contrail.ui.tables import TableView
+from contrail.ui.tables.delegate import CellDelegate
+from contrail.ui.tables.model import Index
+
+_SPACES = re.compile(r"\s+")
+COLUMNS = (
+    Column("Hit", ColumnKind.TEXT),
+    Column("Kind"),
+    Column("Session", ColumnKind.NAME),
+    Column("Time", ColumnKind.TIME),
+    Column("Status", choices=tuple(status.value for status in Status)),
+    Column("User"),
+)
+
+
+class HitRow(Row, frozen=True):
+    match: str = ""
+    """As it was found, to highlight where the hit opens."""
+    span: tuple[int, int] = (0, 0)
+    """Of the match in the first cell."""
+
+
+def hit_row(hit: Hit) -> HitRow:
+    before, match, after = (_SPACES.sub(" ", visible(text)) for text in (hit.before, cut(hit.match, 200), hit.after))
+    before = before.lstrip()
+    session = ""
+    if hit.session:
+        session = ("(deleted) " if hit.session.session.state is State.DELETED else "") + one_line(hit.session.name, 80)
+    cells = (before + match + after, one_line(hit.kind), session, hit.time, hit.status.value, one_line(hit.home.name))
+    tone = Tone.PLAIN if hit.status is Status.LIVE else Tone.WARNING
+    return HitRow(hit.ref, cells, tone, hit.match, (len(before), len(before) + len(match)))
+
+
+class HitDelegate(CellDelegate):
+    """For the first column. It gives up the start of the context rather than the match."""
+
+    def __init__(self, context: Context, table: TableView) -> None:
+        super().__init__(context, table.model, table)
+        self._span = (0, 0)
+
+    def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
+        row = self._model.row(index.row())
+        self._span = row.span if isinstance(row, HitRow) else (0, 0)
+        super().paint(painter, option, index)
+
+    def _words(self, painter: QPainter, room: QRect, text: str, column: Column, tone: Tone) -> None:
+        theme, metrics, (start, end) = self._context.theme, painter.fontMetrics(), self._span
+        spare = max(0, room.width() - metrics.horizontalAdvance(text[start:end]))
+        lead = max(spare * 2 // 5, spare - metrics.horizontalAdvance(text[end:]))
+        before = metrics.elidedText(text[:start], Qt.TextElideMode.ElideLeft, lead)
+        pieces = (*runs(before, theme), (text[start:end], (theme.text, theme.highlight)), *runs(text[end:], theme))
+        box = QRect(room.left(), room.center().y() - metrics.height() // 2, 0, metrics.height() + 1)
+        for piece, colours in pieces:
+            if (rest := room.right() - box.left()) <= 0:
+                break
+            shown = metrics.elidedText(piece, Qt.TextElideMode.ElideRight, rest)
+            box.setWidth(metrics.horizontalAdvance(shown))
+            if colours:
+                painter.fillRect(box, QColor(colours[1]))
+            painter.setPen(QColor(colours[0] if colours else theme.text))
+            painter.drawText(box, Qt.AlignmentFlag.AlignVCenter | Qt.TextFlag.TextDontClip, shown)
+            box.moveLeft(box.left() + metrics.horizontalAdvance(piece))

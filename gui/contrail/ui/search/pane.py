@@ -1,0 +1,193 @@
+"""Runs a search in a job, and shows its hits as they come."""
+
+from functools import partial
+from itertools import islice
+from pathlib import Path
+
+from PySide6.QtCore import Qt, QTimer
+from PySide6.QtWidgets import QHBoxLayout, QScrollArea, QSizePolicy, QSplitter, QStackedWidget, QVBoxLayout, QWidget
+
+from contrail.case import SEARCH_HELP, Contents, search
+from contrail.case.table import Row, list_table
+from contrail.case.views import Link, Scope
+from contrail.model.origin import ContrailError
+from contrail.model.text import count, one_line
+from contrail.ui.context import Context
+from contrail.ui.jobs import Job
+from contrail.ui.pane import PaneWidget
+from contrail.ui.search.hits import COLUMNS, HitDelegate, HitRow, hit_row
+from contrail.ui.search.keywords import Keywords
+from contrail.ui.style import mono_font
+from contrail.ui.tables import TableView
+from contrail.ui.widgets import button, label, set_role
+
+MOST_HITS = 100_000
+_FIRST_MS, _LATER_MS = 40, 400
+_NO_HITS = ("No hits", "Try fewer or shorter words. All words of a query must be in the same message or record.")
+_WAITING = ("Searching…", "")
+
+
+class SearchPane(PaneWidget):
+    def __init__(self, context: Context, parent: QWidget | None = None) -> None:
+        super().__init__(context, parent)
+        self._query = ""
+        self._searched: tuple[Contents, Scope] | None = None
+        self._job: Job | None = None
+        self._rows: list[Row] = []
+        """The job appends to it, and the timer shows what is there."""
+        self._shown = 0
+        self._timer = QTimer(self)
+        self.title, self.status = label(role="title"), label(role="muted", wrap=True)
+        self.stop = button("Stop", self._stop)
+        self.help = label(SEARCH_HELP, wrap=True)
+        self.keywords = Keywords(context)
+        self.table = TableView(context, "Search hits", _NO_HITS)
+        self.table.follows = False
+        self.table.grid.setItemDelegateForColumn(0, HitDelegate(context, self.table))
+        self._arrange()
+        self._timer.timeout.connect(self._show_progress)
+        self.table.activated.connect(self._open)
+        self.table.menu_opening.connect(lambda menu: menu.addAction("Go to", self._open))
+        self.keywords.chosen.connect(self.search)
+        self.keywords.counted.connect(lambda: self.search(""))
+        context.contents_changed.connect(self.keywords.dismiss)
+        self._start()
+
+    def search(self, query: str) -> None:
+        self._query = query.strip()
+        self.table.reset()
+        self._start()
+        if self._query:
+            entry = f"{self.context.contents.mask(self._query)} (in {self._where()})"
+            self.context.jobs.run(
+                self, lambda _: self.context.case.log("Searched", entry), lambda _: None, in_order=True
+            )
+
+    def load_keywords(self, path: Path) -> None:
+        self.keywords.load(path)
+
+    def load(self) -> None:
+        """Coming back from a hit does not search again."""
+        if self._searched == (self.context.contents, self.context.scope):
+            self.table.reload()
+        else:
+            self._start()
+
+    def start_find(self) -> None:
+        self.table.start_find()
+
+    def _arrange(self) -> None:
+        self.title.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        self.stop.setAccessibleName("Stop searching")
+        self.help.setFont(mono_font())
+        self.help.setAlignment(Qt.AlignmentFlag.AlignTop)
+        self.help.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        self.help.setContentsMargins(0, 10, 0, 0)
+        self._help_page = QScrollArea(widgetResizable=True)
+        self._help_page.setAccessibleName("How to search")
+        self._help_page.setWidget(self.help)
+        self.help.setAutoFillBackground(False)
+        self._help_page.viewport().setAutoFillBackground(False)
+        self._pages = QStackedWidget()
+        self._pages.addWidget(self._help_page)
+        self._pages.addWidget(self.table)
+        top = QHBoxLayout()
+        top.addWidget(self.title, 1)
+        top.addWidget(self.stop)
+        hits = QWidget()
+        column = QVBoxLayout(hits)
+        column.setContentsMargins(0, 4, 0, 0)
+        column.addLayout(top)
+        column.addWidget(self.status)
+        column.addWidget(self._pages, 1)
+        splitter = QSplitter(Qt.Orientation.Vertical, childrenCollapsible=False)
+        splitter.addWidget(self.keywords)
+        splitter.addWidget(hits)
+        splitter.setSizes([800, 1200])
+        outer = QVBoxLayout(self)
+        outer.setContentsMargins(14, 6, 14, 8)
+        outer.addWidget(splitter)
+        self.setFocusProxy(self.table)
+
+    def _where(self) -> str:
+        return one_line(self.context.scope.label, 60) or "the whole case"
+
+    def _start(self) -> None:
+        self._halt()
+        contents, scope, query = self.context.contents, self.context.scope, self._query
+        rows: list[Row] = []
+        self._searched, self._rows, self._shown = (contents, scope), rows, 0
+        self.title.setText(one_line(contents.mask(query)) or "Search")
+        self._pages.setCurrentWidget(self.table if query else self._help_page)
+        if not query:
+            listed = not self.keywords.isHidden()
+            self._say(
+                "Choose a term to see its hits." if listed else "Type in the field above (Ctrl+K) and press Enter."
+            )
+            return
+
+        def work(job: Job) -> bool:
+            hits = search(contents, query, scope, job.check)
+            for hit in islice(hits, MOST_HITS):
+                job.check()
+                rows.append(hit_row(hit))
+            return next(hits, None) is not None
+
+        self.table.empty = _WAITING
+        self._say("Searching…")
+        self.stop.show()
+        self._job = self.context.jobs.run(self, work, self._finish, failed=self._fail)
+        self._show_rows()
+        self._timer.start(_FIRST_MS)
+
+    def _halt(self) -> None:
+        if self._job:
+            self._job.cancel()
+        self._timer.stop()
+        self.stop.hide()
+
+    def _show_rows(self) -> None:
+        rows = self._rows[:]
+        self._shown = len(rows)
+        self.table.show_table(partial(list_table, COLUMNS, rows))
+
+    def _show_progress(self) -> None:
+        if len(self._rows) > self._shown:
+            self._timer.setInterval(_LATER_MS)
+            self._show_rows()
+            self._say(f"Searching… {count(self._shown, 'hit')} so far")
+
+    def _finish(self, more: bool) -> None:
+        self._halt()
+        self.table.empty = _NO_HITS
+        self._show_rows()
+        if more:
+            self._say(f"Only the first {self._shown:,} hits are shown. Narrow the query to see the rest.", "warning")
+        else:
+            self._say(
+                f"{count(self._shown, 'hit')} in {self._where()}"
+                + (". Double-click one to open it." if self._shown else "")
+            )
+
+    def _stop(self) -> None:
+        self._halt()
+        self.table.empty = ("Stopped", "Nothing was found before the search was stopped.")
+        self._show_rows()
+        self._say(f"Stopped after {count(self._shown, 'hit')}. There may be more.", "warning")
+
+    def _fail(self, error: BaseException) -> None:
+        self._halt()
+        self._pages.setCurrentWidget(self._help_page)
+        if isinstance(error, ContrailError):
+            self._say(one_line(str(error), 600), "danger")
+        else:
+            self._say("The search failed.", "danger")
+            self.context.jobs.failed.emit(error)
+
+    def _say(self, text: str, role: str = "muted") -> None:
+        self.status.setText(text)
+        set_role(self.status, role)
+
+    def _open(self) -> None:
+        if isinstance(row := self.table.current, HitRow):
+            self.context.link_followed.emit(Link(ref=row.ref), row.match)

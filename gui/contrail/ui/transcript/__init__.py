@@ -1,0 +1,5 @@
+"""The Transcript pane: one session as a conversation."""
+
+from contrail.ui.transcript.pane import TranscriptPane
+
+__all__ = ["TranscriptPane"]

@@ -1,0 +1,124 @@
+"""The card of a tool call. One that was denied or did not finish never looks as if it ran."""
+
+import json
+from collections.abc import Iterator
+
+from contrail.case.views import ItemView
+from contrail.model.action import Action
+from contrail.model.text import one_line
+from contrail.model.transcript import Decider, Outcome, ToolCall
+from contrail.ui.markup import diff_html
+from contrail.ui.theme import Theme
+from contrail.ui.transcript.card import Body, Card, Look, Span, fixed_html, plain_html
+
+_ALLOWED = {
+    Decider.PERSON: "approved by a person",
+    Decider.RULE: "allowed by a rule",
+    Decider.ALLOW_ALL: "allow-all",
+    Decider.UNATTENDED: "unattended",
+    None: "no approval recorded",
+}
+_DENIED = {
+    Decider.PERSON: "denied by a person",
+    Decider.RULE: "denied by a rule",
+    Decider.UNATTENDED: "denied, unattended",
+}
+_NOT_RUN = {
+    Outcome.DENIED: "Denied: this call did not run.",
+    Outcome.UNFINISHED: "Unfinished: no result was recorded, so nothing shows whether this call ran.",
+    Outcome.FAILED: "Failed: the tool reported an error.",
+}
+_PROPOSED = {
+    Outcome.DENIED: "Proposed change, not made",
+    Outcome.UNFINISHED: "Proposed change, not known to have been made",
+    Outcome.FAILED: "Proposed change; the call failed",
+}
+
+
+def call_card(view: ItemView, call: ToolCall, look: Look, body: Body | None) -> Card:
+    theme = look.theme
+    tool = one_line(call.tool, 40)
+    name = Span("User’s own command", theme.accent, bold=True) if call.by_user else Span(tool, theme.text, bold=True)
+    fills = {Outcome.DENIED: theme.danger_fill, Outcome.UNFINISHED: theme.warning_fill}
+    if body is not None:
+        _explain(view, call, look, body)
+        _add_content(call, body)
+    return Card(
+        view.ref.position,
+        head=(name, Span(one_line(view.item.text, 300), theme.text, mono=True)),
+        aside=tuple(_remarks(call, view.action, theme)),
+        tail=tuple(_result(call, theme)),
+        fill=fills.get(call.outcome, theme.user_fill if call.by_user else theme.panel),
+        bar=theme.accent if call.by_user else None,
+        depth=0 if call.by_user else 1,
+        unfolded=body is not None,
+    )
+
+
+def _result(call: ToolCall, theme: Theme) -> Iterator[Span]:
+    if call.outcome is Outcome.DENIED:
+        yield Span(_DENIED.get(call.decided_by, "denied") if call.decided_by else "denied", theme.danger, bold=True)
+        return
+    words = call.outcome.value + ("" if call.exit_code is None else f", exit {call.exit_code}")
+    if call.outcome is Outcome.RAN:
+        yield Span(words, theme.warning if call.exit_code else theme.good)
+    else:
+        yield Span(words, theme.danger if call.outcome is Outcome.FAILED else theme.warning, bold=True)
+    if not call.by_user:
+        yield Span(_ALLOWED[call.decided_by], theme.text if call.decided_by else theme.muted)
+    if call.seconds is not None and call.seconds >= 0.05:
+        yield Span(f"{call.seconds:,.1f} s", theme.muted)
+
+
+def _remarks(call: ToolCall, action: Action | None, theme: Theme) -> Iterator[Span]:
+    if call.refusal:
+        yield Span(f"Refusal: “{one_line(call.refusal, 300)}”", theme.danger)
+    if action and action.flags:
+        yield Span("Flagged: " + one_line(", ".join(flag.name for flag in action.flags)), theme.warning)
+
+
+def _explain(view: ItemView, call: ToolCall, look: Look, body: Body) -> None:
+    theme = look.theme
+    server = call.mcp_server and f"MCP server {call.mcp_server}"
+    body.caption(
+        " · ".join(filter(None, (look.time(view.item.time, bound=view.item.time_is_bound), server, call.decision)))
+    )
+    if call.outcome is not Outcome.RAN:
+        body.caption(_NOT_RUN[call.outcome], theme.warning if call.outcome is Outcome.UNFINISHED else theme.danger)
+    for flag in view.action.flags if view.action else ():
+        body.caption(f"{flag.name}: {flag.reason}", theme.warning)
+    if one_line(call.refusal, 300) != call.refusal:
+        body.caption("Refusal")
+        body.add(call.refusal, plain_html)
+
+
+def _add_content(call: ToolCall, body: Body) -> None:
+    ran = call.outcome is Outcome.RAN
+    if call.diff:
+        body.caption("Change" if ran else _PROPOSED[call.outcome], None if ran else body.theme.danger)
+        body.add(call.diff, diff_html if ran else fixed_html)
+    if call.arguments not in (None, {}, ""):
+        body.caption("Input")
+        body.add(_arguments(call.arguments))
+    if call.output:
+        body.caption("Output" if ran else "Returned to the model")
+        body.add(call.output.removesuffix("\n"))
+    elif ran:
+        body.caption("No output was recorded." if call.output is None else "The output was empty.")
+
+
+def _arguments(arguments: object) -> str:
+    """One argument a line. Texts are as written, without JSON's escapes."""
+    if not isinstance(arguments, dict):
+        return _value(arguments)
+    values = ((name, _value(value)) for name, value in arguments.items())
+    return "\n".join(f"{name}:\n{value}" if "\n" in value else f"{name}: {value}" for name, value in values)
+
+
+def _value(value: object) -> str:
+    if isinstance(value, str):
+        return value
+    try:
+        return json.dumps(value, ensure_ascii=False, default=str)
+    except RecursionError:
+        return "(nested too deeply to show here; see the raw record)"

@@ -1,0 +1,97 @@
+"""The fixed top of the pane: the session's title and facts, and what is shown of it."""
+
+from PySide6.QtCore import QSettings, Qt, Signal
+from PySide6.QtWidgets import QCheckBox, QHBoxLayout, QRadioButton, QSizePolicy, QVBoxLayout, QWidget
+
+from contrail.case.views import SessionView
+from contrail.model.session import State
+from contrail.model.text import one_line
+from contrail.model.transcript import Kind
+from contrail.ui.transcript.card import Look
+from contrail.ui.transcript.feed import Feed
+from contrail.ui.transcript.intro import facts_line
+from contrail.ui.widgets import button, label, set_role
+
+_SWITCHES = {Kind.TOOL_CALL: "Tool calls", Kind.REASONING: "Reasoning", Kind.BOOKKEEPING: "Bookkeeping"}
+_STATES = {
+    State.DELETED: "× deleted",
+    State.UNPROMPTED: "never prompted",
+    State.TRACE: "id only",
+    State.NOT_COLLECTED: "not collected",
+}
+
+
+class Heading(QWidget):
+    kinds_changed = Signal()
+    remnants_requested = Signal()
+
+    def __init__(self, settings: QSettings) -> None:
+        super().__init__()
+        self._settings = settings
+        self.title, self.state = label(role="title", wrap=True), label()
+        self.facts = label(role="muted", wrap=True)
+        self.remnants = button("Other remnants", self.remnants_requested.emit)
+        self.remnants.setToolTip("Titles, previews, files touched and whatever else outlived this session")
+        self.switches = {kind: QCheckBox(name) for kind, name in _SWITCHES.items()}
+        self.formatted, self.verbatim = QRadioButton("Formatted"), QRadioButton("Verbatim")
+        self.verbatim.setToolTip("Every character as it was written, without Markdown")
+        self._controls = QWidget()
+        for kind, switch in self.switches.items():
+            switch.setAccessibleName(f"Show {_SWITCHES[kind].lower()}")
+            self._remember(switch, kind.value, default=kind is Kind.TOOL_CALL)
+            switch.toggled.connect(self.kinds_changed)
+        self.formatted.setChecked(True)
+        self._arrange()
+        self._remember(self.verbatim, "verbatim", default=False)
+
+    @property
+    def hidden(self) -> frozenset[Kind]:
+        return frozenset(kind for kind, switch in self.switches.items() if not switch.isChecked())
+
+    def show_session(self, view: SessionView, look: Look) -> None:
+        session = view.session
+        self.title.setText(one_line(view.name, 110))
+        self.state.setText(_STATES.get(session.state, ""))
+        set_role(self.state, "danger" if session.state is State.DELETED else "muted")
+        self.facts.setText(facts_line(session, look))
+        self.remnants.setVisible(session.state is State.DELETED)
+
+    def show_counts(self, feed: Feed) -> None:
+        self._controls.setVisible(bool(feed.outline.codes) or not feed.ready)
+        for kind, switch in self.switches.items():
+            hidden = feed.count_hidden(kind)
+            switch.setText(_SWITCHES[kind] + (f" ({hidden:,} hidden)" if hidden else ""))
+            switch.setEnabled(bool(feed.outline.count(kind)) or not feed.ready)
+
+    def _remember(self, control: QCheckBox | QRadioButton, name: str, *, default: bool) -> None:
+        key = f"transcript/{name}"
+        control.setChecked(bool(self._settings.value(key, default, bool)))
+        control.toggled.connect(lambda on: self._settings.setValue(key, on))
+
+    def _arrange(self) -> None:
+        for text in (self.title, self.facts):
+            text.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        # Neither a long title nor long counts may widen the pane.
+        for widget in (self.title, self.facts, self._controls):
+            policy = widget.sizePolicy()
+            policy.setHorizontalPolicy(QSizePolicy.Policy.Ignored)
+            widget.setSizePolicy(policy)
+        first = QHBoxLayout()
+        first.setSpacing(10)
+        first.addWidget(self.title, 1)
+        first.addWidget(self.state)
+        first.addWidget(self.remnants)
+        controls = QHBoxLayout(self._controls)
+        controls.setContentsMargins(0, 4, 0, 0)
+        controls.setSpacing(10)
+        for widget in (label("Show", "muted"), *self.switches.values()):
+            controls.addWidget(widget)
+        controls.addStretch()
+        controls.addWidget(self.formatted)
+        controls.addWidget(self.verbatim)
+        column = QVBoxLayout(self)
+        column.setContentsMargins(14, 10, 14, 6)
+        column.setSpacing(3)
+        column.addLayout(first)
+        column.addWidget(self.facts)
+        column.addWidget(self._controls)

@@ -1,0 +1,126 @@
+"""What is said of a session as a whole: its facts, why it has its state, and what survives of it."""
+
+from collections.abc import Iterator, Sequence
+
+from contrail.model.session import Deletion, Session, State, Survival
+from contrail.model.text import count, one_line
+from contrail.model.times import show_time
+from contrail.ui.markup import marked_up
+from contrail.ui.theme import Theme
+from contrail.ui.transcript.card import INTRO, Card, Look
+
+_STATES = {
+    State.UNPROMPTED: "Never prompted.",
+    State.TRACE: "Only this session’s id is left.",
+    State.NOT_COLLECTED: "The transcript was not collected.",
+}
+_COLUMNS = 6
+_TITLES_SHOWN = 12
+
+
+def facts_line(session: Session, look: Look) -> str:
+    facts = (
+        "General chat" if session.general_chat else session.project,
+        session.branch,
+        " ".join(filter(None, (session.client, session.version))),
+        session.model,
+        f"{count(session.prompts, 'prompt')}, {count(session.tool_calls, 'tool call')}"
+        if session.state is State.PRESENT
+        else session.prompts and count(session.prompts, "prompt") + " found",
+        session.refusals and count(session.refusals, "refusal"),
+        _period(session, look),
+        session.forked_from and f"fork of {session.forked_from[:8]}",
+        session.archived and "archived",
+        session.synced and "synced to GitHub",
+    )
+    return " · ".join(one_line(fact, 90) for fact in facts if isinstance(fact, str) and fact)
+
+
+def _period(session: Session, look: Look) -> str:
+    first, last = (show_time(moment, look.zone, exact=False) for moment in (session.started, session.ended))
+    if not first or not last or first == last:
+        return first or last
+    (day, clock, zone), (last_day, last_clock, last_zone) = first.split(" ", 2), last.split(" ", 2)
+    return f"{day} {clock} to {last_clock} {zone}" if (day, zone) == (last_day, last_zone) else f"{first} to {last}"
+
+
+def deletion_words(deletion: Deletion | None, look: Look) -> str:
+    """When, as far as it is known. Never who: the app deletes sessions by itself too."""
+    earliest, latest = (deletion.earliest, deletion.latest) if deletion else (None, None)
+    if earliest and latest:
+        when = look.time(earliest) if earliest == latest else f"between {look.time(earliest)} and {look.time(latest)}"
+        return f"Deleted {when}."
+    if earliest or latest:
+        return f"Deleted after {look.time(earliest)}." if earliest else f"Deleted before {look.time(latest)}."
+    return "Deleted at an unknown time."
+
+
+def intro_card(session: Session, look: Look, *, items: int) -> Card | None:
+    """None for an ordinary session, which needs no explaining."""
+    theme = look.theme
+    parts = []
+    if session.state is State.DELETED:
+        rest = "The conversation below is rebuilt from other records." if items else "None of its turns was found."
+        basis = session.deleted.basis if session.deleted else ""
+        words = (basis and f"Basis: {basis}", session.reason, rest)
+        parts.append(_banner(deletion_words(session.deleted, look), words, theme.danger, theme.danger_fill, theme))
+    elif session.state is not State.PRESENT:
+        parts.append(_banner(_STATES[session.state], (session.reason,), theme.muted, theme.panel, theme))
+    if session.state is not State.PRESENT:
+        parts += _survival(session.survival, theme)
+    if session.earlier_titles:
+        parts.append(_titles(session.earlier_titles, theme))
+    if not parts:
+        return None
+    return Card(INTRO, html="".join(html for html, _ in parts), source="\n".join(text for _, text in parts))
+
+
+def _sentence(text: str) -> str:
+    line = one_line(text, 1000)
+    return line[:1].upper() + line[1:] + ("" if line.endswith((".", "…")) else ".")
+
+
+def _banner(lead: str, sentences: Sequence[str], ink: str, fill: str, theme: Theme) -> tuple[str, str]:
+    rest = " ".join(_sentence(sentence) for sentence in sentences if sentence)
+    html = (
+        f'<table width="100%" cellspacing="0" style="margin-bottom:8px;border-collapse:collapse"><tr>'
+        f'<td bgcolor="{fill}" style="padding:9px 12px;border-left:3px solid {ink}">'
+        f"<b>{marked_up(lead, theme)}</b> {marked_up(rest, theme)}</td></tr></table>"
+    )
+    return html, f"{lead} {rest}"
+
+
+def _survival(stores: Sequence[Survival], theme: Theme) -> Iterator[tuple[str, str]]:
+    """The table, in as few even rows as fit."""
+    rows = -(-len(stores) // _COLUMNS)
+    width = -(-len(stores) // rows) if rows else 1
+    cell = f"padding:5px 8px;border:1px solid {theme.border}"
+    for start in range(0, len(stores), width):
+        group = stores[start : start + width]
+        states = [_held(store) for store in group]
+        names = "".join(
+            f'<td width="{100 // width}%" bgcolor="{theme.panel}" style="{cell}">{marked_up(store.store, theme)}</td>'
+            for store in group
+        )
+        values = "".join(
+            f'<td style="{cell};color:{theme.good if store.held else theme.danger}">{marked_up(state, theme)}</td>'
+            for store, state in zip(group, states, strict=True)
+        )
+        yield (
+            f'<table width="{100 * len(group) // width}%" style="margin-bottom:6px;border-collapse:collapse">'
+            f"<tr>{names}</tr><tr>{values}</tr></table>",
+            "\t".join(store.store for store in group) + "\n" + "\t".join(states),
+        )
+
+
+def _held(store: Survival) -> str:
+    detail = one_line(store.detail)
+    return f"● {detail or 'held'}" if store.held else f"× {detail or 'nothing found'}"
+
+
+def _titles(titles: Sequence[str], theme: Theme) -> tuple[str, str]:
+    named = [f"“{one_line(title, 120)}”" for title in titles[:_TITLES_SHOWN]]
+    if len(titles) > len(named):
+        named.append(f"and {len(titles) - len(named):,} more")
+    text = ("Earlier title: " if len(titles) == 1 else "Earlier titles: ") + ", ".join(named)
+    return f'<p style="margin:0;color:{theme.muted}">{marked_up(text, theme)}</p>', text

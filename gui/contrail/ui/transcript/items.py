@@ -1,0 +1,164 @@
+"""Makes the card of each kind of item."""
+
+from collections.abc import Iterator
+
+from msgspec.structs import replace
+
+from contrail.case.views import ItemView, Mark
+from contrail.model.origin import Status
+from contrail.model.text import count, one_line
+from contrail.model.transcript import Change, Checkpoint, Item, Kind
+from contrail.ui.markup import diff_html
+from contrail.ui.theme import Theme
+from contrail.ui.transcript.attachments import add_attachments
+from contrail.ui.transcript.calls import call_card
+from contrail.ui.transcript.card import Body, Card, Look, Span, fixed_html, plain_html
+from contrail.ui.transcript.markdown import markdown_html
+
+_SPEAKERS = {
+    Kind.PROMPT: "User",
+    Kind.REPLY: "Copilot",
+    Kind.REASONING: "Reasoning",
+    Kind.SUBAGENT_PROMPT: "Task given to a subagent",
+    Kind.SUBAGENT_REPLY: "Subagent",
+}
+_FILES_NAMED = 4
+
+
+def item_card(view: ItemView, mark: Mark | None, look: Look, *, unfolded: bool) -> Card:
+    item, theme = view.item, look.theme
+    body = Body(theme)
+    opened = body if unfolded or item.kind in _SPEAKERS else None
+    if item.kind in _SPEAKERS:
+        card = _message(view, look, body)
+    elif item.call:
+        card = call_card(view, item.call, look, opened)
+    elif item.checkpoint:
+        card = _checkpoint(view, item.checkpoint, look, opened)
+    else:
+        card = _event(view, look, opened)
+    return replace(
+        card,
+        images=add_attachments(item.attachments, body) if opened else (),
+        aside=(*_standing(item, theme), *card.aside, *_marks(mark, theme)),
+        fill=theme.danger_fill if item.removed else card.fill,
+        bar=theme.danger if item.removed else card.bar or (theme.border if item.agent else None),
+        depth=2 if item.agent else card.depth,
+        html=body.html,
+        source=body.source,
+        shortened=opened is not None and (body.shortened or view.shortened),
+    )
+
+
+def _time(item: Item, look: Look) -> Span:
+    return Span(look.time(item.time, bound=item.time_is_bound), look.theme.muted)
+
+
+def _message(view: ItemView, look: Look, body: Body) -> Card:
+    item, theme = view.item, look.theme
+    ink, fill = {
+        Kind.PROMPT: (theme.accent, theme.user_fill),
+        Kind.REPLY: (theme.agent, theme.agent_fill),
+    }.get(item.kind, (theme.border, theme.panel))
+    name = _SPEAKERS[item.kind] if view.number is None else f"{view.number:,} {_SPEAKERS[item.kind]}"
+    about = (item.label if item.label != _SPEAKERS[item.kind] else "", None if item.kind is Kind.PROMPT else item.model)
+    if item.text.strip():
+        body.add(item.text, fixed_html if look.verbatim else markdown_html)
+    elif not item.attachments:
+        body.caption("(no text)")
+    return Card(
+        view.ref.position,
+        head=(Span(name, theme.text, bold=True), Span(one_line(" · ".join(filter(None, about)), 80), theme.muted)),
+        tail=(_time(item, look),),
+        fill=fill,
+        bar=ink,
+        depth=0 if item.kind in (Kind.PROMPT, Kind.REPLY) else 1,
+    )
+
+
+def _event(view: ItemView, look: Look, body: Body | None) -> Card:
+    item, theme = view.item, look.theme
+    label = one_line(item.label, 48)
+    name, ink = {
+        Kind.INJECTED: ("Injected by the program", theme.muted),
+        Kind.UNKNOWN: ("Unknown event", theme.warning),
+        Kind.FRAGMENT: ("Damaged bytes", theme.danger),
+        Kind.BOOKKEEPING: (label or "Bookkeeping", theme.muted),
+    }.get(item.kind, (label or "Notice", theme.text))
+    summary = " · ".join(filter(None, ("" if label == name else label, one_line(item.text, 300))))
+    if body is not None:
+        body.add(item.text, plain_html if item.kind is Kind.NOTICE else fixed_html)
+        if not item.text:
+            body.caption("This event has no text. The Raw tab shows its record.")
+    return Card(
+        view.ref.position,
+        head=(Span(name, ink, bold=True), Span(summary, theme.muted)),
+        tail=(_time(item, look),),
+        fill=theme.panel if item.kind not in (Kind.NOTICE, Kind.BOOKKEEPING) else None,
+        depth=1 if item.kind is Kind.BOOKKEEPING else 0,
+        unfolded=body is not None,
+    )
+
+
+def _checkpoint(view: ItemView, checkpoint: Checkpoint, look: Look, body: Body | None) -> Card:
+    theme = look.theme
+    name = "Checkpoint" if checkpoint.seq is None else f"Checkpoint {checkpoint.seq}"
+    if body is not None:
+        _add_changes(checkpoint, body)
+    return Card(
+        view.ref.position,
+        head=(
+            Span(name, theme.text, bold=True),
+            Span(one_line(checkpoint.commit[:7]), theme.muted, mono=True),
+            Span(_changes_in_brief(checkpoint.changed), theme.warning if checkpoint.changed is None else theme.text),
+        ),
+        aside=(Span(one_line(checkpoint.agreement, 400), theme.muted),) if checkpoint.agreement else (),
+        tail=(_time(view.item, look),),
+        fill=theme.panel,
+        unfolded=body is not None,
+    )
+
+
+def _tally(change: Change) -> str:
+    return (f" +{change.added:,}" if change.added else "") + (f" −{change.removed:,}" if change.removed else "")
+
+
+def _changes_in_brief(changed: tuple[Change, ...] | None) -> str:
+    if changed is None:
+        return "objects not collected"
+    if len(changed) > _FILES_NAMED:
+        return count(len(changed), "file")
+    return one_line(" · ".join(change.path + _tally(change) for change in changed), 300) or "no file changed"
+
+
+def _add_changes(checkpoint: Checkpoint, body: Body) -> None:
+    if checkpoint.changed is None:
+        body.caption("Objects not collected: the evidence names this commit, but does not hold its files.")
+    elif not checkpoint.changed:
+        body.caption("No file differs from the commit before.")
+    for change in checkpoint.changed or ():
+        body.caption(" · ".join(filter(None, (change.path, change.change, change.note))))
+        body.add(change.diff, diff_html)
+
+
+def _standing(item: Item, theme: Theme) -> Iterator[Span]:
+    """What an examiner must know before relying on the item."""
+    if item.removed:
+        yield Span("removed from the conversation", theme.danger, bold=True)
+    if item.partial:
+        yield Span("partial text", theme.warning, bold=True)
+    if item.inherited:
+        yield Span("inherited from the parent session", theme.muted)
+    if item.agent:
+        yield Span(f"subagent {one_line(item.agent, 40)}", theme.agent)
+    if item.note:
+        yield Span(one_line(item.note, 600), theme.danger if item.removed else theme.muted)
+    elif item.status is not Status.LIVE:
+        yield Span(f"from a {item.status} record", theme.muted)
+
+
+def _marks(mark: Mark | None, theme: Theme) -> Iterator[Span]:
+    if mark and mark.tags:
+        yield Span("Tagged: " + one_line(", ".join(mark.tags)), theme.accent, bold=True)
+    if mark and mark.note:
+        yield Span("Examiner’s note: " + one_line(mark.note, 400), theme.accent)

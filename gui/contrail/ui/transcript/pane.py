@@ -1,0 +1,186 @@
+"""Puts the heading, the find bar, the cards and the whole-text reader together."""
+
+from PySide6.QtCore import QPoint, Qt
+from PySide6.QtGui import QKeyEvent, QKeySequence
+from PySide6.QtWidgets import QMenu, QSplitter, QStackedLayout, QVBoxLayout, QWidget
+
+from contrail.case.views import Link, Pane, Ref, RefKind
+from contrail.model.text import MASK_CLOSE, MASK_OPEN, count
+from contrail.ui.context import Context
+from contrail.ui.pane import PaneWidget
+from contrail.ui.transcript.card import INTRO
+from contrail.ui.transcript.copying import items_text
+from contrail.ui.transcript.feed import Feed
+from contrail.ui.transcript.find_bar import FindBar
+from contrail.ui.transcript.heading import Heading
+from contrail.ui.transcript.view import TranscriptView
+from contrail.ui.transcript.whole_text import WholeText
+from contrail.ui.widgets import EmptyState, copy_text
+
+
+class TranscriptPane(PaneWidget):
+    def __init__(self, context: Context, parent: QWidget | None = None) -> None:
+        super().__init__(context, parent)
+        self.feed = Feed(context, self)
+        self.heading = Heading(context.settings)
+        self.view = TranscriptView(context, self.feed)
+        self.find_bar = FindBar(context, lambda: self.view.current or 0)
+        self.whole = WholeText(context)
+        self.empty = EmptyState()
+        self._wanted: tuple[Ref, str] | None = None
+        """The item to go to once its session is loaded, and the text to highlight."""
+        self.feed.hidden, self.feed.verbatim = self.heading.hidden, self.heading.verbatim.isChecked()
+        self._arrange()
+        self._connect()
+
+    def load(self) -> None:
+        sessions = self.context.scope.sessions
+        session = next(iter(sessions)) if sessions and len(sessions) == 1 else None
+        if session != self.feed.session:
+            self.view.set_highlight("")
+        self.whole.dismiss()
+        self.find_bar.set_session(session)
+        self.feed.open(session)
+        self._pages.setCurrentIndex(0 if session is None else 1)
+        if session is None:
+            self.empty.set_text("Choose a session", "Select one session in the tree to read its conversation here.")
+        else:
+            self.heading.show_session(self.context.contents.session(session), self.feed.look)
+
+    def follow(self, link: Link, highlight: str = "") -> None:
+        if link.ref is not None and link.ref.kind is RefKind.ITEM:
+            self._wanted = link.ref, highlight
+            self._go_on()
+        else:
+            self._wanted = None
+            self.view.set_highlight(highlight)
+
+    def start_find(self) -> None:
+        if self.feed.session is not None:
+            self.find_bar.open()
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.matches(QKeySequence.StandardKey.FindNext):
+            self.find_bar.step(1)
+        elif event.matches(QKeySequence.StandardKey.FindPrevious):
+            self.find_bar.step(-1)
+        elif event.key() == Qt.Key.Key_Escape:
+            self.whole.dismiss()
+            self.find_bar.dismiss()
+            self.view.set_highlight("")
+        else:
+            event.ignore()
+
+    def _arrange(self) -> None:
+        splitter = QSplitter(Qt.Orientation.Vertical, childrenCollapsible=False)
+        splitter.addWidget(self.view)
+        splitter.addWidget(self.whole)
+        splitter.setSizes([1000, 1000])
+        page = QWidget()
+        column = QVBoxLayout(page)
+        column.setContentsMargins(0, 0, 0, 0)
+        column.setSpacing(0)
+        column.addWidget(self.heading)
+        column.addWidget(self.find_bar)
+        column.addWidget(splitter, 1)
+        self._pages = QStackedLayout(self)
+        self._pages.addWidget(self.empty)
+        self._pages.addWidget(page)
+        self.setFocusProxy(self.view)
+
+    def _connect(self) -> None:
+        self.context.marks_changed.connect(self.feed.refresh)
+        self.context.selection_changed.connect(self._show_selection)
+        self.feed.reshaped.connect(self._reshaped)
+        self.heading.kinds_changed.connect(lambda: self.feed.hide(self.heading.hidden))
+        self.heading.verbatim.toggled.connect(self._set_verbatim)
+        self.heading.remnants_requested.connect(self._open_remnants)
+        self.find_bar.found.connect(self._found)
+        self.find_bar.cleared.connect(lambda: self.view.set_highlight(""))
+        self.find_bar.closed.connect(self.view.setFocus)
+        self.view.chosen.connect(lambda position: self.context.select(self._ref(position)))
+        self.view.copy_requested.connect(self._copy)
+        self.view.menu_requested.connect(self._open_menu)
+        self.view.whole_requested.connect(self._open_whole)
+        self.view.highlight_missed.connect(self._seek)
+
+    def _ref(self, position: int) -> Ref:
+        assert self.feed.session is not None
+        return self.feed.session if position == INTRO else self.feed.session.item(position)
+
+    def _reshaped(self) -> None:
+        self.heading.show_counts(self.feed)
+        self._go_on()
+
+    def _go_on(self) -> None:
+        if self._wanted is None or not self.feed.ready or self._wanted[0].session != self.feed.session:
+            return
+        (ref, highlight), self._wanted = self._wanted, None
+        if 0 <= ref.position < len(self.feed.outline.codes):
+            self.whole.dismiss()
+            self.view.set_highlight(highlight)
+            self.feed.reveal(ref.position)
+            self.view.go_to(ref.position)
+
+    def _found(self, position: int, text: str) -> None:
+        self.context.select(self._ref(position))
+        self.follow(Link(ref=self._ref(position)), text)
+
+    def _show_selection(self) -> None:
+        """The marker is only ever on what the Source panel shows."""
+        ref, current = self.context.selection, self.view.current
+        if self.feed.session is None or (current is not None and ref == self._ref(current)):
+            return
+        here = ref is not None and ref.kind is RefKind.ITEM and ref.session == self.feed.session
+        self.view.set_current(ref.position if ref and here else None)
+
+    def _set_verbatim(self, verbatim: bool) -> None:
+        self.feed.verbatim = verbatim
+        self.feed.refresh()
+
+    def _open_remnants(self) -> None:
+        self.context.link_followed.emit(Link(Pane.DELETED, ref=self.feed.session), "")
+
+    def _open_whole(self, position: int) -> None:
+        if card := self.feed.cards.get(position):
+            self.whole.open(self._ref(position), card.heading, self.view.highlight)
+            self.whole.pages.setFocus()
+
+    def _seek(self, position: int) -> None:
+        self.whole.seek(self._ref(position), self.feed.cards[position].heading, self.view.highlight)
+
+    def _copy(self) -> None:
+        session, contents, look = self.feed.session, self.context.contents, self.feed.look
+        positions = [position for position in self.view.selected_positions() if position != INTRO]
+        if text := self.view.selected_text():
+            copy_text(text)
+        elif session is not None and positions:
+
+            def done(result: tuple[str, int]) -> None:
+                text, copied = result
+                copy_text(text)
+                part = "" if copied == len(positions) else f"the first {copied:,} of "
+                self.context.announced.emit(f"Copied {part}{count(len(positions), 'item')}")
+
+            self.context.jobs.run(
+                self, lambda job: items_text(contents, session, positions, look, job.check), done, key="copy"
+            )
+        elif self.view.current == INTRO:
+            copy_text(self.feed.cards[INTRO].source)
+
+    def _open_menu(self, place: QPoint) -> None:
+        position, text = self.view.current, self.view.selected_text().strip()
+        if position is None:
+            return
+        self.context.select(self._ref(position))
+        menu = QMenu(self)
+        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        menu.addAction("Copy\tCtrl+C", self._copy)
+        whole = menu.addAction("Show whole text\tCtrl+Enter", lambda: self._open_whole(position))
+        whole.setEnabled(position != INTRO)
+        secret = menu.addAction(
+            "Mark selected text as secret", lambda: self.context.edit(lambda case: case.mark_secret(text))
+        )
+        secret.setEnabled(bool(text) and MASK_OPEN not in text and MASK_CLOSE not in text)
+        self.context.menu_requested.emit(menu)
+        menu.popup(place)

@@ -1,0 +1,235 @@
+"""A card laid out at one width, ready to paint."""
+
+from collections.abc import Iterable, Sequence
+
+from PySide6.QtCore import QPoint, QPointF, QRect, QRectF, QSize, Qt
+from PySide6.QtGui import (
+    QAbstractTextDocumentLayout,
+    QColor,
+    QFont,
+    QFontMetrics,
+    QImage,
+    QPainter,
+    QPalette,
+    QPen,
+    QTextCharFormat,
+    QTextCursor,
+    QTextDocument,
+    QTextOption,
+)
+
+from contrail.model.text import visible
+from contrail.ui.markup import marked_up, runs
+from contrail.ui.style import mono_font
+from contrail.ui.text_view import SafeDocument
+from contrail.ui.theme import Theme
+from contrail.ui.transcript.card import INTRO, Card, Span
+
+_MARGIN = 14
+_INDENT = 18
+_PAD = 12
+_SPACE = 9
+_ARROW = 16
+_LEAST_HEAD = 220
+_IMAGE = QSize(560, 360)
+_MOST_HIGHLIGHTS = 300
+_DOT = " · "
+_SHOW_ALL = "Shortened here. Show all of it (Ctrl+Enter)"
+_LINE = Qt.AlignmentFlag.AlignVCenter | Qt.TextFlag.TextSingleLine | Qt.TextFlag.TextDontClip
+
+
+class Sheet:
+    """All places are relative to the top left of the card's row."""
+
+    def __init__(self, card: Card, width: int, font: QFont, theme: Theme) -> None:
+        self.card, self.width = card, width
+        self._font, self._theme = font, theme
+        self._found: tuple[str, list[QTextCursor]] = ("", [])
+        bare, message = card.position == INTRO, card.unfolded is None
+        left = _MARGIN + card.depth * _INDENT
+        inset = 0 if bare else _PAD + (0 if message else _ARROW)
+        self._text = QRect(left + inset, 0, max(60, width - _MARGIN - left - inset - (0 if bare else _PAD)), 0)
+        self._line = QFontMetrics(font).height()
+        top, pad = (4, 8) if message else (2, 5)
+        self._bottom = top + (0 if bare else pad)
+
+        self._lay_out_first_line()
+        self.head = QRect(left, top, width - _MARGIN - left, self._bottom - top + pad)
+        self.document = self._new_document(card.html)
+        if card.html and not bare:
+            self._bottom += 4 if message else 2 * pad
+        self._body = self._take(round(self.document.size().height()) if card.html else 0)
+        self._images = [(image, self._take_image(image)) for image in card.images]
+        self.show_all = self._take(self._line + 6) if card.shortened else QRect()
+        self.box = QRect(left, top, self.head.width(), self._bottom - top + (0 if bare else pad))
+        self.height = self.box.height() + 2 * top
+
+    def in_body(self, point: QPoint) -> bool:
+        return self._body.contains(point)
+
+    def place_at(self, point: QPoint) -> int:
+        """The place in the document that is nearest to a point."""
+        if point.y() < self._body.top():
+            return 0
+        if point.y() > self._body.bottom():
+            return self.document.characterCount() - 1
+        inside = QPointF(point - self._body.topLeft())
+        return max(0, self.document.documentLayout().hitTest(inside, Qt.HitTestAccuracy.FuzzyHit))
+
+    def matches(self, highlight: str) -> list[QTextCursor]:
+        if highlight != self._found[0]:
+            cursor, found = QTextCursor(self.document), list[QTextCursor]()
+            while (
+                len(found) < _MOST_HIGHLIGHTS
+                and not (cursor := self.document.find(visible(highlight), cursor)).isNull()
+            ):
+                found.append(cursor)
+            self._found = highlight, found
+        return self._found[1]
+
+    def top_of(self, cursor: QTextCursor) -> int:
+        block = self.document.findBlock(cursor.selectionStart())
+        top = self.document.documentLayout().blockBoundingRect(block).top()
+        line = block.layout().lineForTextPosition(cursor.selectionStart() - block.position())
+        return self._body.top() + round(top + (line.y() if line.isValid() else 0))
+
+    def paint(self, painter: QPainter, clip: QRect, highlight: str, selection: QTextCursor | None) -> None:
+        self._paint_ground(painter)
+        for span, box in self._spans:
+            self._paint_span(painter, span, box, highlight)
+        if self._aside:
+            self._paint_document(painter, *self._aside, clip, [])
+        marked = [(cursor, self._theme.highlight) for cursor in self.matches(highlight)]
+        if selection is not None:
+            marked.append((selection, self._theme.accent))
+        self._paint_document(painter, self.document, self._body, clip, marked)
+        for image, box in self._images:
+            painter.drawImage(box, image)
+        if self.card.shortened:
+            self._paint_span(
+                painter, Span(_SHOW_ALL, self._theme.accent, bold=True), self.show_all.adjusted(0, 6, 0, 0), ""
+            )
+
+    def paint_marker(self, painter: QPainter, *, focused: bool) -> None:
+        """The outline of a selected card."""
+        painter.setPen(QPen(QColor(self._theme.accent), 2 if focused else 1, j=Qt.PenJoinStyle.MiterJoin))
+        painter.setBrush(Qt.BrushStyle.NoBrush)
+        grow = 3 if self.card.position == INTRO else 0
+        painter.drawRect(self.box.adjusted(-grow, -grow // 2, grow, grow // 2))
+
+    def _take(self, height: int) -> QRect:
+        box = QRect(self._text.left(), self._bottom, self._text.width(), height)
+        self._bottom += height
+        return box
+
+    def _take_image(self, image: QImage) -> QRect:
+        room = _IMAGE.boundedTo(image.size()).boundedTo(QSize(self._text.width(), _IMAGE.height()))
+        size = image.size().scaled(room, Qt.AspectRatioMode.KeepAspectRatio)
+        return QRect(self._take(size.height() + 6).topLeft() + QPoint(0, 6), size)
+
+    def _font_of(self, span: Span) -> QFont:
+        font = mono_font() if span.mono else QFont(self._font)
+        font.setWeight(QFont.Weight.DemiBold if span.bold else QFont.Weight.Normal)
+        return font
+
+    def _width_of(self, spans: Iterable[Span], space: int = 0) -> int:
+        return sum(QFontMetrics(self._font_of(span)).horizontalAdvance(span.text) + space for span in spans)
+
+    def _dotted(self, spans: Sequence[Span]) -> list[Span]:
+        return [each for span in spans for each in (Span(_DOT, self._theme.muted), span)][1:]
+
+    def _lay_out_first_line(self) -> None:
+        self._spans: list[tuple[Span, QRect]] = []
+        self._aside: tuple[QTextDocument, QRect] | None = None
+        head = [span for span in self.card.head if span.text]
+        if not head:
+            return
+        line = self._take(self._line)
+        aside, tail = self._dotted(self.card.aside), self._dotted(self.card.tail)
+        wanted, room = self._width_of(head, _SPACE), line.width() - self._width_of(tail) - _SPACE
+        if room < min(wanted, _LEAST_HEAD):
+            aside, tail, room = self._dotted((*self.card.tail, *self.card.aside)), [], line.width()
+        self._place(tail, line.adjusted(room + _SPACE, 0, 2, 0), 0)
+        self._place(head, QRect(line.left(), line.top(), room, line.height()), _SPACE)
+        if wanted + self._width_of(aside) <= room:
+            self._place(aside, line.adjusted(wanted, 0, 0, 0), 0)
+        elif aside:
+            document = self._new_document("".join(map(self._span_html, aside)))
+            self._bottom += 2
+            self._aside = document, self._take(round(document.size().height()))
+
+    def _place(self, spans: Sequence[Span], room: QRect, space: int) -> None:
+        left = room.left()
+        for span in spans:
+            text = span.text
+            if self._width_of([span]) > (rest := room.right() + 1 - left):
+                text = QFontMetrics(self._font_of(span)).elidedText(text, Qt.TextElideMode.ElideRight, max(0, rest))
+            fitted = Span(text, span.ink, span.bold, span.mono)
+            self._spans.append((fitted, QRect(left, room.top(), self._width_of([fitted]), room.height())))
+            left += self._width_of([fitted], space)
+
+    def _span_html(self, span: Span) -> str:
+        style = f"color:{span.ink};font-weight:{600 if span.bold else 400}"
+        return f'<span style="{style}">{marked_up(span.text, self._theme)}</span>'
+
+    def _new_document(self, html: str) -> QTextDocument:
+        document = SafeDocument()
+        document.setDefaultFont(self._font)
+        document.setDocumentMargin(0)
+        option = QTextOption()
+        option.setWrapMode(QTextOption.WrapMode.WrapAtWordBoundaryOrAnywhere)
+        document.setDefaultTextOption(option)
+        document.setHtml(html)
+        document.setTextWidth(self._text.width())
+        return document
+
+    def _paint_ground(self, painter: QPainter) -> None:
+        card, theme = self.card, self._theme
+        if card.fill:
+            painter.fillRect(self.head if card.unfolded else self.box, QColor(card.fill))
+        if card.unfolded:
+            painter.setPen(QColor(theme.border))
+            painter.setBrush(Qt.BrushStyle.NoBrush)
+            painter.drawRect(QRectF(self.box).adjusted(0.5, 0.5, -0.5, -0.5))
+        if card.bar:
+            painter.fillRect(QRect(self.box.topLeft(), QSize(3, self.box.height())), QColor(card.bar))
+        if card.unfolded is not None:
+            corners = ((-4, -2), (4, -2), (0, 3)) if card.unfolded else ((-2, -4), (-2, 4), (3, 0))
+            centre = QPointF(self.box.left() + _PAD + 3, self._spans[0][1].center().y() + 1)
+            painter.setPen(Qt.PenStyle.NoPen)
+            painter.setBrush(QColor(theme.muted))
+            painter.drawPolygon([centre + QPointF(x, y) for x, y in corners])
+
+    def _paint_span(self, painter: QPainter, span: Span, box: QRect, highlight: str) -> None:
+        painter.setFont(self._font_of(span))
+        left = box.left()
+        for piece, colours in runs(span.text, self._theme, highlight):
+            part = QRect(left, box.top(), painter.fontMetrics().horizontalAdvance(piece), box.height())
+            if colours:
+                painter.fillRect(part, QColor(colours[1]))
+            painter.setPen(QColor(colours[0] if colours else span.ink))
+            painter.drawText(part, _LINE, piece)
+            left += part.width()
+
+    def _paint_document(
+        self, painter: QPainter, document: QTextDocument, box: QRect, clip: QRect, marked: list[tuple[QTextCursor, str]]
+    ) -> None:
+        context = QAbstractTextDocumentLayout.PaintContext()
+        palette = QPalette()
+        palette.setColor(QPalette.ColorRole.Text, QColor(self._theme.text))
+        context.palette = palette
+        context.clip = QRectF(clip.translated(-box.topLeft()))
+        context.selections = [self._selection(cursor, fill) for cursor, fill in marked]
+        painter.save()
+        painter.setClipRect(box.adjusted(-2, -1, 2, 1))
+        painter.translate(box.topLeft())
+        document.documentLayout().draw(painter, context)
+        painter.restore()
+
+    def _selection(self, cursor: QTextCursor, fill: str) -> QAbstractTextDocumentLayout.Selection:
+        style = QTextCharFormat()
+        style.setBackground(QColor(fill))
+        style.setForeground(QColor(self._theme.on_accent if fill == self._theme.accent else self._theme.text))
+        selection = QAbstractTextDocumentLayout.Selection()
+        selection.cursor, selection.format = cursor, style
+        return selection

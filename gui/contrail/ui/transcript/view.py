@@ -1,0 +1,287 @@
+"""Paints the cards that are in view, and lets the examiner move through them and select."""
+
+from bisect import bisect_left, bisect_right
+
+from PySide6.QtCore import QEvent, QPoint, Qt, Signal
+from PySide6.QtGui import (
+    QAccessible,
+    QAccessibleAnnouncementEvent,
+    QColor,
+    QContextMenuEvent,
+    QKeyEvent,
+    QKeySequence,
+    QMouseEvent,
+    QPainter,
+    QPaintEvent,
+    QTextCursor,
+)
+from PySide6.QtWidgets import QFrame
+
+from contrail.model.text import cut
+from contrail.ui.context import Context
+from contrail.ui.text_view import selected_source
+from contrail.ui.transcript.card import INTRO
+from contrail.ui.transcript.feed import Feed
+from contrail.ui.transcript.scroller import Scroller
+from contrail.ui.transcript.sheet import Sheet
+
+_UNLOADED = 48
+_Key = Qt.Key
+
+
+class TranscriptView(Scroller):
+    """Items are named by their position in the session; rows are only those that are shown."""
+
+    chosen = Signal(int)
+    copy_requested = Signal()
+    menu_requested = Signal(QPoint)
+    whole_requested = Signal(int)
+    highlight_missed = Signal(int)
+    """The item that was gone to does not show the highlight, which may be in a part that was left out."""
+
+    def __init__(self, context: Context, feed: Feed) -> None:
+        super().__init__()
+        self._context, self._feed = context, feed
+        self._sheets: dict[int, Sheet] = {}
+        self.current: int | None = None
+        self.highlight = ""
+        self._anchor: int | None = None
+        """With `current`, the ends of the run of selected items."""
+        self._text: tuple[Sheet, QTextCursor] | None = None
+        self._top_position = INTRO
+        self._going_to: int | None = None
+        self._keeping_in_view: int | None = None
+        self.setAccessibleName("Transcript")
+        self.setFrameShape(QFrame.Shape.NoFrame)
+        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+        self.viewport().setMouseTracking(True)
+        feed.reshaped.connect(self._reshaped)
+        feed.arrived.connect(self._arrived)
+
+    def row_count(self) -> int:
+        return len(self._feed.rows)
+
+    def height_of(self, row: int) -> int:
+        sheet = self.sheet(self._feed.rows[row])
+        return sheet.height if sheet else _UNLOADED
+
+    def moved(self, in_view: range) -> None:
+        if in_view:
+            self._top_position = self._feed.rows[self.top]
+        if self._going_to is not None:
+            row = self._feed.row_of(self._going_to)
+            in_view = in_view if row in in_view else range(row, row + 1)
+        self._feed.want(in_view)
+
+    def sheet(self, position: int | None) -> Sheet | None:
+        if position is None or (card := self._feed.cards.get(position)) is None:
+            return None
+        sheet, width = self._sheets.get(position), self.viewport().width()
+        if sheet is None or sheet.card is not card or sheet.width != width:
+            sheet = self._sheets[position] = Sheet(card, width, self.font(), self._context.theme)
+        return sheet
+
+    def set_current(self, position: int | None, *, extend: bool = False) -> None:
+        self.current, self._text = position, None
+        if not extend or self._anchor is None:
+            self._anchor = position
+        self._describe()
+        self.viewport().update()
+
+    def set_highlight(self, text: str) -> None:
+        """Qt finds text within one paragraph, so of several lines the longest is taken."""
+        self.highlight = max(text.splitlines(), key=len, default="")
+        self.viewport().update()
+
+    def go_to(self, position: int) -> None:
+        """Show an item at its highlight, as soon as its card is here."""
+        self.set_current(position)
+        self._going_to = position
+        self._arrived()
+
+    def selected_positions(self) -> list[int]:
+        if self.current is None or self._anchor is None:
+            return []
+        low, high = sorted((self._anchor, self.current))
+        rows = self._feed.rows
+        return rows[bisect_left(rows, low) : bisect_right(rows, high)]
+
+    def selected_text(self) -> str:
+        """The source of the text that is selected within one card."""
+        if self._text is None or not self._text[1].hasSelection():
+            return ""
+        return selected_source(self._text[1], self._text[0].card.source)
+
+    def toggle(self, unfolded: bool | None = None) -> None:
+        if (sheet := self.sheet(self.current)) and sheet.card.unfolded is not None:
+            self._feed.unfold(sheet.card.position, not sheet.card.unfolded if unfolded is None else unfolded)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        theme, area = self._context.theme, self.viewport().rect()
+        low, high = (
+            sorted((self._anchor, self.current)) if self._anchor is not None and self.current is not None else (1, 0)
+        )
+        with QPainter(self.viewport()) as painter:
+            painter.setRenderHints(QPainter.RenderHint.Antialiasing | QPainter.RenderHint.SmoothPixmapTransform)
+            painter.fillRect(area, QColor(theme.base))
+            for row, top in self.rows_in_view():
+                position = self._feed.rows[row]
+                if (sheet := self.sheet(position)) is None:
+                    painter.fillRect(14, top + 4, area.width() - 28, _UNLOADED - 8, QColor(theme.side))
+                    continue
+                painter.translate(0, top)
+                cursor = self._text[1] if self._text and self._text[0] is sheet else None
+                sheet.paint(painter, area.translated(0, -top), self.highlight, cursor)
+                if low <= position <= high:
+                    sheet.paint_marker(painter, focused=self.hasFocus())
+                painter.translate(0, -top)
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        if (under := self._under(event.position().toPoint())) is None:
+            return
+        sheet, point = under
+        position = sheet.card.position
+        if event.button() != Qt.MouseButton.LeftButton:
+            if position not in self.selected_positions():
+                self._choose(position)
+        elif event.modifiers() & Qt.KeyboardModifier.ShiftModifier:
+            self._choose(position, extend=True)
+        else:
+            self._choose(position)
+            if sheet.show_all.contains(point):
+                self.whole_requested.emit(position)
+            elif sheet.head.contains(point) and sheet.card.unfolded is not None:
+                self.toggle()
+            else:
+                self._text = sheet, QTextCursor(sheet.document)
+                self._text[1].setPosition(sheet.place_at(point))
+
+    def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
+        self.mousePressEvent(event)
+        if self._text:
+            self._text[1].select(QTextCursor.SelectionType.WordUnderCursor)
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        point = event.position().toPoint()
+        if event.buttons() & Qt.MouseButton.LeftButton:
+            self._drag(point)
+            return
+        shape = Qt.CursorShape.ArrowCursor
+        if under := self._under(point):
+            sheet, inside = under
+            if sheet.show_all.contains(inside) or (sheet.card.unfolded is not None and sheet.head.contains(inside)):
+                shape = Qt.CursorShape.PointingHandCursor
+            elif sheet.in_body(inside):
+                shape = Qt.CursorShape.IBeamCursor
+        self.viewport().setCursor(shape)
+
+    def contextMenuEvent(self, event: QContextMenuEvent) -> None:
+        if self.current is not None:
+            self.menu_requested.emit(event.globalPos())
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        key, modifiers = _Key(event.key()), event.modifiers()
+        enter = key in (_Key.Key_Return, _Key.Key_Enter)
+        if not self._feed.rows or modifiers & Qt.KeyboardModifier.AltModifier:
+            event.ignore()
+        elif event.matches(QKeySequence.StandardKey.Copy):
+            self.copy_requested.emit()
+        elif event.matches(QKeySequence.StandardKey.SelectAll) and (sheet := self.sheet(self.current)):
+            self._text = sheet, QTextCursor(sheet.document)
+            self._text[1].select(QTextCursor.SelectionType.Document)
+            self.viewport().update()
+        elif enter and modifiers & Qt.KeyboardModifier.ControlModifier:
+            if self.current is not None and self.current != INTRO:
+                self.whole_requested.emit(self.current)
+        elif enter or key in (_Key.Key_Space, _Key.Key_Left, _Key.Key_Right):
+            self.toggle({_Key.Key_Left: False, _Key.Key_Right: True}.get(key))
+        elif key in (_Key.Key_PageUp, _Key.Key_PageDown):
+            self.scroll_page(1 if key == _Key.Key_PageDown else -1)
+        elif (row := self._row_for(key)) is not None:
+            self._choose(self._feed.rows[row], extend=bool(modifiers & Qt.KeyboardModifier.ShiftModifier))
+            self._keeping_in_view = self.current
+            self._arrived()
+        else:
+            event.ignore()
+
+    def changeEvent(self, event: QEvent) -> None:
+        if event.type() == QEvent.Type.FontChange:
+            self._sheets = {}
+        super().changeEvent(event)
+
+    def _row_for(self, key: Qt.Key) -> int | None:
+        """Where a key leads. If the examiner has scrolled away from the current item, arrows start in the view."""
+        last = self.row_count() - 1
+        if key not in (_Key.Key_Up, _Key.Key_Down):
+            return {_Key.Key_Home: 0, _Key.Key_End: last}.get(key)
+        row = None if self.current is None else self._feed.row_of(self.current)
+        if row is None or row not in dict(self.rows_in_view()):
+            return self.top
+        return max(0, min(last, row + (1 if key == _Key.Key_Down else -1)))
+
+    def _under(self, point: QPoint) -> tuple[Sheet, QPoint] | None:
+        for row, top in self.rows_in_view():
+            if top <= point.y() < top + self.height_of(row) and (sheet := self.sheet(self._feed.rows[row])):
+                return sheet, point - QPoint(0, top)
+        return None
+
+    def _drag(self, point: QPoint) -> None:
+        """Within a card a drag selects text; beyond it, whole items."""
+        inside = max(0, min(point.y(), self.viewport().height() - 1))
+        if point.y() != inside:
+            self.scroll_by(point.y() - inside)
+        if self._text is None or (under := self._under(QPoint(point.x(), inside))) is None:
+            return
+        (sheet, place), (origin, cursor) = under, self._text
+        self.current = sheet.card.position
+        if sheet is origin:
+            cursor.setPosition(sheet.place_at(place), QTextCursor.MoveMode.KeepAnchor)
+        else:
+            cursor.setPosition(cursor.anchor())
+        self.viewport().update()
+
+    def _choose(self, position: int, *, extend: bool = False) -> None:
+        self._going_to = None
+        self.set_current(position, extend=extend)
+        self.chosen.emit(position)
+
+    def _describe(self) -> None:
+        """The cards are painted, so a screen reader is told of the current one."""
+        card = None if self.current is None else self._feed.cards.get(self.current)
+        words = f"{card.heading}\n{cut(card.source, 2000)}".strip() if card else ""
+        if words != self.accessibleDescription():
+            self.setAccessibleDescription(words)
+            if words and self.hasFocus() and QAccessible.isActive():
+                QAccessible.updateAccessibility(QAccessibleAnnouncementEvent(self, words))
+
+    def _reshaped(self) -> None:
+        rows = self._feed.rows
+        if not rows:
+            self._top_position, self._going_to, self._keeping_in_view = INTRO, None, None
+            self.set_current(None)
+        row = self._feed.row_of(self._top_position)
+        self.scroll_to(row, self.offset if rows and rows[row] == self._top_position else 0)
+
+    def _arrived(self) -> None:
+        feed = self._feed
+        self._sheets = {at: sheet for at, sheet in self._sheets.items() if feed.cards.get(at) is sheet.card}
+        if self._text and self._text[0] not in self._sheets.values():
+            self._text = None
+        if self._going_to is not None and feed.is_fresh(self._going_to) and (sheet := self.sheet(self._going_to)):
+            self._going_to = None
+            self._show_highlight(sheet)
+        if (kept := self._keeping_in_view) is not None and feed.rows:
+            self.bring_into_view(feed.row_of(kept))
+            if all(feed.is_fresh(feed.rows[row]) for row, _ in self.rows_in_view()):
+                self._keeping_in_view = None
+        self._describe()
+        self.settle()
+
+    def _show_highlight(self, sheet: Sheet) -> None:
+        matches, room = sheet.matches(self.highlight), self.viewport().height()
+        row, place = self._feed.row_of(sheet.card.position), sheet.top_of(matches[0]) if matches else 0
+        top = dict(self.rows_in_view()).get(row)
+        if top is None or top < 0 or top + sheet.height > room:
+            self.scroll_to(row, -_UNLOADED if place < room * 2 // 3 - _UNLOADED else place - room // 3)
+        if self.highlight and not matches and self.highlight.casefold() not in sheet.card.heading.casefold():
+            self.highlight_missed.emit(sheet.card.position)
