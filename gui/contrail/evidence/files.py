@@ -117,7 +117,7 @@ class Home(Struct):
     """When the collector ran, if its records say."""
     files: list[EvidenceFile] = field(default_factory=list)
     folders: dict[tuple[Area, str], str] = field(default_factory=dict)
-    """The folders down to three levels below each area's own (whose name is empty), empty ones too: the path of each."""
+    """The path of each folder down to three levels below an area's own (whose name is empty), empty ones too."""
     absent: list[Absent] = field(default_factory=list)
 
     def matching(self, area: Area, pattern: str) -> Iterator[EvidenceFile]:

@@ -38,7 +38,7 @@ class Gathered(Struct):
     def is_artefact(self) -> bool:
         """Every VS Code folder has `workspace.json` files, which say nothing of chats."""
         if self.found.area is Area.VSCODE:
-            return any(not entry[0].endswith("/workspace.json") for entry in (*self.files, *self.absent))
+            return bool(self.absent) or any(not name.endswith("/workspace.json") for name, *_ in self.files)
         return bool(self.files or self.absent or any(name.startswith("session-state/") for name in self.folders))
 
 

@@ -41,8 +41,8 @@ def _add_files(home: Home, owner: Owner, outside: int, progress: Progress) -> It
             if first == node.path:
                 home.files.append(node.as_file(home.source, kind, name, root, measured))
             else:
-                message = f"{node.path} is a second copy of {first}, and only that one is read."
-                yield problem(ProblemKind.GAP, home.source, node.path, message, "Open the second copy by itself.")
+                message = f"{node.path} is not read, because {first} is the same artefact."
+                yield problem(ProblemKind.GAP, home.source, node.path, message, "Open it by itself.")
     home.files.sort(key=lambda file: file.path)
 
 

@@ -7,6 +7,7 @@ from msgspec import Struct, field
 from contrail.evidence.collectors.collection import Parts
 from contrail.evidence.files import Area
 from contrail.evidence.gather import Gathered
+from contrail.evidence.rules import APP
 from contrail.evidence.search import HOME_FOLDERS, Found
 
 _BASE = (
@@ -125,12 +126,13 @@ class Owners:
         elif enclosing is None and found.area is Area.TEMP:
             self._share(area)
         elif enclosing is None:
-            self._home(found.root, usual=False).areas.append(area)
+            beside_web_view = found.area is Area.WEBVIEW and found.root[-2].lower() == APP
+            self._home(found.root[:-1] if beside_web_view else found.root, usual=False).areas.append(area)
         elif found.area is Area.COPILOT and self._home(enclosing).has_sessions():
             # It may be a copy, made at another time, of the folder that the home already has.
             owner = self._home(found.root, usual=False)
             owner.user = owner.user or self.homes[enclosing].user
-            owner.note = owner.note or "/".join(("in", *found.root[len(enclosing) :])).replace("/", " ", 1)
+            owner.note = owner.note or "in " + "/".join(found.root[len(enclosing) :] or found.root[-1:])
             owner.areas.append(area)
         else:
             self._home(enclosing).areas.append(area)

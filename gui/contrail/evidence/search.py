@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from msgspec import Struct
 
 from contrail.evidence import rules
+from contrail.evidence.archives.sniff import inner_advice
 from contrail.evidence.collectors import COLLECTORS
 from contrail.evidence.collectors.collection import MAX_RECORD, Collection, Names, Parts
 from contrail.evidence.disk import Kind, cause
@@ -80,6 +81,8 @@ class Search:
         self.collections: list[Collection] = []
         self.unsearched: list[Node] = []
         """Folders outside any area that could not be entered."""
+        self.containers: list[tuple[str, str]] = []
+        """Archives and images near the top of the source: the path of each, and what to do with it."""
 
     def run(self, top: Place) -> None:
         """Depth first, the usual places of homes before the rest."""
@@ -115,7 +118,10 @@ class Search:
         if any("-copilot-tool-output-" in name for name in names) and not (found and found.rule is rules.SESSION):
             self.found.append(Found(Area.TEMP, place, RULES[Area.TEMP]))
         for node in children:
-            if node.kind is not Kind.FILE and not (found and found.rule.inside(node.name)):
+            if node.kind is Kind.FILE:
+                if len(place.parts) - len(top.parts) < 2 and (advice := inner_advice(node.name)):
+                    self.containers.append((node.path, advice))
+            elif not (found and found.rule.inside(node.name)):
                 yield from self._consider(place.child(node), names)
 
     def _enter(self, place: Place) -> tuple[Place, list[Node]]:
@@ -154,8 +160,7 @@ class Search:
 def _named(place: Place, top: Place) -> Area | None:
     name = place.parts[-1].lower()
     if name == "ebwebview":  # Other programs have one too.
-        ours = len(place.parts) - len(top.parts) <= (not top.node.location) or place.parts[-2].lower() == rules.APP
-        return Area.WEBVIEW if ours else None
+        return Area.WEBVIEW if place.node is top.node or place.parts[-2].lower() == rules.APP else None
     return rules.NAMED.get(name)
 
 

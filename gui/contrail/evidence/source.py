@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import re
 import stat
 from collections.abc import Iterable
 from pathlib import Path
@@ -9,8 +10,14 @@ from pathlib import Path
 from msgspec import Struct, field
 
 from contrail.evidence.alone import SIDECARS, found_alone
+from contrail.evidence.archives.archive import Archive
+from contrail.evidence.archives.seal import check_archive
+from contrail.evidence.archives.sniff import HEAD, archive_format, refusal
+from contrail.evidence.archives.spool import Spool
+from contrail.evidence.archives.tars import Tar
+from contrail.evidence.archives.zips import Zip
 from contrail.evidence.disk import Kind, cause, kind_of, locate, open_regular
-from contrail.evidence.files import EvidenceFile, Home
+from contrail.evidence.files import Absent, Area, EvidenceFile, Home
 from contrail.evidence.gaps import gaps, problem
 from contrail.evidence.gather import Gathered, gather
 from contrail.evidence.homes import build_home
@@ -23,6 +30,7 @@ from contrail.model.progress import Progress, quiet
 MAX_LOOSE = 1000
 """How many files at the top of a source with no home are tried one by one."""
 
+_COLLECTED = re.compile(r"agent-artifacts|(?:^|/)(?:Collection|uac)-|\.vhdx?$")
 _LOOKED_FOR = (
     ".copilot folders (also moved or renamed), session-state, events.jsonl, data.db, session-store.db, "
     "com.github.githubapp, .github-copilot-cli, and VS Code's chat storage"
@@ -51,12 +59,12 @@ def open_source(path: Path, source: int, spool: Path, progress: Progress = quiet
     if top.node.kind is Kind.FOLDER:
         areas = _survey(top, search)
         result = _assemble(Source(path, "folder", fingerprint=_digest_of_survey(areas, search)), top, areas, search)
+    elif packing := archive_format(top.node.name, top.node.head(HEAD)):
+        result = _open_archive(Source(path, "", fingerprint=fingerprint(path)), top.node, packing, spool, search)
     else:
-        folder, chosen, siblings = _beside(top)
-        areas = _gather(found_alone(folder, chosen, siblings, chosen=True), progress)
-        result = _assemble(Source(path, "single file", fingerprint=fingerprint(path)), folder, areas, search)
+        result = _open_file(Source(path, "single file", fingerprint=fingerprint(path)), top, search)
     if not result.homes:
-        raise ContrailError(_nothing_found(result))
+        raise ContrailError(_nothing_found(result, search))
     return result
 
 
@@ -101,6 +109,53 @@ def _beside(top: Place) -> tuple[Place, Node, dict[str, Node]]:
     return Place(Node(top.parts[-2], "", Kind.FOLDER), top.parts[:-1]), next(iter(nodes.values())), nodes
 
 
+def _open_file(result: Source, top: Place, search: Search) -> Source:
+    folder, chosen, siblings = _beside(top)
+    found = found_alone(folder, chosen, siblings, chosen=True)
+    if not found and (words := refusal(chosen.name, chosen.head(HEAD))):
+        raise ContrailError(f"{_shown(result.path)} {words}")
+    return _assemble(result, folder, _gather(found, search.progress), search)
+
+
+def _open_archive(result: Source, node: Node, packing: str, folder: Path, search: Search) -> Source:
+    node.path = node.name
+    file = node.as_file(search.source, Area.RECORDS, node.name, "", node.measure())
+    file.original_path = _shown(result.path)
+    spool = Spool(folder, search.source, file.size)
+    try:
+        with file.open() as stream:
+            archive = (Zip if packing == "zip" else Tar)(file, stream, packing, spool, search.progress)
+            _read_archive(result, archive, search)
+        details, problems = check_archive(file, search.progress) if result.homes else ([], [])
+    except BaseException as error:
+        spool.keep(())
+        if isinstance(error, OSError):
+            raise ContrailError(f"{_shown(result.path)} cannot be read: {cause(error)}.") from error
+        raise
+    if not result.homes:
+        spool.keep(())
+    result.details = (*details, *result.details, *archive.details)
+    result.problems[:0] = [*problems, *archive.problems]
+    return result
+
+
+def _read_archive(result: Source, archive: Archive, search: Search) -> None:
+    archive.scan()
+    top = Place(archive.top, ("", archive.top.name))
+    areas = _survey(top, search)
+    archive.fetch(node for area in areas for _, node, _ in area.files)
+    archive.finish()
+    result.kind = archive.kind
+    # Unpacking has shown which members are cut short or refused, so they are listed again.
+    _assemble(result, top, _gather((area.found for area in areas), search.progress), search)
+    if archive.incomplete:
+        reason = "it may be in the part of the archive that could not be read"
+        for home in result.homes:
+            home.absent += [
+                Absent(area, "", archive.file.path, reason) for area in sorted({key[0] for key in home.folders})
+            ]
+
+
 def _survey(top: Place, search: Search) -> list[Gathered]:
     search.run(top)
     areas = _gather(search.found, search.progress)
@@ -119,7 +174,7 @@ def _gather(found: Iterable[Found], progress: Progress) -> list[Gathered]:
 
 
 def _assemble(result: Source, top: Place, areas: list[Gathered], search: Search) -> Source:
-    owners = Owners(top.parts, top_is_named=True)
+    owners = Owners(top.parts, top_is_named=result.kind in ("folder", "single file"))
     owners.sort(areas)
     for _, owner in sorted(owners.homes.items()):
         if owner.areas:
@@ -133,6 +188,11 @@ def _assemble(result: Source, top: Place, areas: list[Gathered], search: Search)
         advice = "Copy the home and this clone into one folder, with the clone inside the home, and open that."
         result.problems.append(problem(ProblemKind.GAP, search.source, path, message, advice))
     result.problems += gaps(search.source, search.unsearched)
+    result.problems += [
+        problem(ProblemKind.GAP, search.source, path, f"{path} {advice}")
+        for path, advice in search.containers
+        if _COLLECTED.search(path)
+    ]
     result.expected = {node.path: node.facts.digest for area in areas for _, node, _ in area.files if node.facts.digest}
     for tool in dict.fromkeys(collection.tool for collection in search.collections):
         result.kind += f", {tool} collection"
@@ -143,9 +203,10 @@ def _assemble(result: Source, top: Place, areas: list[Gathered], search: Search)
     return result
 
 
-def _nothing_found(result: Source) -> str:
+def _nothing_found(result: Source, search: Search) -> str:
     message = f"No Copilot artefacts were found in {_shown(result.path)}. Contrail looked for {_LOOKED_FOR}."
-    return " ".join([message, *(problem.message for problem in result.problems[:1])])
+    hints = [f"{path} {advice}" for path, advice in search.containers] + [one.message for one in result.problems]
+    return " ".join([message, *hints[:1]]).translate({10: " ", 13: " "})
 
 
 def _shown(path: Path) -> str:

@@ -81,6 +81,9 @@ class Collection:
         if text := show_time(value, exact=False) if isinstance(value, datetime) else text_of(value):
             self.details.append((label, text))
 
+    def gap(self, origin: Origin, message: str, advice: str = "") -> None:
+        self.problems.append(Problem(ProblemKind.GAP, origin, message, advice))
+
     def record(self, node: Node | None) -> EvidenceFile | None:
         """One of the collector's own files, listed so that it is hashed."""
         if node is None or node.kind is not Kind.FILE:
@@ -90,7 +93,7 @@ class Collection:
             file = node.as_file(self.source, Area.RECORDS, node.name, self.base.path, node.measure())
         except OSError as error:
             origin = Origin(self.source, node.path, None, None, None, "the whole file")
-            self.problems.append(Problem(ProblemKind.GAP, origin, f"{node.path} cannot be read: {cause(error)}."))
+            self.gap(origin, f"{node.path} cannot be read: {cause(error)}.")
             return None
         file.used = True
         self.records.append(file)

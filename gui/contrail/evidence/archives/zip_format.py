@@ -1,0 +1,185 @@
+"""Zip members, by PKWARE's APPNOTE.TXT.
+
+`zipfile` lists a whole archive well, but it inflates bzip2 without a bound, gives up a member at the first
+error, and cannot read an archive that has lost its directory.
+"""
+
+import bz2
+import stat
+import struct
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator
+from typing import BinaryIO
+
+from msgspec import Struct
+
+from contrail.evidence.archives.spool import BrokenMemberError
+from contrail.evidence.disk import Kind, cause
+from contrail.evidence.hashing import CHUNK
+
+METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED, zipfile.ZIP_BZIP2)
+_LOCAL = struct.Struct("<4s2xHH4xIIIHH")
+_LOCAL_MARK, _DESCRIPTOR_MARK = b"PK\x03\x04", b"PK\x07\x08"
+_ENCRYPTED, _SIZES_FOLLOW, _UTF8 = 0x1, 0x8, 0x800
+_ZIP64, _NTFS, _UNIX_TIME = 0x0001, 0x000A, 0x5455
+_FILETIME_1970 = 116_444_736 * 10**9
+_YEAR_1981 = 347_155_200 * 10**9
+
+Tick = Callable[[int], None]
+"""Told the offset reached. It raises to cancel."""
+
+
+class Entry(Struct, gc=False):
+    name: str
+    kind: Kind
+    offset: int
+    flags: int
+    method: int
+    crc: int | None
+    packed: int
+    size: int | None
+    modified: int
+    """In nanoseconds; 0 if the archive has only the MS-DOS time, whose zone is not recorded."""
+
+    @property
+    def encrypted(self) -> bool:
+        return bool(self.flags & _ENCRYPTED)
+
+
+def listed(stream: BinaryIO) -> list[Entry] | None:
+    """The members in the central directory, or None if that cannot be read."""
+    try:
+        with zipfile.ZipFile(stream) as archive:
+            return [_from_directory(info) for info in archive.infolist()]
+    except (zipfile.BadZipFile, NotImplementedError, OSError, ValueError, OverflowError, struct.error):
+        return None
+
+
+def _from_directory(info: zipfile.ZipInfo) -> Entry:
+    name = _name(info.orig_filename.encode("utf-8" if info.flag_bits & _UTF8 else "cp437"))
+    mode = stat.S_IFMT(info.external_attr >> 16)
+    # Info-ZIP gives what it reads from a pipe the pipe's mode; only a member without bytes is taken for special.
+    special = mode not in (0, stat.S_IFREG) and not info.file_size
+    kind = {stat.S_IFLNK: Kind.LINK, stat.S_IFDIR: Kind.FOLDER}.get(mode, Kind.SPECIAL if special else Kind.FILE)
+    sizes = info.CRC, info.compress_size, info.file_size
+    kind = Kind.FOLDER if name.endswith("/") else kind
+    return Entry(name, kind, info.header_offset, info.flag_bits, info.compress_type, *sizes, _time(info.extra))
+
+
+def salvaged(stream: BinaryIO, tick: Tick) -> Iterator[Entry]:
+    """The members that can be found by their own headers."""
+    at = 0
+    while (offset := _find(stream, _LOCAL_MARK, at, tick)) is not None:
+        stream.seek(offset)
+        if len(header := stream.read(_LOCAL.size)) < _LOCAL.size:
+            return
+        _, flags, method, crc, packed, size, name_length, extra_length = _LOCAL.unpack(header)
+        name, extra = _name(stream.read(name_length)), stream.read(extra_length)
+        if packed == 0xFFFFFFFF and len(wide := _fields(extra).get(_ZIP64, b"")) >= 16:
+            size, packed = struct.unpack_from("<QQ", wide)
+        kind = Kind.FOLDER if name.endswith("/") else Kind.FILE
+        entry = Entry(name, kind, offset, flags, method, crc, packed, size, _time(extra))
+        start = offset + _LOCAL.size + name_length + extra_length
+        if flags & _SIZES_FOLLOW:
+            entry.size = None
+            entry.crc, entry.packed = _descriptor(stream, start, tick)
+        yield entry
+        at = start + entry.packed
+
+
+def _descriptor(stream: BinaryIO, start: int, tick: Tick) -> tuple[int | None, int]:
+    """Checksum and packed size, from the record after the data: the one that gives its own distance from `start`."""
+    at = start
+    while (found := _find(stream, _DESCRIPTOR_MARK, at, tick)) is not None:
+        stream.seek(found + 4)
+        crc, packed = struct.unpack("<II", stream.read(8).ljust(8, b"\xff"))
+        if packed == (found - start) & 0xFFFFFFFF:
+            return crc, found - start
+        at = found + 4
+    return None, max(stream.seek(0, 2) - start, 0) + 1
+
+
+def _find(stream: BinaryIO, mark: bytes, at: int, tick: Tick) -> int | None:
+    end, size = stream.seek(0, 2), 512
+    while at + len(mark) <= end:
+        tick(at)
+        stream.seek(at)
+        if (found := stream.read(size).find(mark)) >= 0:
+            return at + found
+        at, size = at + size - len(mark) + 1, min(size * 4, CHUNK)
+    return None
+
+
+def contents(stream: BinaryIO, entry: Entry) -> Iterator[bytes]:
+    """A member's bytes, a bounded piece at a time. Damage is raised after all that came before it."""
+    done = crc = 0
+    try:
+        for piece in _inflated(_packed(stream, entry), entry.method):
+            if entry.size is not None and done + len(piece) > entry.size:
+                yield piece[: entry.size - done]
+                raise BrokenMemberError(f"unpacks to more than the {entry.size:,} bytes that the archive lists")
+            done, crc = done + len(piece), zlib.crc32(piece, crc)
+            yield piece
+    except (OSError, ValueError, OverflowError, zlib.error) as error:
+        raise BrokenMemberError(f"is damaged in the archive after {done:,} bytes ({cause(error)})") from error
+    if entry.size is not None and done < entry.size:
+        raise BrokenMemberError(f"is cut short in the archive, after {done:,} of {entry.size:,} bytes")
+    if crc != entry.crc:
+        raise BrokenMemberError("does not match its checksum in the archive")
+
+
+def _packed(stream: BinaryIO, entry: Entry) -> Iterator[bytes]:
+    stream.seek(entry.offset)
+    header = stream.read(_LOCAL.size)
+    if len(header) < _LOCAL.size or not header.startswith(_LOCAL_MARK):
+        raise BrokenMemberError("has a damaged header in the archive")
+    stream.seek(sum(_LOCAL.unpack(header)[-2:]), 1)
+    left = entry.packed
+    while left and (piece := stream.read(min(left, CHUNK // 16))):
+        left -= len(piece)
+        yield piece
+    if left:
+        raise BrokenMemberError("is cut short in the archive")
+
+
+def _inflated(pieces: Iterator[bytes], method: int) -> Iterator[bytes]:
+    if method == zipfile.ZIP_STORED:
+        yield from pieces
+        return
+    inflater = zlib.decompressobj(-zlib.MAX_WBITS) if method == zipfile.ZIP_DEFLATED else bz2.BZ2Decompressor()
+    for piece in pieces:
+        while not inflater.eof:
+            yield (data := inflater.decompress(piece, CHUNK))
+            piece = getattr(inflater, "unconsumed_tail", b"")  # bz2 keeps its own.
+            if len(data) < CHUNK and not piece:
+                break
+        if inflater.eof:
+            return
+
+
+def _name(raw: bytes) -> str:
+    """Many programs write UTF-8 without saying so, and some write Windows separators."""
+    try:
+        name = raw.decode()
+    except UnicodeDecodeError:
+        name = raw.decode("cp437")
+    return name.replace("\\", "/")
+
+
+def _fields(extra: bytes) -> dict[int, bytes]:
+    fields, at = {}, 0
+    while at + 4 <= len(extra):
+        tag, length = struct.unpack_from("<HH", extra, at)
+        fields[tag] = extra[at + 4 : at + 4 + length]
+        at += 4 + length
+    return fields
+
+
+def _time(extra: bytes) -> int:
+    fields, moment = _fields(extra), 0
+    if len(ntfs := fields.get(_NTFS, b"")) >= 16:
+        moment = (int.from_bytes(ntfs[8:16], "little") - _FILETIME_1970) * 100
+    elif len(unix := fields.get(_UNIX_TIME, b"")) >= 5 and unix[0] & 1:
+        moment = int.from_bytes(unix[1:5], "little", signed=True) * 10**9
+    return moment if moment >= _YEAR_1981 else 0  # Writers put 1970 or 1980 for "unknown".

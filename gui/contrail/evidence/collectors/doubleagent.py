@@ -1,0 +1,85 @@
+"""doubleagent: files under `fs/`, with `manifest.jsonl` and `collection.json`."""
+
+import re
+from typing import Any
+
+from contrail.evidence.collectors.collection import Collection, Names, digest_of, lost, split_path, text_of
+from contrail.evidence.disk import Kind
+from contrail.evidence.tree import Absence, Facts
+from contrail.model.origin import Origin
+from contrail.model.times import from_epoch, parse_time
+
+_SKIPPED = {
+    "skipped_excluded": ("was left out by the collector's exclusions", "Collect again with --full."),
+    "skipped_size": ("was skipped by the collector for its size", "Collect again with a higher size limit."),
+    "skipped_secret": ("was skipped by the collector as a credential", "Collect again with secrets included."),
+    "skipped_special": ("was skipped by the collector as a pipe, socket or device", ""),
+    "skipped_unmatched_volume": ("was skipped by the collector, being on another volume", "Collect that volume."),
+    "error_copy": ("could not be copied by the collector", "Collect it again, with the program closed."),
+    "error_read": ("could not be read by the collector", "Collect it again, with the program closed."),
+    "symlink": ("is a link, which is never followed", "Collect its target, and open that."),
+}
+
+
+class Doubleagent(Collection):
+    tool = "doubleagent"
+    record_names = re.compile(r"(?:^|/)(?:manifest\.jsonl|collection\.json)$")
+
+    @staticmethod
+    def recognises(names: Names) -> bool:
+        return "fs" in names and ("manifest.jsonl" in names or "collection.json" in names)
+
+    def read(self, names: Names) -> None:
+        run = self.document(names.get("collection.json"))
+        self._describe(run)
+        root = split_path(text_of(run.get("root")) or "") if run.get("mode") == "image" else []
+        for row, origin in self.rows(names.get("manifest.jsonl")):
+            self._note_row(row, origin, root)
+        if "manifest.jsonl" not in names and self.records:
+            message = "The collection has no manifest.jsonl, so what the collector skipped is not known."
+            self.problems.append(self.records[0].gap(message, "Get a complete copy of the collection."))
+
+    def _describe(self, run: dict[str, Any]) -> None:
+        imaged = run.get("mode") == "image"  # The host name is then the examiner's.
+        self.host = None if imaged else text_of(run.get("hostname"))
+        self.collected = parse_time(run.get("started")) or from_epoch(run.get("started"))
+        self.note("Collector version", run.get("version"))
+        self.note("Collected on" if imaged else "Host", run.get("hostname"))
+        self.note("Mode", run.get("mode"))
+        self.note("Image root", run.get("root") if imaged else None)
+        self.note("Started", self.collected)
+        self.note("Finished", parse_time(run.get("finished")) or from_epoch(run.get("finished")))
+        match run:
+            case {"relocation": {"hints": list(hints)}}:
+                for hint in hints[:100]:
+                    self._note_hint(hint)
+
+    def _note_hint(self, hint: object) -> None:
+        match hint:
+            case {"variable": "COPILOT_HOME" | "COPILOT_HOME_OVERRIDE" as variable, "value": str(value)}:
+                self.note(variable, value)
+                if self.base.find(["fs", *split_path(value)]) is None:
+                    message = f"The collector saw {variable} set to {value}, and no folder of that name was collected."
+                    origin = self.records[0].named("relocation hints")
+                    self.gap(origin, message, "Collect that folder.")
+
+    def _note_row(self, row: dict[str, Any], origin: Origin, root: list[str]) -> None:
+        path, status = text_of(row.get("path")), text_of(row.get("status")) or "collected"
+        if stored := text_of(row.get("archive_path")):
+            parts = [part for part in stored.split("/") if part not in ("", ".")]
+        elif path:
+            original = split_path(path)
+            parts = ["fs", *(original[len(root) :] if original[: len(root)] == root else original)]
+        else:
+            return
+        if status == "collected":
+            absence = None if row.get("type", "file") != "file" else lost(origin)
+        else:
+            reason, advice = _SKIPPED.get(status, ("was not collected", ""))
+            error = f" ({text[:200]})" if (text := text_of(row.get("error"))) else ""
+            absence = Absence(reason + error, advice, origin, routine=status == "skipped_excluded")
+        node = self.base.find(parts, absence)
+        if node and node.kind is Kind.FILE:
+            modified, created = from_epoch(row.get("mtime")), from_epoch(row.get("btime"))
+            digest = digest_of("sha256", row.get("sha256"))
+            node.facts = Facts(path, modified, created, digest, text_of(row.get("user")))
