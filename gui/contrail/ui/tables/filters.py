@@ -8,13 +8,14 @@ from PySide6.QtWidgets import QHBoxLayout, QLineEdit, QMenu, QPushButton, QWidge
 
 from contrail.case.table import ANYTHING, Column, ColumnKind
 from contrail.model.text import one_line
+from contrail.ui.widgets import literal
 
 Filters = tuple[tuple[str, str], ...]
 
 
 def button_text(text: str, limit: int = 40) -> str:
     """Evidence text for a button or a menu, where "&" would become a shortcut."""
-    return one_line(text, limit).replace("&", "&&")
+    return literal(one_line(text, limit))
 
 
 def describe(title: str, value: str) -> str:
@@ -46,23 +47,25 @@ class FilterChips(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self.buttons: list[QPushButton] = []
+        self.shown_elsewhere: set[tuple[str, str]] = set()
+        """Filters that have a button of their own."""
         self._row = QHBoxLayout(self)
         self._row.setContentsMargins(0, 0, 0, 0)
-        self._row.addStretch()
         self.hide()
 
     def show_filters(self, filters: Sequence[tuple[str, str]]) -> None:
         for button in self.buttons:
             button.hide()
             button.deleteLater()
-        self.buttons = [self._chip(title, value) for title, value in filters]
-        for number, button in enumerate(self.buttons):
-            self._row.insertWidget(number, button)
-        self.setVisible(bool(filters))
+        self.buttons = [self._chip(*each) for each in filters if each not in self.shown_elsewhere]
+        for button in self.buttons:
+            self._row.addWidget(button)
+        self.setVisible(bool(self.buttons))
 
     def _chip(self, title: str, value: str) -> QPushButton:
         button = QPushButton(f"{button_text(describe(title, value))}  ×")
-        button.setProperty("look", "chip")
+        button.setCheckable(True)
+        button.setChecked(True)
         button.setMinimumWidth(60)
         button.setAccessibleName(f"Remove the filter {one_line(describe(title, value))}")
         button.setToolTip("Remove this filter")

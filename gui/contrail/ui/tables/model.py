@@ -32,6 +32,7 @@ class RowsModel(QAbstractTableModel):
         super().__init__(parent)
         self._context = context
         self.table: Table = list_table((), ())
+        self.shows_marks = True
         self._pages: dict[int, list[Row]] = {}
         self._asked: dict[int, int] = {}
 
@@ -55,7 +56,7 @@ class RowsModel(QAbstractTableModel):
         return rows[at] if rows and at < len(rows) else None
 
     def marks(self, row: Row) -> tuple[str, ...]:
-        return mark_words(row.ref and self._context.case.marks.of(row.ref))
+        return mark_words(self._context.case.marks.of(row.ref)) if row.ref and self.shows_marks else ()
 
     def text(self, cell: Cell) -> str:
         """A cell as it is drawn. In UTC the heading names the zone; elsewhere it can change from row to row."""

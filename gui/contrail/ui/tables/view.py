@@ -8,10 +8,11 @@ from msgspec.structs import replace
 from PySide6.QtCore import QPoint, Qt, QTimer, Signal
 from PySide6.QtWidgets import QHBoxLayout, QLineEdit, QMenu, QPushButton, QStackedWidget, QVBoxLayout, QWidget
 
-from contrail.case.table import EVERY_ROW, Column, Query, Row, Table
+from contrail.case.table import EVERY_ROW, Column, Query, Row, Table, list_table
 from contrail.case.views import ALWAYS, Link, Period, Ref
 from contrail.model.text import count
 from contrail.ui.context import Context
+from contrail.ui.jobs import Job
 from contrail.ui.tables.export import CSV_FILES, as_text, export_file, write_csv
 from contrail.ui.tables.filters import FilterChips, add_choices, button_text, describe
 from contrail.ui.tables.grid import Grid
@@ -42,6 +43,7 @@ class TableView(QWidget):
         """Make the first row current when no other is, so that a preview is never blank."""
         self.current: Row | None = None
         self._fetch: Callable[[Query], Table] | None = None
+        self._loading: Job | None = None
         self._sought: Ref | None = None
         self._by_examiner = self._chosen_by_examiner = True
         self._awaiting_row = False
@@ -50,7 +52,7 @@ class TableView(QWidget):
         self.field = QLineEdit(placeholderText="Filter rows…", clearButtonEnabled=True)
         self.count_label = label(role="muted")
         self.chips = FilterChips()
-        self.columns_button = QPushButton("Columns")
+        self.columns_button = QPushButton("Columns  ")
         self.export_button = QPushButton("Export…")
         self.bar = QHBoxLayout()
         self.empty_state = EmptyState()
@@ -82,8 +84,16 @@ class TableView(QWidget):
     def reset(self) -> None:
         """Forget the query and the current row, before showing a table with other columns."""
         self._fetch = None
+        if self._loading:
+            self._loading.cancel()
         self._ask(EVERY_ROW)
         self._set_current(None)
+
+    def show_message(self, title: str, hint: str) -> None:
+        """Show words in place of a table."""
+        self.reset()
+        self.empty = (title, hint)
+        self.show_table(lambda _: list_table((), ()))
 
     def select(self, ref: Ref) -> None:
         """Go to a thing's row, dropping the filters if they hide it. The context's selection is left alone."""
@@ -104,7 +114,7 @@ class TableView(QWidget):
             table = fetch(query)
             return table, table.rows(0, min(PAGE, table.count)), table.find(wanted) if wanted else None
 
-        self.context.jobs.run(self, work, lambda result: self._show(*result), key="table")
+        self._loading = self.context.jobs.run(self, work, lambda result: self._show(*result), key="table")
 
     def copy_rows(self) -> None:
         table, spans, zone = self.model.table, self.grid.selected_ranges(), self.context.zone
@@ -132,6 +142,7 @@ class TableView(QWidget):
         self.export_button.setToolTip("Export these rows as CSV")
         self.bar.setSpacing(8)
         self.bar.addWidget(self.field, 1)
+        self.bar.addWidget(self.chips)
         for widget in (self.count_label, self.columns_button, self.export_button):
             self.bar.addWidget(widget)
         self._pages.addWidget(self.grid)
@@ -140,7 +151,6 @@ class TableView(QWidget):
         column.setContentsMargins(0, 0, 0, 0)
         column.setSpacing(6)
         column.addLayout(self.bar)
-        column.addWidget(self.chips)
         column.addWidget(self._pages, 1)
         self.setFocusProxy(self.grid)
 

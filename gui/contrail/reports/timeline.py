@@ -1,0 +1,58 @@
+"""The timeline as CSV or JSON Lines, with the three fields that Timesketch requires first."""
+
+from collections.abc import Iterator
+from typing import BinaryIO
+
+import msgspec
+
+from contrail.case import Contents
+from contrail.case.views import Moment, Period, Scope
+from contrail.model.progress import Progress, quiet
+from contrail.reports.csv_cells import write_rows
+
+FIELDS = (
+    *("message", "datetime", "timestamp_desc", "kind", "status", "user", "host", "session_id", "session_title"),
+    *("evidence", "file", "offset", "length", "place"),
+)
+MAX_MESSAGE = 10_000
+_REPORT_EVERY = 500
+
+
+def write_csv(contents: Contents, scope: Scope, period: Period, stream: BinaryIO, progress: Progress = quiet) -> int:
+    """Returns the number of entries."""
+    return write_rows(stream, FIELDS, _rows(contents, scope, period, progress))
+
+
+def write_jsonl(contents: Contents, scope: Scope, period: Period, stream: BinaryIO, progress: Progress = quiet) -> int:
+    """Returns the number of entries. Unlike in CSV, text is verbatim."""
+    written = 0
+    for row in _rows(contents, scope, period, progress):
+        stream.write(msgspec.json.encode(dict(zip(FIELDS, row, strict=True))) + b"\n")
+        written += 1
+    return written
+
+
+def _rows(contents: Contents, scope: Scope, period: Period, progress: Progress) -> Iterator[list[str | int | None]]:
+    sources = {source.id: source.path for source in contents.sources}
+    for number, moment in enumerate(contents.timeline(scope, period, MAX_MESSAGE)):
+        if number % _REPORT_EVERY == 0:
+            progress(f"Writing the timeline: {number:,} entries", number, 0)
+        yield _row(moment, sources[moment.ref.source])
+
+
+def _row(moment: Moment, source: str) -> list[str | int | None]:
+    session = moment.session.session if moment.session else None
+    origin = moment.origins[0] if moment.origins else None
+    return [
+        # Timesketch needs a message and a description, and reads a column of times best in one format.
+        moment.text if moment.text.strip() else f"({moment.kind})",
+        moment.time.isoformat(timespec="microseconds"),
+        moment.meaning or "time in the record",
+        moment.kind,
+        moment.status.value,
+        moment.home.user,
+        moment.home.host,
+        *((session.id, session.title) if session else (None, None)),
+        source,
+        *((origin.file, origin.offset, origin.length, origin.where) if origin else (None,) * 4),
+    ]

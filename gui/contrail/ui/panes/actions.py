@@ -1,0 +1,118 @@
+"""What the agent did, and on whose authority."""
+
+from contrail.case import Listing
+from contrail.case.table import ANYTHING
+from contrail.case.views import ItemView, Link, Ref, RefKind, Tone
+from contrail.model.action import ActionKind
+from contrail.model.text import count
+from contrail.model.transcript import Decider, Outcome, ToolCall
+from contrail.ui.context import Context
+from contrail.ui.panes.facts import describe_fact, sentence
+from contrail.ui.panes.lists import ListView
+from contrail.ui.panes.sheet import DOT, Html
+from contrail.ui.panes.switch import QuickFilter, SwitchPane, in_a_row
+
+_QUICK = {
+    "Refused": ("Outcome", Outcome.DENIED.value),
+    "Flagged": ("Flags", ANYTHING),
+    "Commands": ("Kind", ActionKind.COMMAND.value),
+    "Writes": ("Kind", ActionKind.WRITE.value),
+    "Reads": ("Kind", ActionKind.READ.value),
+    "URLs": ("Kind", ActionKind.URL.value),
+    "MCP": ("Kind", ActionKind.MCP.value),
+}
+_DECIDERS = {
+    Decider.PERSON: "A person",
+    Decider.RULE: "A rule",
+    Decider.ALLOW_ALL: "Allow-all mode",
+    Decider.UNATTENDED: "Nobody: the session was unattended",
+    None: "The record does not say",
+}
+_MOST_PATHS = 10
+
+
+def describe_action(ref: Ref, page: Html) -> None:
+    """A tool call, or a checkpoint that changed a file."""
+    view = next(page.contents.items(ref.session, [ref.position], 2_000))
+    item, call = view.item, view.item.call
+    page.title(call.tool if call else item.label or sentence(item.kind), _outcome(page, call) if call else "")
+    if call:
+        _warnings(page, view, call)
+    page.fields(
+        [
+            *(_call_fields(page, view, call) if call else []),
+            ("Subagent", page.text(item.agent or "")),
+            ("Time", page.text(page.context.time(item.time))),
+            ("Session", page.link(page.contents.session(ref).name, Link(ref=ref))),
+        ]
+    )
+
+
+def _outcome(page: Html, call: ToolCall) -> str:
+    tone = {Outcome.RAN: Tone.WARNING if call.exit_code else Tone.GOOD, Outcome.DENIED: Tone.DANGER}
+    words = [page.text(call.outcome, tone.get(call.outcome, Tone.WARNING))]
+    if call.exit_code is not None:
+        words.append(page.muted(f"exit code {call.exit_code}"))
+    return DOT.join(words)
+
+
+def _warnings(page: Html, view: ItemView, call: ToolCall) -> None:
+    proposed = " The change shown was only proposed." if call.diff else ""
+    if call.outcome is Outcome.DENIED:
+        words = f"<br>“{page.text(call.refusal)}”" if call.refusal else ""
+        page.callout(f"<b>Refused: it did not run.</b>{proposed}{words}", Tone.DANGER)
+    elif call.outcome is Outcome.UNFINISHED:
+        page.callout(f"<b>No result is recorded.</b> The log does not show that it ran.{proposed}", Tone.WARNING)
+    for flag in view.action.flags if view.action else ():
+        page.callout(f"{page.text(sentence(flag.name), bold=True)}<br>{page.text(flag.reason)}", Tone.WARNING)
+
+
+def _call_fields(page: Html, view: ItemView, call: ToolCall) -> list[tuple[str, str]]:
+    who = "The user typed it as a ! command" if call.by_user else _DECIDERS[call.decided_by]
+    basis = f"<br>{page.muted(call.decision)}" if call.decision else ""
+    paths = view.action.paths if view.action else ()
+    listed = [page.text(path) for path in paths[:_MOST_PATHS]]
+    if len(paths) > _MOST_PATHS:
+        listed.append(page.muted(f"and {count(len(paths) - _MOST_PATHS, 'other')}"))
+    return [
+        ("Refused by" if call.outcome is Outcome.DENIED else "Allowed by", who + basis),
+        ("Files", "<br>".join(listed)),
+        ("MCP server", page.text(call.mcp_server or "")),
+    ]
+
+
+class AllActions(ListView):
+    listing = Listing.ACTIONS
+    counted = False
+
+    def __init__(self, context: Context) -> None:
+        hint = "Commands, files read and written, URLs and MCP calls are listed here. A deleted log takes its own away."
+        super().__init__(context, "Actions", ("No tool calls", hint))
+        self.quick = {text: QuickFilter(text, self.table, *wanted) for text, wanted in _QUICK.items()}
+        in_a_row(self.tools, *self.quick.values())
+
+    def describe(self, ref: Ref, page: Html) -> None:
+        describe_action(ref, page)
+
+
+class FileChanges(ListView):
+    listing = Listing.FILE_CHANGES
+    counted = False
+
+    def __init__(self, context: Context) -> None:
+        hint = "Edits, rewind backups and checkpoints are listed here, by path and then by time."
+        super().__init__(context, "Changes by file", ("No changed files", hint))
+
+    def describe(self, ref: Ref, page: Html) -> None:
+        (describe_fact if ref.kind is RefKind.FACT else describe_action)(ref, page)
+
+
+class ActionsPane(SwitchPane):
+    def __init__(self, context: Context) -> None:
+        calls, by_file = AllActions(context), FileChanges(context)
+        super().__init__(context, {"All actions": calls, "By file": by_file})
+        self.calls, self.by_file = calls, by_file
+
+    def view_for(self, link: Link) -> ListView:
+        by_file = "Path" in dict(link.filters) or (link.ref is not None and link.ref.kind is RefKind.FACT)
+        return self.by_file if by_file else self.calls

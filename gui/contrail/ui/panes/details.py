@@ -1,0 +1,69 @@
+"""What else a home says, or a session, topic by topic."""
+
+from functools import partial
+
+from msgspec.structs import replace
+from PySide6.QtCore import Qt
+
+from contrail.case import Contents, Listing, table
+from contrail.case.table import Query, Table
+from contrail.case.views import Link, Scope
+from contrail.model.records import Topic
+from contrail.ui.context import Context
+from contrail.ui.panes.facts import FactList
+from contrail.ui.panes.lists import MARGINS, splitter, without
+from contrail.ui.panes.side_list import SideList
+
+EVERYTHING = "Everything"
+
+
+def _topics(contents: Contents, scope: Scope) -> list[tuple[str, int]]:
+    counts = [(t.value, table(contents, Listing.FACTS, scope, Query((("Topic", t.value),))).count) for t in Topic]
+    return [(EVERYTHING, sum(number for _, number in counts)), *(each for each in counts if each[1])]
+
+
+def _facts(contents: Contents, scope: Scope, topic: str, query: Query) -> Table:
+    same = {"Session"} if len(scope.sessions or ()) <= 1 else set()
+    if topic == EVERYTHING:
+        return without(table(contents, Listing.FACTS, scope, query), same)
+    only = (("Topic", topic),)
+    found = table(contents, Listing.FACTS, scope, replace(query, filters=query.filters + only))
+    total = table(contents, Listing.FACTS, scope, Query(only)).count
+    return without(replace(found, total=total), same | {"Topic"})
+
+
+class DetailsPane(FactList):
+    def __init__(self, context: Context) -> None:
+        hint = "Choose a user for accounts, settings and MCP servers, or a session for its plan, files and token usage."
+        super().__init__(context, "Details", ("No further records", hint))
+        self.topic = EVERYTHING
+        self.topics = SideList(("Topic", ""))
+        self.topics.setHeaderHidden(True)
+        self.topics.chosen.connect(self._choose)
+        self.column.setContentsMargins(*MARGINS)
+        beside = splitter(context, "Topics", Qt.Orientation.Horizontal, (self.topics, 2), (self.table, 6))
+        self.split.insertWidget(0, beside)
+
+    def load(self) -> None:
+        contents, scope = self.context.contents, self.context.scope
+        self.context.jobs.run(self, lambda _: _topics(contents, scope), self._show_topics, key="topics")
+
+    def follow(self, link: Link, highlight: str = "") -> None:
+        filters = dict(link.filters)
+        self.topic = filters.pop("Topic", EVERYTHING)
+        self.table.reset()
+        super().follow(replace(link, filters=tuple(filters.items())), highlight)
+        self.load()
+
+    def _show_topics(self, topics: list[tuple[str, int]]) -> None:
+        if self.topic not in dict(topics):
+            self.topic = EVERYTHING
+        self.topics.fill(topics, self.topic)
+        self.topics.setVisible(len(topics) > 1)
+        self._choose(self.topic)
+
+    def _choose(self, topic: str) -> None:
+        self.topic = topic
+        if topic != EVERYTHING:
+            self.table.set_filter("Topic", None)
+        self.table.show_table(partial(_facts, self.context.contents, self.context.scope, topic))

@@ -1,0 +1,67 @@
+"""Facts in a pane: the preview of one, and the list of one topic."""
+
+from contrail.case import Contents
+from contrail.case.table import Column, ColumnKind, Query, Row, Table, list_table
+from contrail.case.views import Ref, Scope
+from contrail.model.origin import Status
+from contrail.model.records import Topic
+from contrail.model.text import one_line
+from contrail.ui.context import Context
+from contrail.ui.panes.lists import ListView
+from contrail.ui.panes.sheet import STATUS_TONES, Html
+
+STATUS_COLUMN = Column("Status", choices=tuple(Status))
+
+
+def sentence(words: str) -> str:
+    return words[:1].upper() + words[1:]
+
+
+def whole_home(scope: Scope) -> Scope:
+    """For what belongs to a user and to none of their sessions."""
+    return Scope(home=scope.home)
+
+
+def describe_fact(ref: Ref, page: Html) -> None:
+    view = page.contents.fact(ref)
+    fact = view.fact
+    page.title(sentence(fact.kind), page.text(fact.status, STATUS_TONES[fact.status]))
+    when = page.moment(fact.time, fact.time_meaning)
+    session = page.session_link(view.session) if view.session else page.text(fact.session_id or "")
+    if fact.remnant and not session:
+        session = page.muted("None: nothing ties it to a session")
+    about = [("Path", page.text(fact.path or "")), ("Time", when), ("Session", session)]
+    page.fields([*page.plain_fields(fact.fields), *about, ("User", page.text(view.home.name))])
+
+
+class FactList(ListView):
+    """A list whose rows are facts, shown here and nowhere better."""
+
+    def __init__(self, context: Context, name: str, empty: tuple[str, str]) -> None:
+        super().__init__(context, name, empty)
+        self.table.follows = False
+
+    def describe(self, ref: Ref, page: Html) -> None:
+        describe_fact(ref, page)
+
+
+class TopicList(FactList):
+    """The facts of one topic, for the homes in scope."""
+
+    def __init__(self, context: Context, topic: Topic, empty: tuple[str, str]) -> None:
+        super().__init__(context, topic.value, empty)
+        self._topic = topic
+
+    def fetch(self, contents: Contents, scope: Scope, query: Query) -> Table:
+        rows = [
+            Row(
+                view.ref,
+                (one_line(fact.kind), one_line(fact.text), fact.time, fact.status.value, one_line(view.home.name)),
+                STATUS_TONES[fact.status],
+            )
+            for view in contents.facts(whole_home(scope), topic=self._topic)
+            for fact in [view.fact]
+        ]
+        kind = Column("Kind", choices=tuple(sorted({str(row.cells[0]) for row in rows})))
+        rest = Column("Text", ColumnKind.TEXT), Column("Time", ColumnKind.TIME), STATUS_COLUMN, Column("User")
+        return list_table((kind, *rest), rows, query)

@@ -1,0 +1,141 @@
+"""What most panes are: a table, and under it a preview of the current row."""
+
+from collections.abc import Callable, Collection
+from functools import partial
+
+from msgspec.structs import replace
+from PySide6.QtCore import QByteArray, Qt
+from PySide6.QtWidgets import QSplitter, QVBoxLayout, QWidget
+
+from contrail.case import Contents, Listing, body, detail, table
+from contrail.case.table import Query, Row, Table
+from contrail.case.views import Link, Ref, Scope
+from contrail.ui.context import Context
+from contrail.ui.pane import PaneWidget
+from contrail.ui.panes.sheet import STATUS_TONES, Html, Sheet
+from contrail.ui.tables import TableView
+from contrail.ui.text_view import PagedText
+
+MARGINS = (14, 10, 14, 10)
+
+
+def splitter(context: Context, name: str, way: Qt.Orientation, *parts: tuple[QWidget, int]) -> QSplitter:
+    """Widgets with their shares of the room. The examiner's own division is remembered."""
+    split, key = QSplitter(way, childrenCollapsible=False, handleWidth=11), f"splitters/{name}"
+    split.setStyleSheet("QSplitter::handle { background: transparent; }")
+    for number, (widget, share) in enumerate(parts):
+        split.addWidget(widget)
+        split.setStretchFactor(number, share)
+    split.setSizes([share * 100 for _, share in parts])
+    if isinstance(state := context.settings.value(key), QByteArray):
+        split.restoreState(state)
+    settings = context.settings
+    split.splitterMoved.connect(lambda: settings.setValue(key, split.saveState()))
+    return split
+
+
+def stacked(*widgets: QWidget) -> QWidget:
+    holder = QWidget()
+    column = QVBoxLayout(holder)
+    column.setContentsMargins(0, 0, 0, 0)
+    for widget in widgets:
+        column.addWidget(widget)
+    return holder
+
+
+def without(whole: Table, titles: Collection[str]) -> Table:
+    """A table less the columns that would say the same in every row."""
+    kept = [at for at, column in enumerate(whole.columns) if column.title not in titles]
+
+    def rows(start: int, end: int) -> list[Row]:
+        return [replace(row, cells=tuple(row.cells[at] for at in kept)) for row in whole.rows(start, end)]
+
+    return replace(whole, columns=tuple(whole.columns[at] for at in kept), rows=rows)
+
+
+class Preview(QWidget):
+    """What there is to say of a thing, beside its whole text."""
+
+    def __init__(self, context: Context, name: str) -> None:
+        super().__init__()
+        self._context = context
+        self.sheet = Sheet(context, f"{name}: about the selected row")
+        self.text = PagedText(context)
+        self.text.editor.setAccessibleName(f"{name}: text of the selected row")
+        column = QVBoxLayout(self)
+        column.setContentsMargins(0, 0, 0, 0)
+        parts = (self.sheet, 4), (self.text, 5)
+        column.addWidget(splitter(context, f"{name} preview", Qt.Orientation.Horizontal, *parts))
+
+    def show_thing(self, write: Callable[[Html], object], ref: Ref | None, highlight: str = "") -> None:
+        """Without a `ref` there is no text."""
+        self.sheet.compose(write)
+        self.text.setVisible(ref is not None)
+        if ref is None:
+            self.text.show_text("")
+        else:
+            self.text.show_pages(partial(body, self._context.contents, ref), highlight)
+
+    def show_words(self, write: Callable[[Html], object], text: str) -> None:
+        self.sheet.compose(write)
+        self.text.show_text(text)
+
+
+class ListView(PaneWidget):
+    """Subclasses name a `listing` or override `fetch`, and override `describe` to say more than the Source panel."""
+
+    listing: Listing
+    has_text = True
+    counted = True
+    """The button that switches to it says how many rows it has."""
+    shares = (3, 2)
+
+    def __init__(self, context: Context, name: str, empty: tuple[str, str], below: QWidget | None = None) -> None:
+        super().__init__(context)
+        self.tools = QWidget()
+        """Controls that go beside the buttons that switch views."""
+        self.highlight = ""
+        self.table = TableView(context, name, empty)
+        self.table.starts_on_first = True
+        self.preview = Preview(context, name)
+        self.below = below or self.preview
+        self.below.hide()
+        parts = zip((self.table, self.below), self.shares, strict=True)
+        self.split = splitter(context, name, Qt.Orientation.Vertical, *parts)
+        self.column = QVBoxLayout(self)
+        self.column.setContentsMargins(0, 0, 0, 0)
+        self.column.addWidget(self.split, 1)
+        self.table.selected.connect(self._selected)
+        self.setFocusProxy(self.table)
+
+    def fetch(self, contents: Contents, scope: Scope, query: Query) -> Table:
+        """Runs in a job."""
+        return table(contents, self.listing, scope, query)
+
+    def describe(self, ref: Ref, page: Html) -> None:
+        """Runs in a job."""
+        about = detail(page.contents, ref)
+        page.title(about.title, page.text(about.status, STATUS_TONES[about.status]) if about.status else "")
+        page.fields(page.plain_fields(about.fields))
+
+    def show_row(self, row: Row) -> None:
+        if row.ref:
+            self.preview.show_thing(partial(self.describe, row.ref), row.ref if self.has_text else None, self.highlight)
+
+    def load(self) -> None:
+        self.table.show_table(partial(self.fetch, self.context.contents, self.context.scope))
+
+    def follow(self, link: Link, highlight: str = "") -> None:
+        self.highlight = highlight
+        if link.filters or link.ref is None:
+            self.table.set_filters(link.filters)
+        if link.ref:
+            self.table.select(link.ref)
+
+    def start_find(self) -> None:
+        self.table.start_find()
+
+    def _selected(self) -> None:
+        self.below.setVisible(self.table.current is not None)
+        if self.table.current:
+            self.show_row(self.table.current)

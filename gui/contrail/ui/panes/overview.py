@@ -1,0 +1,163 @@
+"""The first thing seen: who, when, how much, what to look at, and what is missing."""
+
+from collections.abc import Callable
+from functools import partial
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QScrollArea, QVBoxLayout, QWidget
+
+from contrail.case import histogram, overview
+from contrail.case.table import ANYTHING
+from contrail.case.views import ALWAYS, FactView, HomeView, Link, Overview, Pane, Period, Tone
+from contrail.model.text import count, one_line
+from contrail.ui.charts import ActivityChart, show_period
+from contrail.ui.context import Context
+from contrail.ui.pane import PaneWidget
+from contrail.ui.panes.facts import sentence
+from contrail.ui.panes.sheet import DOT, Html, Sheet
+from contrail.ui.panes.tiles import Tiles
+from contrail.ui.panes.timeline import period_link
+from contrail.ui.widgets import label
+
+_MOST_HOMES = 8
+_MOST_CONTRADICTIONS = 20
+_EXPLANATION = "Innocent explanation"
+
+
+class OverviewPane(PaneWidget):
+    def __init__(self, context: Context) -> None:
+        super().__init__(context)
+        self.title = label(role="title", wrap=True)
+        self.who = Sheet(context, "Users, clients and period", fitted=True)
+        self.tiles = Tiles(context)
+        self.chart = ActivityChart(context, 132)
+        self.findings = Sheet(context, "Findings", fitted=True)
+        self.coverage = Sheet(context, "Coverage", fitted=True)
+        self.contradictions = Sheet(context, "Contradictions", fitted=True)
+        self._page = QWidget(objectName="page")
+        self._lay_out()
+        self.chart.period_chosen.connect(self._open_timeline)
+
+    def load(self) -> None:
+        context, contents, scope = self.context, self.context.contents, self.context.scope
+        writers: dict[Sheet, Callable[[Html, Overview], None]] = {
+            self.who: _who,
+            self.findings: _findings,
+            self.coverage: _coverage,
+            self.contradictions: self._contradictions,
+        }
+        pages = {sheet: Html(context) for sheet in writers}
+
+        def work(_: object) -> Overview:
+            summary = overview(contents, scope)
+            for sheet, write in writers.items():
+                write(pages[sheet], summary)
+            return summary
+
+        def show(summary: Overview) -> None:
+            self.title.setText(one_line(scope.label if scope.sessions is not None else _users(summary.homes), 120))
+            self.tiles.show_counts(summary.counts)
+            for sheet, page in pages.items():
+                sheet.show_page(page)
+
+        context.jobs.run(self, work, show, key="overview")
+        context.jobs.run(self, lambda _: histogram(contents, scope), self.chart.show_histogram, key="chart")
+
+    def _lay_out(self) -> None:
+        column = QVBoxLayout(self._page)
+        column.setContentsMargins(20, 16, 20, 24)
+        column.setSpacing(6)
+        column.addWidget(self.title)
+        column.addWidget(self.who)
+        column.addWidget(self.tiles)
+        column.addSpacing(2)
+        column.addWidget(self.chart)
+        for heading, sheet in (
+            ("Look at first", self.findings),
+            ("Coverage", self.coverage),
+            ("Contradictions between stores", self.contradictions),
+        ):
+            column.addSpacing(14)
+            column.addWidget(label(heading, "heading"))
+            column.addWidget(sheet)
+        column.addStretch()
+        scroll = QScrollArea(widgetResizable=True)
+        scroll.setAccessibleName("Overview")
+        scroll.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        scroll.setWidget(self._page)
+        outer = QVBoxLayout(self)
+        outer.setContentsMargins(0, 0, 0, 0)
+        outer.addWidget(scroll)
+        self.setFocusProxy(scroll)
+
+    def _contradictions(self, page: Html, summary: Overview, first: int = 0) -> None:
+        everything = summary.contradictions
+        shown = everything[first : first + _MOST_CONTRADICTIONS]
+        if not shown:
+            page.line(page.muted("None found."))
+            return
+        page.table([(_contradiction(page, view), page.link("Show", Link(ref=view.ref))) for view in shown], ("", "50"))
+        if len(shown) < len(everything):
+            following = first + len(shown) if first + len(shown) < len(everything) else 0
+            turn = partial(self.contradictions.compose, partial(self._contradictions, summary=summary, first=following))
+            place = page.muted(f"{first + 1:,} to {first + len(shown):,} of {len(everything):,}")
+            page.line(place + DOT + page.action("Next" if following else "Back to the first", turn), above=6)
+
+    def _open_timeline(self, period: Period) -> None:
+        self.chart.set_period(ALWAYS)
+        self.context.link_followed.emit(period_link(period), "")
+
+
+def _users(homes: tuple[HomeView, ...]) -> str:
+    return ", ".join(home.name for home in homes) if len(homes) <= 3 else count(len(homes), "home")
+
+
+def _who(page: Html, summary: Overview) -> None:
+    people = []
+    for home in summary.homes[:_MOST_HOMES]:
+        machine = " ".join(filter(None, (home.system, f"on {home.host}" if home.host else "")))
+        words = DOT.join(page.text(part, limit=200) for part in (machine, ", ".join(home.clients)) if part)
+        people.append(f"{page.text(home.name, bold=True)} &nbsp;{words}" if len(summary.homes) > 1 else words)
+    if len(summary.homes) > _MOST_HOMES:
+        people.append(page.muted(f"and {len(summary.homes) - _MOST_HOMES:,} more, listed in the tree"))
+    period = show_period(page.context, (summary.first, summary.last)) if summary.first else "Nothing has a time"
+    states = [page.link(f"{each.number:,} {each.label}", each.link) for each in summary.sessions if each.number]
+    page.fields(
+        [
+            ("Clients", "<br>".join(filter(None, people))),
+            ("Period", page.text(period)),
+            ("Sessions", DOT.join(states) or "None"),
+        ]
+    )
+
+
+def _findings(page: Html, summary: Overview) -> None:
+    rows = [
+        (page.text("●", each.tone), page.text(each.text), page.link("Show", each.link)) for each in summary.findings
+    ]
+    if rows:
+        page.table(rows, ("20", "", "50"))
+    else:
+        page.line(page.muted("Nothing stands out: no deleted sessions, secrets or flagged actions were found here."))
+
+
+def _coverage(page: Html, summary: Overview) -> None:
+    problems = Link(Pane.FILES, (("Kind", ANYTHING),))
+    rows = [
+        (
+            page.text(each.artefact, Tone.MUTED if each.tone is Tone.MUTED else Tone.PLAIN),
+            page.text(each.state, each.tone),
+            page.muted(f"{each.files:,}" if each.files else ""),
+            page.text(each.advice, Tone.MUTED if each.tone is Tone.MUTED else Tone.PLAIN)
+            + (f" {page.link('See the problems', problems)}" if each.state not in ("read", "absent") else ""),
+        )
+        for each in summary.coverage
+    ]
+    page.table(rows, ("28%", "15%", "8%", "49%"), ("Artefact", "State", "Files", "What to collect next"))
+
+
+def _contradiction(page: Html, view: FactView) -> str:
+    fact = view.fact
+    session = DOT + page.session_link(view.session) if view.session else ""
+    innocent = page.muted(f"{_EXPLANATION}: {dict(fact.fields).get(_EXPLANATION, 'none known')}")
+    return f"{page.text(sentence(fact.kind), bold=True)}{session}<br>{page.text(fact.text, limit=300)}<br>{innocent}"

@@ -1,0 +1,163 @@
+"""Which credentials must be rotated, and how each got where it is."""
+
+from typing import BinaryIO
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QHideEvent
+from PySide6.QtWidgets import QMenu, QPlainTextEdit, QVBoxLayout, QWidget
+
+from contrail.case import Listing
+from contrail.case.table import Row
+from contrail.case.views import Link, Ref, RefKind, SecretView, Tone
+from contrail.model.progress import Progress
+from contrail.model.records import Topic
+from contrail.model.text import visible
+from contrail.reports.rotation import write_rotation_list
+from contrail.ui.context import Context
+from contrail.ui.jobs import Job
+from contrail.ui.panes.facts import TopicList, sentence
+from contrail.ui.panes.journey import Journey
+from contrail.ui.panes.lists import ListView, splitter, stacked
+from contrail.ui.panes.sheet import Html, Sheet
+from contrail.ui.panes.switch import SwitchPane, in_a_row
+from contrail.ui.style import mono_font
+from contrail.ui.tables.export import CSV_FILES, export_file
+from contrail.ui.widgets import button
+
+
+def describe_secret(secret: SecretView, page: Html) -> None:
+    page.title(secret.label)
+    if secret.false_alarm:
+        page.callout("<b>Marked as a false alarm.</b> It is not masked, counted or listed for rotation.", Tone.MUTED)
+    elif secret.advice:
+        page.callout(page.text(secret.advice))
+    sent = page.text("Yes", Tone.WARNING) if secret.sent_to_model else "No record shows that it was"
+    page.fields(
+        [
+            ("Kind", page.text(secret.kind)),
+            ("Confidence", page.text(sentence(secret.confidence))),
+            ("Introduced by", page.text(sentence(secret.introduced_by))),
+            ("Sent to model", sent),
+            ("Deletion", page.text("A copy outlived one", Tone.DANGER) if secret.outlived_deletion else ""),
+            ("Found by", page.text(secret.rule)),
+        ]
+    )
+
+
+class SecretCard(QWidget):
+    """One secret. Its value is on screen only from Reveal until the examiner moves on."""
+
+    def __init__(self, context: Context) -> None:
+        super().__init__()
+        self._context = context
+        self.secret: SecretView | None = None
+        self._revealing: Job | None = None
+        self.sheet = Sheet(context, "About the selected secret")
+        self.journey = Journey(context)
+        self.reveal = button("Reveal", self.toggle_value)
+        self.reveal.setToolTip("Show this one value. The activity log records it.")
+        self.false_alarm = button("Mark as false alarm", self.toggle_false_alarm)
+        self.value = QPlainTextEdit(readOnly=True, undoRedoEnabled=False, tabChangesFocus=True)
+        self.value.setAccessibleName("The revealed value")
+        self.value.setFont(mono_font())
+        self.value.setFixedHeight(self.value.fontMetrics().height() * 3 + 12)
+        self.value.hide()
+        buttons = QWidget()
+        in_a_row(buttons, self.reveal, self.false_alarm).addStretch()
+        parts = (stacked(self.sheet, self.value, buttons), 4), (self.journey, 5)
+        column = QVBoxLayout(self)
+        column.setContentsMargins(0, 0, 0, 0)
+        column.addWidget(splitter(context, "Secret", Qt.Orientation.Horizontal, *parts))
+
+    def show_secret(self, ref: Ref, stop: Ref | None) -> None:
+        self.hide_value()
+        self.secret, contents = None, self._context.contents
+        self._context.jobs.run(self, lambda _: contents.secret(ref), self._show, key="secret")
+        self.journey.show_secret(ref, stop)
+
+    def toggle_value(self) -> None:
+        if self._revealing:
+            self.hide_value()
+        elif secret := self.secret:
+            case = self._context.case
+            self._revealing = self._context.jobs.run(self, lambda _: case.reveal(secret.ref), self._show_value)
+
+    def hide_value(self) -> None:
+        if self._revealing:
+            self._revealing.cancel()
+        self._revealing = None
+        self.value.clear()
+        self.value.hide()
+        self.reveal.setText("Reveal")
+
+    def toggle_false_alarm(self) -> None:
+        if secret := self.secret:
+            self._context.edit(lambda case: case.mark_false_alarm(secret.ref, not secret.false_alarm))
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        self.hide_value()
+        super().hideEvent(event)
+
+    def _show(self, secret: SecretView) -> None:
+        self.secret, page = secret, Html(self._context)
+        describe_secret(secret, page)
+        self.sheet.show_page(page)
+        self.false_alarm.setText("Treat as a secret" if secret.false_alarm else "Mark as false alarm")
+
+    def _show_value(self, value: str) -> None:
+        self.value.setPlainText(visible(value))
+        self.value.show()
+        self.reveal.setText("Hide")
+
+
+class SecretList(ListView):
+    listing = Listing.SECRETS
+    shares = (4, 5)
+
+    def __init__(self, context: Context) -> None:
+        card = SecretCard(context)
+        hint = "No rule matched here. That does not prove that there are none: you can add rules, or mark any text as secret."
+        super().__init__(context, "Secrets", ("No secrets found", hint), card)
+        self.card = card
+        self._stop: Ref | None = None
+        self.table.follows = False
+        self.table.activated.connect(lambda: card.journey.setFocus())
+        self.table.menu_opening.connect(self._add_to_menu)
+        self.rotation = button("Export rotation list…", self._export)
+        in_a_row(self.tools, self.rotation)
+
+    def show_row(self, row: Row) -> None:
+        if row.ref:
+            stop = self._stop if self._stop and _secret_of(self._stop) == row.ref else None
+            self.card.show_secret(row.ref, stop)
+
+    def follow(self, link: Link, highlight: str = "") -> None:
+        self._stop = link.ref if link.ref and link.ref.kind is RefKind.SIGHTING else None
+        super().follow(Link(ref=_secret_of(self._stop)) if self._stop else link)
+
+    def _add_to_menu(self, menu: QMenu) -> None:
+        menu.addAction(self.card.reveal.text(), self.card.toggle_value)
+        menu.addAction(self.card.false_alarm.text(), self.card.toggle_false_alarm)
+
+    def _export(self) -> None:
+        contents, scope = self.context.contents, self.context.scope
+
+        def write(stream: BinaryIO, _: Progress) -> int:
+            return write_rotation_list(contents, scope, stream)
+
+        export_file(self.context, self, "the rotation list", "rotation-list.csv", CSV_FILES, write)
+
+
+def _secret_of(sighting: Ref) -> Ref:
+    return Ref(RefKind.SECRET, sighting.source, sighting.id)
+
+
+class SecretsPane(SwitchPane):
+    def __init__(self, context: Context) -> None:
+        hint = "Credential stores that Contrail does not decrypt, such as cookies and saved logins, are listed here."
+        found, files = SecretList(context), TopicList(context, Topic.SENSITIVE, ("No sensitive files", hint))
+        super().__init__(context, {"Secrets": found, "Sensitive files": files})
+        self.found, self.files = found, files
+
+    def view_for(self, link: Link) -> ListView:
+        return self.files if link.ref and link.ref.kind is RefKind.FACT else self.found
