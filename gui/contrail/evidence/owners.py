@@ -28,7 +28,7 @@ _TAILS = {
 }
 """The usual places of each area below a home."""
 _SHADOW = re.compile(r"^vss\d+|harddiskvolumeshadowcopy\d+", re.IGNORECASE)
-_DRIVE = re.compile(r"[A-Za-z]:?")
+_DRIVE = re.compile(r"[A-Z]:?")
 _NO_USER = re.compile(r"|[A-Z]|[A-Za-z]:|fs|\[root\]|VSS\d+")
 _SPILLED_BY = re.compile(r"-copilot-tool-output-(\d+)-", re.IGNORECASE)
 _LOGGED_BY = re.compile(r"logs/process-\d+-(\d+)(?:\.\d+)?\.log")
@@ -77,17 +77,19 @@ class Owners:
 
     def __init__(self, top: Parts, *, top_is_named: bool) -> None:
         self._top, self._top_is_named = top, top_is_named
+        self._usual: set[Parts] = set()
         self.homes: dict[Parts, Owner] = {}
         self.strays: list[Gathered] = []
         """Clones with checkpoints that lie in nobody's home."""
 
     def sort(self, areas: list[Gathered]) -> None:
         unusual = []
-        for area in areas:
+        for area in sorted(areas, key=lambda one: len(_usual_home(one.found) or ())):
             if (home := _usual_home(area.found)) is None:
                 unusual.append(area)
             else:
                 self._home(home).areas.append(area)
+                self._usual.add(home)
         for area in sorted(unusual, key=lambda one: (one.found.area is Area.TEMP, one.found.clone)):
             self._place_unusual(area)
 
@@ -97,9 +99,10 @@ class Owners:
 
     def _home(self, parts: Parts, *, usual: bool = True) -> Owner:
         if parts not in self.homes:
-            account = self._account(parts)
+            outer = (parts[:end] for end in range(len(parts)) if parts[:end] in self._usual)
+            account = self._account(parts) or next(outer, None)
             if account and account != parts:
-                owner = Owner(parts, account[-1], "in " + "/".join(parts[len(account) :]))
+                owner = Owner(parts, self._home(account).user, "in " + "/".join(parts[len(account) :]))
             else:
                 named = parts and (usual or account) and (self._top_is_named or len(parts) > len(self._top))
                 owner = Owner(parts, parts[-1] if named and not _NO_USER.fullmatch(parts[-1]) else None)
