@@ -22,6 +22,7 @@ class Job:
         self._jobs = jobs
         self._owner = owner
         self._cancelled = threading.Event()
+        self.ended = threading.Event()
 
     @property
     def cancelled(self) -> bool:
@@ -84,14 +85,21 @@ class Jobs(QObject):
             except Exception as error:  # noqa: BLE001 - it is shown on the window's thread
                 job.post(partial(failed or self.failed.emit, error))
             finally:
+                job.ended.set()
                 self.posted.emit(partial(self._running.discard, job))
 
         (self._writer if in_order else self._readers).submit(perform)
         return job
 
-    def cancel_all(self) -> None:
+    def cancel_all(self) -> list[Job]:
+        """Returns the jobs, some of which may still be running."""
         for job in self._running:
             job.cancel()
+        return list(self._running)
+
+    def finish_edits(self) -> None:
+        """Wait for the `in_order` jobs that are queued."""
+        self._writer.submit(lambda: None).result()
 
     def shut_down(self) -> None:
         """Finish the edits that are queued, and stop everything else."""

@@ -3,12 +3,26 @@
 from collections.abc import Callable
 from html import escape
 from pathlib import Path
+from typing import TypeVar
 
 from PySide6.QtCore import QDir, Qt
-from PySide6.QtWidgets import QApplication, QFileDialog, QLabel, QMessageBox, QPushButton, QVBoxLayout, QWidget
+from PySide6.QtWidgets import (
+    QApplication,
+    QDialog,
+    QDialogButtonBox,
+    QFileDialog,
+    QFrame,
+    QLabel,
+    QMessageBox,
+    QPushButton,
+    QToolButton,
+    QVBoxLayout,
+    QWidget,
+)
 
 from contrail.model.text import cut, visible
 
+W = TypeVar("W", bound=QWidget)
 _LONGEST_MESSAGE = 2000
 
 
@@ -19,6 +33,19 @@ def label(text: str = "", role: str = "", wrap: bool = False) -> QLabel:
     widget.setText(text)
     widget.setWordWrap(wrap)
     widget.setProperty("role", role)
+    return widget
+
+
+def named(widget: W, name: str) -> W:
+    """Give a widget the name that a screen reader says."""
+    widget.setAccessibleName(name)
+    return widget
+
+
+def frame(style: str) -> QFrame:
+    """A frame that the style sheet knows by this name."""
+    widget = QFrame()
+    widget.setObjectName(style)
     return widget
 
 
@@ -36,6 +63,27 @@ def button(text: str, clicked: Callable[[], object], *, primary: bool = False) -
     widget.setAutoDefault(False)
     widget.clicked.connect(lambda: clicked())
     return widget
+
+
+def link_button(text: str, clicked: Callable[[], object], role: str = "link") -> QToolButton:
+    """A button that looks like coloured text."""
+    widget = QToolButton()
+    widget.setText(text)
+    widget.setProperty("role", role)
+    widget.setCursor(Qt.CursorShape.PointingHandCursor)
+    widget.clicked.connect(lambda: clicked())
+    return widget
+
+
+def dialog_buttons(dialog: QDialog, accept: str = "") -> QDialogButtonBox:
+    """A button that accepts, and Cancel; or only Close."""
+    box = QDialogButtonBox()
+    if accept:
+        box.addButton(accept, QDialogButtonBox.ButtonRole.AcceptRole).setProperty("primary", True)
+    box.addButton("Cancel" if accept else "Close", QDialogButtonBox.ButtonRole.RejectRole)
+    box.accepted.connect(dialog.accept)
+    box.rejected.connect(dialog.reject)
+    return box
 
 
 def tooltip(text: str) -> str:

@@ -1,0 +1,36 @@
+"""Starts Qt and shows the main window."""
+
+import signal
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from platformdirs import user_config_path, user_log_path
+from PySide6.QtCore import QSettings, QTimer
+from PySide6.QtWidgets import QApplication
+
+from contrail import __version__
+from contrail.ui.icons import icon
+from contrail.ui.shell.errors import start_log
+from contrail.ui.shell.window import MainWindow
+
+
+def run(sources: Sequence[Path], *, demo: bool) -> int:
+    app = QApplication(sys.argv[:1])
+    app.setApplicationName("Contrail")
+    app.setApplicationVersion(__version__)
+    app.setDesktopFileName("contrail")
+    app.setWindowIcon(icon("contrail"))
+    # A file rather than the registry, so that a portable copy leaves one folder to remove.
+    settings = QSettings(str(user_config_path("contrail", False) / "window.ini"), QSettings.Format.IniFormat)
+    window = MainWindow(settings)
+    window.errors.log_file = start_log(user_log_path("contrail", False))
+    sys.excepthook = lambda _kind, error, _trace: window.errors.raised.emit(error)
+    signal.signal(signal.SIGINT, signal.SIG_DFL)  # Qt's loop would never let Python see Ctrl+C.
+    window.show()
+    if sources or demo:
+        QTimer.singleShot(0, lambda: window.casework.open(sources, demo=demo))
+    try:
+        return app.exec()
+    finally:
+        window.shut_down()

@@ -1,0 +1,100 @@
+"""Tags, notes and citations for whatever is selected, by key, button or context menu."""
+
+from functools import partial
+
+from PySide6.QtCore import QObject, Signal
+from PySide6.QtGui import QAction, QKeySequence
+from PySide6.QtWidgets import QInputDialog, QLabel, QMenu, QPlainTextEdit, QTextEdit, QWidget
+
+from contrail.case import Case
+from contrail.model.text import one_line
+from contrail.ui.context import Context
+from contrail.ui.dialogs.progress import run_with_progress
+from contrail.ui.source.panel import SourcePanel
+from contrail.ui.widgets import literal
+
+TAG_KEYS = {"Bookmark": "Ctrl+B", "Follow up": "Ctrl+Shift+F", "Notable": "Ctrl+Shift+N"}
+_LONGEST_TAG = 40
+
+
+class Marking(QObject):
+    note_wanted = Signal()
+
+    def __init__(self, context: Context, source: SourcePanel, bench: QWidget) -> None:
+        super().__init__(bench)
+        self._context = context
+        self._source = source
+        self._bench = bench
+        context.menu_requested.connect(self._extend_menu)
+        source.tag_menu.aboutToShow.connect(lambda: self.fill_tag_menu(source.tag_menu))
+        for tag, key in TAG_KEYS.items():
+            action = QAction(tag, bench, shortcut=QKeySequence(key))
+            action.triggered.connect(lambda _=False, tag=tag: self.toggle(tag))
+            bench.addAction(action)
+
+    def toggle(self, tag: str) -> None:
+        ref = self._context.selection
+        if ref is None:
+            self._context.announced.emit("Select something to tag first.")
+            return
+
+        def change(case: Case) -> None:  # Decided when its turn comes, so that two quick presses cancel out.
+            mark = case.marks.of(ref)
+            case.marks.set_tag(ref, tag, mark is None or tag not in mark.tags)
+
+        self._context.edit(change)
+
+    def new_tag(self) -> None:
+        ref = self._context.selection
+        text, accepted = QInputDialog.getText(self._bench, "New tag", "Tag the selection as:")
+        if accepted and ref is not None and (name := one_line(text, _LONGEST_TAG)):
+            known = {tag.casefold(): tag for tag in self._context.case.marks.tag_names()}
+            self._context.edit(lambda case: case.marks.set_tag(ref, known.get(name.casefold(), name), True))
+
+    def fill_tag_menu(self, menu: QMenu) -> None:
+        marks, ref = self._context.case.marks, self._context.selection
+        mark = marks.of(ref) if ref else None
+        menu.clear()
+        for tag in marks.tag_names():
+            key = f"\t{TAG_KEYS[tag]}" if tag in TAG_KEYS else ""
+            action = menu.addAction(literal(tag) + key, partial(self.toggle, tag))
+            action.setCheckable(True)
+            action.setChecked(mark is not None and tag in mark.tags)
+        menu.addSeparator()
+        menu.addAction("New tag…", self.new_tag)
+
+    def undo(self) -> None:
+        self._source.notes.flush()
+        self._context.edit(lambda case: case.marks.undo())
+
+    def redo(self) -> None:
+        self._context.edit(lambda case: case.marks.redo())
+
+    def mark_secret(self) -> None:
+        context = self._context
+        prompt = "Mask this text wherever it occurs, in the window and in exports:"
+        text, accepted = QInputDialog.getText(self._bench, "Mark text as secret", prompt, text=self._selected_text())
+        if accepted and (secret := text.strip()):
+            title = "Finding every copy"
+            run_with_progress(
+                self._bench,
+                context.jobs,
+                title,
+                lambda _: context.case.mark_secret(secret),
+                lambda _: context.refresh(),
+            )
+
+    def _selected_text(self) -> str:
+        widget = self._bench.window().focusWidget()
+        if isinstance(widget, QTextEdit | QPlainTextEdit):
+            return widget.textCursor().selectedText().replace("\xa0", " ").strip()
+        return widget.selectedText().strip() if isinstance(widget, QLabel) else ""
+
+    def _extend_menu(self, menu: QMenu) -> None:
+        menu.addSeparator()
+        if self._context.selection is not None:
+            self.fill_tag_menu(menu.addMenu("Tag"))
+            menu.addAction("Add note", self.note_wanted.emit)
+            menu.addAction("Copy citation", self._source.copy_citation)
+        if self._selected_text():
+            menu.addAction("Mark text as secret…", self.mark_secret)

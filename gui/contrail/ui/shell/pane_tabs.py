@@ -1,0 +1,134 @@
+"""The tabs in the middle of the window. A pane is imported and built when it is first shown."""
+
+from collections.abc import Callable
+from functools import cache
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import QFrame, QHBoxLayout, QSizePolicy, QStackedWidget, QTabBar, QVBoxLayout
+
+from contrail.case import pane_counts
+from contrail.case.views import WHOLE_CASE, Pane
+from contrail.model.text import count, one_line
+from contrail.ui.context import Context
+from contrail.ui.pane import PaneWidget
+from contrail.ui.widgets import frame, label, link_button, named, tooltip
+
+PANES = tuple(Pane)
+
+
+@cache
+def import_panes() -> dict[Pane, Callable[[Context], PaneWidget]]:
+    from contrail.ui import panes
+    from contrail.ui.search import SearchPane
+    from contrail.ui.transcript import TranscriptPane
+
+    return {
+        Pane.OVERVIEW: panes.OverviewPane,
+        Pane.TRANSCRIPT: TranscriptPane,
+        Pane.ACTIONS: panes.ActionsPane,
+        Pane.SECRETS: panes.SecretsPane,
+        Pane.DELETED: panes.DeletedPane,
+        Pane.WEB: panes.WebPane,
+        Pane.TIMELINE: panes.TimelinePane,
+        Pane.DETAILS: panes.DetailsPane,
+        Pane.FILES: panes.FilesPane,
+        Pane.TAGGED: panes.TaggedPane,
+        Pane.SEARCH: SearchPane,
+    }
+
+
+class PaneTabs(QFrame):
+    chosen = Signal(object)
+    """The examiner picked a `Pane`'s tab."""
+    widened = Signal()
+    """The examiner asked for the whole case."""
+
+    def __init__(self, context: Context) -> None:
+        super().__init__()
+        self.setObjectName("page")
+        self._context = context
+        self._built: dict[Pane, PaneWidget] = {}
+        self._stack = QStackedWidget()
+        self._stack.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
+        self.current = Pane.OVERVIEW
+        self.bar = named(QTabBar(expanding=False), "Panes")
+        for pane in PANES:
+            self.bar.addTab(pane.value)
+        self.bar.setTabVisible(PANES.index(Pane.SEARCH), False)
+        self.bar.currentChanged.connect(self._on_tab)
+        strip = frame("tabStrip")
+        row = QHBoxLayout(strip)
+        row.setContentsMargins(6, 0, 0, 0)
+        row.addWidget(self.bar)
+
+        layout = QVBoxLayout(self)
+        layout.setContentsMargins(0, 0, 0, 0)
+        layout.setSpacing(0)
+        layout.addWidget(strip)
+        layout.addWidget(self._build_scope_bar())
+        layout.addWidget(self._stack, 1)
+        self.setMinimumWidth(360)
+
+        context.scope_changed.connect(self._show_scope)
+        context.scope_changed.connect(self._count)
+        context.contents_changed.connect(self._count)
+        context.marks_changed.connect(self._count_marks)
+        self._show_scope()
+        self._count()
+        self._count_marks()
+        self.show_pane(Pane.OVERVIEW)
+
+    def pane(self, pane: Pane) -> PaneWidget:
+        if pane not in self._built:
+            self._built[pane] = import_panes()[pane](self._context)
+            self._stack.addWidget(self._built[pane])
+        return self._built[pane]
+
+    def show_pane(self, pane: Pane) -> PaneWidget:
+        self.current = pane
+        self.bar.setTabVisible(PANES.index(pane), True)
+        self.bar.setCurrentIndex(PANES.index(pane))
+        self._stack.setCurrentWidget(self.pane(pane))
+        self._show_scope()
+        return self.pane(pane)
+
+    def _build_scope_bar(self) -> QFrame:
+        self.scope_bar = frame("scopeBar")
+        self.scope_text = label()
+        self.scope_text.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        self.whole_case = link_button("Show the whole case", self.widened.emit)
+        self.whole_case.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        row = QHBoxLayout(self.scope_bar)
+        row.setContentsMargins(14, 1, 6, 1)
+        row.addWidget(self.scope_text, 1)
+        row.addWidget(self.whole_case)
+        return self.scope_bar
+
+    def _on_tab(self, number: int) -> None:
+        if PANES[number] is not self.current:
+            self.chosen.emit(PANES[number])
+
+    def _show_scope(self) -> None:
+        scope = self._context.scope
+        name = one_line(scope.label, 70)
+        if scope.sessions is None:
+            text = f"Showing only the user {name}"
+        elif len(scope.sessions) == 1:
+            text = f"Showing only “{name}”"
+        else:
+            text = f"Showing only “{name}”, {count(len(scope.sessions), 'session')}"
+        self.scope_text.setText(text)
+        self.scope_text.setToolTip(tooltip(scope.label))
+        self.scope_bar.setHidden(scope == WHOLE_CASE)
+
+    def _count(self) -> None:
+        contents, scope = self._context.contents, self._context.scope
+        self._context.jobs.run(self, lambda _: pane_counts(contents, scope), self._show_counts, key="counts")
+
+    def _count_marks(self) -> None:
+        self._show_counts({Pane.TAGGED: len(self._context.case.marks.all())})
+
+    def _show_counts(self, counts: dict[Pane, int]) -> None:
+        for pane in (Pane.TAGGED,) if Pane.TAGGED in counts else (Pane.SECRETS, Pane.DELETED):
+            number = counts.get(pane)
+            self.bar.setTabText(PANES.index(pane), f"{pane.value} {number:,}" if number else pane.value)

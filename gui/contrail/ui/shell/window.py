@@ -1,0 +1,148 @@
+"""The main window: the start screen or an open case, inside menus, toolbar and status bar."""
+
+from pathlib import Path
+
+from PySide6.QtCore import QByteArray, QMimeData, QSettings, QSize, Qt, QTimer
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QMouseEvent
+from PySide6.QtWidgets import QMainWindow, QStackedWidget
+
+from contrail.model.text import one_line
+from contrail.ui.jobs import Jobs
+from contrail.ui.shell.casework import Casework
+from contrail.ui.shell.errors import Errors
+from contrail.ui.shell.menus import Menus
+from contrail.ui.shell.preferences import Preferences
+from contrail.ui.shell.start import StartScreen
+from contrail.ui.shell.status import StatusLine
+from contrail.ui.shell.toolbar import Toolbar
+from contrail.ui.shell.workbench import Workbench
+
+_GEOMETRY = "window/geometry"
+_FIRST_SIZE = QSize(1440, 900)
+
+
+class MainWindow(QMainWindow):
+    def __init__(self, settings: QSettings) -> None:
+        super().__init__()
+        self._settings = settings
+        self.jobs = Jobs(self)
+        self.errors = Errors(self, lambda text: self.bench.context.case.contents.mask(text) if self.bench else None)
+        self.preferences = Preferences(settings, self)
+        self.casework = Casework(self, self.jobs, self.errors, self.preferences, settings)
+        self.menus = Menus(self, self.casework, self.preferences, self.jobs)
+        self.toolbar = Toolbar(self.menus, self.preferences)
+        self.start = StartScreen(self.casework, self.preferences)
+        self.status: StatusLine | None = None
+        self._pages = QStackedWidget()
+        self._pages.addWidget(self.start)
+        self.addToolBar(self.toolbar)
+        self.setCentralWidget(self._pages)
+        self.statusBar().setSizeGripEnabled(False)
+        self.setAcceptDrops(True)
+        self.setContextMenuPolicy(Qt.ContextMenuPolicy.NoContextMenu)
+
+        self.jobs.failed.connect(self.errors.report)
+        self.casework.switched.connect(self._show_case)
+        self.preferences.look_changed.connect(self._pass_on_look)
+        self.menus.search_wanted.connect(self.toolbar.start_search)
+        self.toolbar.searched.connect(self._search)
+        self._restore_geometry()
+        self._show_case()
+
+    @property
+    def bench(self) -> Workbench | None:
+        return self.casework.bench
+
+    def shut_down(self) -> None:
+        """Write what is still queued, close the case and stop the jobs."""
+        if self.bench:
+            self.bench.source.notes.flush()
+            self.jobs.finish_edits()
+            self.casework.release()
+        self.jobs.shut_down()
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        event.ignore()
+        if dialog := self.casework.busy:
+            dialog.reject()
+            return
+        self._settings.setValue(_GEOMETRY, self.saveGeometry())
+        asking = True
+
+        def go() -> None:
+            self.casework.release()
+            if asking:
+                event.accept()
+            else:  # The case was saved in the meantime, and this event is long gone.
+                self.close()
+
+        self.casework.leave(go)
+        asking = False
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        if _local_paths(event.mimeData()) and not self.casework.busy:
+            event.setDropAction(Qt.DropAction.CopyAction)  # Never a move, after which a file manager deletes.
+            event.accept()
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        paths = _local_paths(event.mimeData())
+        event.setDropAction(Qt.DropAction.CopyAction)
+        event.accept()
+        QTimer.singleShot(0, self, lambda: self.casework.drop(paths))  # A question now would hold up the file manager.
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        steps = {Qt.MouseButton.BackButton: self.menus.back, Qt.MouseButton.ForwardButton: self.menus.forward}
+        if action := steps.get(event.button()):
+            action.trigger()
+
+    def _restore_geometry(self) -> None:
+        stored = self._settings.value(_GEOMETRY)
+        if isinstance(stored, QByteArray) and self.restoreGeometry(stored):
+            return
+        room = self.screen().availableSize()
+        self.resize(_FIRST_SIZE.boundedTo(room))
+        if self.size() != _FIRST_SIZE:
+            self.setWindowState(Qt.WindowState.WindowMaximized)
+
+    def _show_case(self) -> None:
+        bench = self.bench
+        if self.status is not None:
+            self.statusBar().removeWidget(self.status)
+            self.status.deleteLater()
+            self.status = None
+        self.toolbar.search.clear()
+        self.toolbar.setVisible(bench is not None)
+        self.statusBar().setVisible(bench is not None)
+        if bench is None:
+            self._pages.setCurrentWidget(self.start)
+            self.start.open_folder.setFocus()
+        else:
+            self._pages.setCurrentIndex(self._pages.addWidget(bench))
+            self.status = StatusLine(bench.context, self.casework)
+            self.statusBar().addPermanentWidget(self.status, 1)
+            for signal in (bench.context.marks_changed, bench.context.selection_changed, bench.navigator.moved):
+                signal.connect(self._refresh)
+            bench.tabs.bar.setFocus()
+        self._refresh()
+
+    def _refresh(self) -> None:
+        self.menus.refresh()
+        if self.bench is None:
+            self.setWindowTitle("Contrail")
+            return
+        case = self.bench.context.case
+        sources = ("Demo (synthetic)" if view.synthetic else Path(view.path).name for view in case.contents.sources)
+        name = case.path.name if case.path else " + ".join(sources)
+        self.setWindowTitle(f"{one_line(name, 80)}{' (unsaved)' if case.unsaved else ''} – Contrail")
+
+    def _pass_on_look(self) -> None:
+        if self.bench:
+            self.bench.context.set_look(self.preferences.zone, self.preferences.theme)
+
+    def _search(self, query: str) -> None:
+        if self.bench:
+            self.bench.search(query)
+
+
+def _local_paths(data: QMimeData) -> list[Path]:
+    return [Path(url.toLocalFile()) for url in data.urls() if url.isLocalFile()]

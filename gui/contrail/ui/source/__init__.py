@@ -1,0 +1,1 @@
+"""The Source panel: where the selection comes from, down to its bytes."""

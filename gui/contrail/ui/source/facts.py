@@ -1,0 +1,118 @@
+"""Writes the Source tab: what the selection is, and every place that holds it."""
+
+from html import escape
+
+from contrail.case.views import Detail, FileView
+from contrail.model.origin import Origin, Status
+from contrail.model.text import cut, one_line
+from contrail.ui.context import Context
+from contrail.ui.text_view import marked_up
+
+_LISTED = 40
+_LONGEST_VALUE = 600
+_STATUS = {
+    Status.LIVE: "● live",
+    Status.SUPERSEDED: "○ superseded: an older version of something still there",
+    Status.DELETED: "× deleted: intact, and its key is gone",
+    Status.CARVED: "◊ carved from free space, so its history is unproven",
+}
+
+
+def short_origin(origin: Origin) -> str:
+    return one_line(", ".join(filter(None, (origin.file.rstrip("/").rpartition("/")[2], origin.where))), 120)
+
+
+def place_of(origin: Origin) -> str:
+    if origin.offset is None or not origin.length:
+        return origin.where
+    span = f"bytes {origin.offset:,} to {origin.offset + origin.length - 1:,}"
+    return f"{origin.where}\n{span}" if origin.where else span
+
+
+class Facts:
+    """Rows of a name and a value. Every method takes plain text and escapes it."""
+
+    def __init__(self, context: Context) -> None:
+        self._context = context
+        self._theme = context.theme
+
+    def html(self, detail: Detail, chosen: int, file: FileView | None) -> str:
+        """A link's address is the number of the origin that it chooses."""
+        parts = [f'<p style="font-weight: 600; margin-bottom: 6px">{self._text(one_line(detail.title, 160))}</p>']
+        parts.append(_table(self._marks(detail) + self._summary(detail)))
+        if detail.origins:
+            total = len(detail.origins)
+            parts.append(_heading(f"Origin {chosen + 1:,} of {total:,}" if total > 1 else "Origin"))
+            parts.append(_table(self._origin(detail.origins[chosen], file)))
+        if len(detail.origins) > 1:
+            parts += [_heading("Also in"), *self._others(detail, chosen)]
+        if detail.fields:
+            rows = [self._row(name, self._text(cut(value, _LONGEST_VALUE))) for name, value in detail.fields[:200]]
+            parts += [_heading("Recorded"), _table(rows)]
+            if len(detail.fields) > len(rows):
+                parts.append(f"<p>{self._ink('The Raw tab has the rest.', self._theme.muted)}</p>")
+        return "".join(parts)
+
+    def _marks(self, detail: Detail) -> list[str]:
+        mark = self._context.case.marks.of(detail.ref)
+        rows = []
+        if mark and mark.tags:
+            rows.append(self._row("Your tags", self._ink("★ " + ", ".join(mark.tags), self._theme.warning)))
+        if mark and mark.note:
+            rows.append(self._row("Your note", self._text(one_line(mark.note, 160))))
+        return rows
+
+    def _summary(self, detail: Detail) -> list[str]:
+        theme, rows = self._theme, []
+        if detail.status is not None:
+            ink = {Status.LIVE: theme.good, Status.DELETED: theme.danger}.get(detail.status, theme.warning)
+            rows.append(self._row("Status", self._ink(_STATUS[detail.status], ink)))
+        if detail.time is not None:
+            meaning = f"<br>{self._ink(detail.time_meaning, theme.muted)}" if detail.time_meaning else ""
+            rows.append(self._row("Time", escape(self._context.time(detail.time)) + meaning))
+        return rows
+
+    def _origin(self, origin: Origin, file: FileView | None) -> list[str]:
+        sources = self._context.contents.sources
+        source = next((view.path for view in sources if view.id == origin.source), "") if len(sources) > 1 else ""
+        words = {
+            "Source": source,
+            "File": origin.file,
+            "Original": file and file.original_path,
+            "Place": place_of(origin),
+        }
+        hashes = {"SHA-256 of bytes": origin.sha256, "SHA-256 of file": file and file.sha256}
+        rows = [self._row(name, self._text(value)) for name, value in words.items() if value]
+        return rows + [self._row(name, f"<code>{escape(value)}</code>") for name, value in hashes.items() if value]
+
+    def _others(self, detail: Detail, chosen: int) -> list[str]:
+        style = f"color: {self._theme.accent}; text-decoration: none"
+        lines = [
+            f'<a href="#{number}" style="{style}">{self._text(short_origin(origin))}</a>'
+            for number, origin in enumerate(detail.origins[:_LISTED])
+            if number != chosen
+        ]
+        if (more := len(detail.origins) - 1 - len(lines)) > 0:
+            lines.append(self._ink(f"and {more:,} more, in the list above", self._theme.muted))
+        return [f'<p style="margin: 0 0 3px 0">{line}</p>' for line in lines]
+
+    def _text(self, text: str) -> str:
+        return marked_up(text, self._theme)
+
+    def _ink(self, text: str, colour: str) -> str:
+        return f'<span style="color: {colour}">{self._text(text)}</span>'
+
+    def _row(self, name: str, value_html: str) -> str:
+        name_html = self._ink(one_line(name, 60), self._theme.muted)
+        return (
+            f'<tr><td width="27%" style="padding: 2px 6px 2px 0">{name_html}</td>'
+            f'<td width="73%" style="padding: 2px 0">{value_html}</td></tr>'
+        )
+
+
+def _heading(text: str) -> str:
+    return f'<p style="font-weight: 600; margin: 12px 0 3px 0">{text}</p>'
+
+
+def _table(rows: list[str]) -> str:
+    return f'<table width="100%" cellspacing="0">{"".join(rows)}</table>' if rows else ""

@@ -1,0 +1,117 @@
+"""The Raw and Hex tabs of the Source panel."""
+
+from functools import partial
+
+from PySide6.QtCore import QPoint, Qt
+from PySide6.QtWidgets import QHBoxLayout, QLineEdit, QMenu, QRadioButton, QVBoxLayout, QWidget
+
+from contrail.case import body, hex_page, raw
+from contrail.case.views import FileView, Ref
+from contrail.model.origin import Origin
+from contrail.model.text import count, one_line
+from contrail.ui.context import Context
+from contrail.ui.source.hex_view import HexView
+from contrail.ui.text_view import PagedText
+from contrail.ui.widgets import copy_text, label, link_button, named
+
+
+class RawTab(QWidget):
+    def __init__(self, context: Context) -> None:
+        super().__init__()
+        self._context = context
+        self._shown: tuple[Ref, Origin | None] | None = None
+        self.record = QRadioButton("As stored")
+        self.record.setToolTip("The cited bytes as text, with JSON laid out")
+        self.decoded = QRadioButton("Decoded text")
+        self.decoded.setToolTip("The whole text of the selection")
+        self.text = PagedText(context)
+        choice = QHBoxLayout()
+        choice.addWidget(self.record)
+        choice.addWidget(self.decoded, 1)
+        layout = QVBoxLayout(self)
+        layout.setContentsMargins(8, 8, 8, 0)
+        layout.addLayout(choice)
+        layout.addWidget(self.text, 1)
+        self._wants_record = True
+        for option in (self.record, self.decoded):
+            option.clicked.connect(self._choose)
+
+    def show_thing(self, ref: Ref, origin: Origin | None) -> None:
+        """`origin` is None when no bytes are cited."""
+        self._shown = (ref, origin)
+        contents = self._context.contents
+        self.record.setEnabled(origin is not None)
+        self.text.show_text("")
+        if origin is not None and self._wants_record:
+            self.record.setChecked(True)
+            self.text.show_pages(partial(raw, contents, origin))
+        else:
+            self.decoded.setChecked(True)
+            self.text.show_pages(partial(body, contents, ref))
+
+    def _choose(self) -> None:
+        self._wants_record = self.record.isChecked()
+        if self._shown:
+            self.show_thing(*self._shown)
+
+
+class HexTab(QWidget):
+    def __init__(self, context: Context) -> None:
+        super().__init__()
+        self._context = context
+        self._size = 0
+        self._cited = range(0)
+        self.view = HexView(context)
+        self.offset = named(QLineEdit(placeholderText="Offset: 4096 or 0x1000"), "Go to offset")
+        self.home = link_button("Cited bytes", lambda: self.view.go_to(self._cited.start))
+        self.note = label(role="muted", wrap=True)
+        self.note.setContentsMargins(8, 0, 8, 0)
+        self.masks = label(role="warning")
+        self.masks.setContentsMargins(8, 0, 8, 0)
+        self.masks.setMinimumWidth(1)
+        top = QHBoxLayout()
+        top.setContentsMargins(8, 8, 6, 0)
+        top.addWidget(self.offset, 1)
+        top.addWidget(self.home)
+        layout = QVBoxLayout(self)
+        layout.setContentsMargins(0, 0, 0, 0)
+        layout.addLayout(top)
+        layout.addWidget(self.note)
+        layout.addWidget(self.view, 1)
+        layout.addWidget(self.masks)
+        self.offset.returnPressed.connect(self._go)
+        self.view.moved.connect(self._name_masks)
+        self.view.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
+        self.view.customContextMenuRequested.connect(self._show_menu)
+
+    def show_bytes(self, file: FileView, origin: Origin) -> None:
+        start = origin.offset or 0
+        self._size, self._cited = file.size, range(start, start + (origin.length or 0))
+        whole = len(self._cited) == file.size
+        self.home.setVisible(bool(self._cited) and not whole)
+        self.note.setText(f"{one_line(file.path.rpartition('/')[2], 30)} · {count(file.size, 'byte')}")
+        fetch = partial(hex_page, self._context.contents, file.ref)
+        self.view.show_file(fetch, file.size, range(0) if whole else self._cited)
+
+    def _go(self) -> None:
+        text = self.offset.text().strip().lower().replace(",", "")
+        try:
+            offset = int(text, 10 if text.isdecimal() else 16)
+        except ValueError:
+            offset = -1
+        if 0 <= offset < self._size:
+            self.view.go_to(offset)
+        else:
+            last = max(0, self._size - 1)
+            self._context.announced.emit(f"Give an offset from 0 to {last:,} (0x{last:X}).")
+
+    def _name_masks(self) -> None:
+        names = self.view.masks()
+        self.masks.setText(one_line(f"•• masked: {', '.join(names)}") if names else "")
+
+    def _show_menu(self, place: QPoint) -> None:
+        menu = QMenu(self)
+        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        menu.addAction("Copy the rows in view", lambda: copy_text(self.view.text()))
+        self._context.menu_requested.emit(menu)
+        menu.popup(self.view.viewport().mapToGlobal(place))
