@@ -1,0 +1,129 @@
+"""`contrail-cli export`: the choices of the export dialog, on the command line."""
+
+from __future__ import annotations
+
+from datetime import UTC, date, datetime, time, tzinfo
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from contrail.cli.common import echo, open_case, terminal_progress, zone_option
+from contrail.model.origin import ContrailError
+
+if TYPE_CHECKING:
+    from contrail.case import Contents
+    from contrail.case.views import Ref
+
+# The values of the enums in reports/options.py, spelt out so that --help need not load the reports.
+SECTIONS = (
+    "summary",
+    "tagged",
+    "deleted",
+    "secrets",
+    "actions",
+    "web",
+    "transcripts",
+    "timeline",
+    "glossary",
+    "manifest",
+)
+DETAILS = ("conversation", "calls", "output")
+PAPERS = ("a4", "letter")
+_PATH = click.Path(path_type=Path)
+
+
+@click.command()
+@click.argument("sources", metavar="SOURCE...", nargs=-1, required=True, type=_PATH)
+@click.option("-o", "--output", metavar="FILE", required=True, type=_PATH, help="Its suffix chooses the format.")
+@click.option("--session", "ids", metavar="ID", multiple=True, help="Only this session; a prefix will do. Repeatable.")
+@click.option("--tagged", is_flag=True, help="Only what is tagged in a saved case.")
+@click.option("--from", "start", metavar="TIME", help="Only from this ISO 8601 date or time.")
+@click.option("--to", "end", metavar="TIME", help="Only up to this time, or to the end of this date.")
+@click.option(
+    "--section",
+    "only",
+    metavar="NAME",
+    multiple=True,
+    type=click.Choice(SECTIONS),
+    help=f"Only this section. Repeatable. One of: {', '.join(SECTIONS)}.",
+)
+@click.option("--without", metavar="NAME", multiple=True, type=click.Choice(SECTIONS), help="Leave this section out.")
+@click.option("--detail", type=click.Choice(DETAILS), default="calls", show_default=True, help="Of transcripts.")
+@click.option("--paper", type=click.Choice(PAPERS, case_sensitive=False), default="a4", show_default=True)
+@zone_option
+@click.option("--logo", metavar="FILE", type=_PATH, help="A PNG or JPEG picture for the cover.")
+@click.option("--case-number", "number", help="For the cover and every page.")
+@click.option("--examiner", help="For the cover.")
+@click.option("--organisation", help="For the cover.")
+@click.option("--request", help="What the examination was asked to answer.")
+@click.option("--rules", metavar="FILE", multiple=True, type=_PATH, help="More secret rules. Repeatable.")
+@click.option("--reveal-secrets", is_flag=True, help="Do not mask secrets. A report is stamped as unmasked.")
+def export(
+    sources: tuple[Path, ...],
+    output: Path,
+    ids: tuple[str, ...],
+    tagged: bool,
+    start: str | None,
+    end: str | None,
+    only: tuple[str, ...],
+    without: tuple[str, ...],
+    detail: str,
+    paper: str,
+    zone: tzinfo,
+    logo: Path | None,
+    rules: tuple[Path, ...],
+    reveal_secrets: bool,
+    **cover: str | None,
+) -> None:
+    """Write a report or an export.
+
+    FILE ends in .pdf or .html (the report), .md (transcripts), .json (all the data), or .csv or .jsonl (the timeline).
+    """
+    from msgspec.structs import replace
+
+    from contrail import reports
+    from contrail.case.views import Scope
+
+    reports.format_of(output)
+    period = (_moment("--from", start, zone, time.min), _moment("--to", end, zone, time.max))
+    with open_case(sources, rules) as case:
+        options = reports.Options(
+            scope=Scope(sessions=frozenset(ref for id_ in ids for ref in _sessions(case.contents, id_)) or None),
+            tagged_only=tagged,
+            period=period,
+            sections=frozenset(reports.Section(name) for name in only or SECTIONS if name not in without),
+            detail=reports.Depth(detail),
+            paper=reports.Paper(paper),
+            zone=zone,
+            logo=logo,
+            reveal_secrets=reveal_secrets,
+            details=replace(case.details, **{key: value for key, value in cover.items() if value is not None}),
+        )
+        written = reports.export(case, output, options, terminal_progress())
+    for path in written:
+        echo(str(path))
+
+
+def _moment(option: str, text: str | None, zone: tzinfo, of_day: time) -> datetime | None:
+    """A bare date means `of_day` on that date. Without an offset, a time is in the chosen zone."""
+    if text is None:
+        return None
+    try:
+        bare = len(text) <= len("2026-10-14")
+        moment = datetime.combine(date.fromisoformat(text), of_day) if bare else datetime.fromisoformat(text)
+        return (moment if moment.tzinfo else moment.replace(tzinfo=zone)).astimezone(UTC)
+    except (ValueError, OverflowError):
+        raise ContrailError(f"{option} {text}: not a date or time such as 2026-10-14 or 2026-10-14T09:30") from None
+
+
+def _sessions(contents: Contents, prefix: str) -> list[Ref]:
+    """The session that a prefix names, in every home that has it."""
+    found = [view for view in contents.sessions() if view.session.id.casefold().startswith(prefix.casefold())]
+    found = [view for view in found if view.session.id == prefix] or found
+    names = sorted({view.session.id for view in found})
+    if not names:
+        raise click.ClickException(f"No session's id starts with {prefix}")
+    if len(names) > 1:
+        raise ContrailError(f"{len(names)} sessions' ids start with {prefix}, such as {names[0]} and {names[1]}")
+    return [view.ref for view in found]

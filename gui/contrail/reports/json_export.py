@@ -1,0 +1,99 @@
+"""The JSON export, format 1 (docs/json-export.md). It is streamed, one entry to a line."""
+
+from collections.abc import Iterable, Iterator
+from datetime import datetime
+from typing import Any, BinaryIO
+
+import msgspec
+
+from contrail import __version__
+from contrail.case.views import CaseDetails, ItemView, SessionView
+from contrail.model.progress import Progress
+from contrail.model.times import iso
+from contrail.model.transcript import Kind
+from contrail.model.values import tame
+from contrail.reports import json_entries as entries
+from contrail.reports.json_entries import Entry
+from contrail.reports.selection import Selection
+
+FORMAT = 1
+_REPORT_EVERY = 1000
+_ENCODER = msgspec.json.Encoder()
+
+
+def write_json(selection: Selection, details: CaseDetails, now: datetime, stream: BinaryIO, progress: Progress) -> None:
+    contents = selection.contents
+    head = {
+        "format": FORMAT,
+        "generator": f"Contrail {__version__}",
+        "exported": iso(now),
+        "masked": contents.masked,
+        "scope": selection.words,
+        "case": msgspec.structs.asdict(details),
+    }
+    session_ids = {view.ref: view.session.id for view in contents.sessions()}
+    writer = _Writer(stream, progress)
+    writer.begin(head)
+    writer.array("sources", map(entries.source, contents.sources))
+    writer.sessions(selection)
+    writer.array("remnants", map(entries.fact, selection.facts(remnants=True)))
+    writer.array("facts", map(entries.fact, selection.facts(remnants=False)))
+    for key, false_alarm in (("secrets", False), ("false_alarms", True)):
+        secrets = (secret for secret in selection.secrets if secret.false_alarm is false_alarm)
+        writer.array(key, (entries.secret(secret, session_ids, masked=contents.masked) for secret in secrets))
+    writer.array("web_storage", map(entries.web, selection.web_storage()))
+    writer.array("marks", (entries.mark(mark, contents) for mark in selection.marks))
+    writer.array("problems", map(entries.problem, contents.problems()))
+    writer.array("files", map(entries.file, contents.files()))
+    stream.write(b"}\n")
+
+
+class _Writer:
+    def __init__(self, stream: BinaryIO, progress: Progress) -> None:
+        self._write, self._progress = stream.write, progress
+        self._done = self._total = 0
+
+    def begin(self, members: Entry) -> None:
+        """Start an object, and leave it open for arrays."""
+        self._write(_encode(members)[:-1])
+
+    def array(self, key: str, members: Iterable[Entry]) -> None:
+        self._write(f',\n"{key}":['.encode())
+        for number, member in enumerate(members):
+            if number % _REPORT_EVERY == 0:
+                self._progress("Writing JSON", self._done, self._total)
+            self._write((b",\n" if number else b"\n") + _encode(member))
+        self._write(b"]")
+
+    def sessions(self, selection: Selection) -> None:
+        self._total = len(selection.sessions)
+        self._write(b',\n"sessions":[')
+        for self._done, view in enumerate(selection.sessions):
+            self._write(b",\n" if self._done else b"\n")
+            self.begin(entries.session(view))
+            checkpoints: list[int] = []
+            self.array("items", _items(selection.items(view.ref), checkpoints))
+            self._checkpoints(selection, view, checkpoints)
+            self._write(b"}")
+        self._write(b"]")
+
+    def _checkpoints(self, selection: Selection, view: SessionView, positions: list[int]) -> None:
+        """They can be large, so they are read again rather than kept while the items are written."""
+        for key, numbered in (("checkpoints", True), ("unnumbered_checkpoints", False)):
+            points = (found.item.checkpoint for found in selection.contents.items(view.ref, positions))
+            self.array(key, (entries.checkpoint(p) for p in points if p and (p.seq is not None) is numbered))
+
+
+def _items(views: Iterable[ItemView], checkpoints: list[int]) -> Iterator[Entry]:
+    for view in views:
+        if view.item.kind is Kind.CHECKPOINT and view.item.checkpoint:
+            checkpoints.append(view.ref.position)
+        else:
+            yield entries.item(view)
+
+
+def _encode(value: Any) -> bytes:
+    try:
+        return _ENCODER.encode(value)
+    except UnicodeEncodeError:  # A path that is not valid Unicode.
+        return _ENCODER.encode(tame(value))

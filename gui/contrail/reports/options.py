@@ -1,0 +1,79 @@
+"""The examiner's choices for one export."""
+
+from datetime import UTC, tzinfo
+from enum import StrEnum
+from pathlib import Path
+
+from msgspec import Struct
+
+from contrail.case.views import ALWAYS, WHOLE_CASE, CaseDetails, Period, Scope
+
+
+class Section(StrEnum):
+    """The parts of a report that can be left out. The cover, evidence, method and limitations cannot."""
+
+    SUMMARY = "summary"
+    TAGGED = "tagged"
+    DELETED = "deleted"
+    SECRETS = "secrets"
+    ACTIONS = "actions"
+    WEB = "web"
+    TRANSCRIPTS = "transcripts"
+    TIMELINE = "timeline"
+    GLOSSARY = "glossary"
+    MANIFEST = "manifest"
+
+    @property
+    def heading(self) -> str:
+        return _HEADINGS.get(self, self.capitalize())
+
+
+_HEADINGS = {
+    Section.TAGGED: "Examiner's tags and notes",
+    Section.DELETED: "Deleted sessions",
+    Section.WEB: "Drafts and web storage",
+    Section.MANIFEST: "File manifest",
+}
+
+
+class Depth(StrEnum):
+    """How much of a transcript is printed."""
+
+    CONVERSATION = "conversation"
+    CALLS = "calls"
+    OUTPUT = "output"
+
+    @property
+    def words(self) -> str:
+        return _DEPTHS[self]
+
+
+_DEPTHS = {
+    Depth.CONVERSATION: "Conversation only",
+    Depth.CALLS: "With tool calls",
+    Depth.OUTPUT: "With tool calls and their output",
+}
+
+
+class Paper(StrEnum):
+    A4 = "a4"
+    LETTER = "letter"
+
+
+class Options(Struct, frozen=True):
+    """The first three narrow every format. JSON and the timeline formats ignore sections, detail and layout."""
+
+    scope: Scope = WHOLE_CASE
+    tagged_only: bool = False
+    period: Period = ALWAYS
+    sections: frozenset[Section] = frozenset(Section)
+    detail: Depth = Depth.CALLS
+    paper: Paper = Paper.A4
+    zone: tzinfo = UTC
+    logo: Path | None = None
+    reveal_secrets: bool = False
+    details: CaseDetails | None = None
+    """For this export only, in place of the case's own."""
+
+
+DEFAULTS = Options()

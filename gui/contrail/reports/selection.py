@@ -1,0 +1,139 @@
+"""What an export covers. Every writer asks here, so that all formats agree."""
+
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+
+from contrail.case import Contents
+from contrail.case.table import within
+from contrail.case.views import ALWAYS, FactView, ItemView, Mark, Moment, Ref, RefKind, SecretView, SessionView, WebView
+from contrail.model.text import count
+from contrail.model.times import show_time
+from contrail.reports.options import Options
+
+
+class Selection:
+    """The contents of a case, narrowed to the chosen sessions, period and tags."""
+
+    def __init__(self, contents: Contents, marks: Sequence[Mark], options: Options) -> None:
+        self.contents, self.options = contents, options
+        self._marks = marks
+        self._tagged = {mark.ref for mark in marks if mark.ref}
+
+    @property
+    def filtered(self) -> bool:
+        """Whether a session may be covered only in part."""
+        return self.options.tagged_only or self.options.period != ALWAYS
+
+    @property
+    def whole(self) -> bool:
+        return not self.filtered and self.options.scope.home is None and self.options.scope.sessions is None
+
+    @cached_property
+    def words(self) -> str:
+        """The scope, for the cover and the activity log."""
+        if self.whole:
+            return "The whole case"
+        parts = [f"{len(self.sessions):,} of {count(len(self.contents.sessions()), 'session')}"]
+        if self.options.tagged_only:
+            parts.append("tagged items only")
+        for word, moment in zip(("from", "to"), self.options.period, strict=True):
+            if moment:
+                parts.append(f"{word} {show_time(moment, self.options.zone, exact=False)}")
+        return ", ".join(parts)
+
+    @cached_property
+    def sessions(self) -> list[SessionView]:
+        views = [view for view in self.contents.sessions(self.options.scope) if self._overlaps(view)]
+        if self.options.tagged_only:
+            touched = {ref.session for ref in self._tagged if ref.kind in (RefKind.SESSION, RefKind.ITEM)}
+            views = [view for view in views if view.ref in touched]
+        return views
+
+    @cached_property
+    def _session_refs(self) -> frozenset[Ref]:
+        return frozenset(view.ref for view in self.sessions)
+
+    def items(
+        self, session: Ref, positions: Sequence[int] | None = None, limit: int | None = None
+    ) -> Iterator[ItemView]:
+        if self.options.tagged_only and session not in self._tagged:
+            tagged = {ref.position for ref in self._tagged if ref.kind is RefKind.ITEM and ref.session == session}
+            positions = sorted(tagged if positions is None else tagged.intersection(positions))
+        views = self.contents.items(session, positions, limit)
+        if self.options.period == ALWAYS:
+            return views
+        return (view for view in views if within(view.item.time, self.options.period))
+
+    def actions(self, limit: int | None = None) -> Iterator[ItemView]:
+        for view in self.contents.actions(self.options.scope, limit):
+            if self._chosen(view.ref, view.ref.session) and within(view.item.time, self.options.period):
+                yield view
+
+    def facts(self, *, remnants: bool) -> Iterator[FactView]:
+        return filter(self.has_fact, self.contents.facts(self.options.scope, remnants=remnants))
+
+    def has_fact(self, view: FactView) -> bool:
+        """An undated fact of a session goes with its session."""
+        undated = view.fact.time is None and view.session in self._session_refs
+        return self._chosen(view.ref, view.session) and (undated or within(view.fact.time, self.options.period))
+
+    def web_storage(self) -> Iterator[WebView]:
+        """Web storage belongs to a home, so chosen sessions bring only the keys that name them."""
+        every = self.options.scope.sessions is None
+        for view in self.contents.web_storage(self.options.scope):
+            named = every or any(s.session.id in view.entry.key for s in self.sessions if s.home == view.home)
+            if named and self._chosen(view.ref, view.session) and within(view.entry.time, self.options.period):
+                yield view
+
+    def timeline(self, limit: int | None = None) -> Iterator[Moment]:
+        return filter(self.has_moment, self.contents.timeline(self.options.scope, self.options.period, limit))
+
+    def has_moment(self, moment: Moment) -> bool:
+        return self._chosen(moment.ref, moment.session.ref if moment.session else None)
+
+    @cached_property
+    def secrets(self) -> list[SecretView]:
+        """Those with a copy in the selection, false alarms included. Each keeps its whole journey."""
+        return [
+            secret
+            for secret in self.contents.secrets(self.options.scope)
+            if any(
+                within(stop.time, self.options.period) and self._chosen(secret.ref, stop.ref, stop.target, stop.session)
+                for stop in secret.journey
+            )
+        ]
+
+    @cached_property
+    def marks(self) -> list[Mark]:
+        """The examiner's marks, but for those on things outside the chosen sessions or period."""
+        if self.options.period == ALWAYS and self.options.scope.home is None and self.options.scope.sessions is None:
+            return list(self._marks)
+        return [mark for mark in self._marks if mark.ref and self._covers(mark.ref)]
+
+    def _covers(self, ref: Ref) -> bool:
+        match ref.kind:
+            case RefKind.SESSION:
+                return ref in self._session_refs
+            case RefKind.ITEM:
+                return ref.session in self._session_refs and any(self.items(ref.session, [ref.position]))
+            case RefKind.SECRET | RefKind.SIGHTING:
+                return any(secret.ref == self.contents.secret(ref).ref for secret in self.secrets)
+            case RefKind.FACT | RefKind.WEB:
+                return ref in self._entry_refs
+        return False
+
+    @cached_property
+    def _entry_refs(self) -> frozenset[Ref]:
+        groups = (self.facts(remnants=True), self.facts(remnants=False), self.web_storage())
+        return frozenset(view.ref for group in groups for view in group if view.ref in self._tagged)
+
+    def _chosen(self, *refs: Ref | None) -> bool:
+        return not self.options.tagged_only or not self._tagged.isdisjoint(refs)
+
+    def _overlaps(self, view: SessionView) -> bool:
+        session, (start, end) = view.session, self.options.period
+        if self.options.period == ALWAYS:
+            return True
+        times = [session.started, session.ended, session.deleted.earliest if session.deleted else None]
+        known = [time for time in times if time]
+        return bool(known) and (start is None or max(known) >= start) and (end is None or min(known) <= end)
