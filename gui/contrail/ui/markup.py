@@ -55,7 +55,7 @@ def marked_up(text: str, theme: Theme, highlight: str = "") -> str:
 
 def diff_colours(lines: Iterable[str], theme: Theme) -> Iterator[tuple[str, str | None]]:
     """The ink and fill of each line. Only lines inside a hunk count, so that a list is not taken for a diff."""
-    fills = {"+": theme.good_fill, "-": theme.danger_fill}
+    changed = {"+": (theme.good, theme.good_fill), "-": (theme.danger, theme.danger_fill)}
     in_hunk = False
     for line in lines:
         if line.startswith("@@"):
@@ -63,7 +63,7 @@ def diff_colours(lines: Iterable[str], theme: Theme) -> Iterator[tuple[str, str 
             yield theme.muted, None
         else:
             in_hunk = in_hunk and (not line or line.startswith(_HUNK_STARTS))
-            yield theme.text, fills.get(line[:1]) if in_hunk else None
+            yield changed[line[0]] if in_hunk and line[:1] in changed else (theme.text, None)
 
 
 def diff_html(diff: str, theme: Theme) -> str:

@@ -24,10 +24,11 @@ from contrail.ui.style import mono_font
 from contrail.ui.theme import Theme
 from contrail.ui.widgets import label
 
-__all__ = ["PagedText", "SafeBrowser", "SafeDocument", "diff_html", "marked_up", "selected_source"]
+__all__ = ["PagedText", "SafeBrowser", "SafeDocument", "char_colours", "diff_html", "marked_up", "selected_source"]
 
 _PAGE = 100_000
 _LINE = 2_000  # Qt takes seconds to lay out a line of megabytes.
+_MOST_ACCENTS = 60  # Of one line, which Qt paints once more for each.
 _REACH = 120  # No mask or spelled character is longer.
 
 
@@ -155,7 +156,7 @@ class _PageEditor(QPlainTextEdit):
 
     def _selections(self, block: QTextBlock) -> list[QTextEdit.ExtraSelection]:
         text, theme, colours = block.text(), self._context.theme, self._prepared.colours
-        spans: list[tuple[int, int, str, str | None]] = list(accents(text, theme, self._highlight))
+        spans: list[tuple[int, int, str, str | None]] = list(accents(text, theme, self._highlight))[-_MOST_ACCENTS:]
         if block.blockNumber() < len(colours) and colours[block.blockNumber()] != (theme.text, None):
             spans.insert(0, (0, len(text), *colours[block.blockNumber()]))
         return [
@@ -175,12 +176,16 @@ def _coloured(document: QTextDocument, start: int, end: int, ink: str, fill: str
     cursor = QTextCursor(document)
     cursor.setPosition(start)
     cursor.setPosition(end, QTextCursor.MoveMode.KeepAnchor)
+    selection.cursor, selection.format = cursor, char_colours(ink, fill)
+    return selection
+
+
+def char_colours(ink: str, fill: str | None) -> QTextCharFormat:
     style = QTextCharFormat()
     style.setForeground(QColor(ink))
     if fill:
         style.setBackground(QColor(fill))
-    selection.cursor, selection.format = cursor, style
-    return selection
+    return style
 
 
 class PagedText(QWidget):

@@ -38,7 +38,7 @@ _PROPOSED = {
 def call_card(view: ItemView, call: ToolCall, look: Look, body: Body | None) -> Card:
     theme = look.theme
     tool = one_line(call.tool, 40)
-    name = Span("User’s own command", theme.accent, bold=True) if call.by_user else Span(tool, theme.text, bold=True)
+    name = Span("User’s own ! command", theme.accent, bold=True) if call.by_user else Span(tool, theme.text, bold=True)
     fills = {Outcome.DENIED: theme.danger_fill, Outcome.UNFINISHED: theme.warning_fill}
     if body is not None:
         _explain(view, call, look, body)

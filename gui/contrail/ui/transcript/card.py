@@ -6,7 +6,7 @@ from datetime import datetime, tzinfo
 from msgspec import Struct
 from PySide6.QtGui import QImage
 
-from contrail.model.text import cut
+from contrail.model.text import cut, visible
 from contrail.model.times import show_time
 from contrail.ui.markup import marked_up
 from contrail.ui.theme import Theme
@@ -16,6 +16,7 @@ INTRO = -1
 TEXT_LIMIT = 12_000
 """A card shows this much of one text. With the limits below, it keeps every layout within a few frames."""
 _LINE_LIMIT = 240
+_SPELLING = 3_000  # What spelling out hidden characters may add. Each is a run of its own, which is slow.
 _CARD_CHARACTERS = 30_000
 _CARD_LINES = 500
 
@@ -60,7 +61,7 @@ class Card(Struct, frozen=True):
 
     @property
     def heading(self) -> str:
-        return " · ".join(span.text for span in (*self.head, *self.aside, *self.tail))
+        return " · ".join(span.text for span in (*self.head, *self.aside, *self.tail) if span.text)
 
 
 def plain_html(text: str, theme: Theme) -> str:
@@ -96,6 +97,8 @@ class Body:
             return
         # The case has cut long texts already, and added a few words that say so.
         shown = cut(text, TEXT_LIMIT + 200)
+        while len(visible(shown)) - len(shown) > _SPELLING:
+            shown = cut(shown, len(shown) // 2)
         lines = shown.split("\n", _LINE_LIMIT)
         if len(lines) > _LINE_LIMIT and lines[-1]:
             shown = "\n".join([*lines[:-1], "…"])

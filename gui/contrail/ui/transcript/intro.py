@@ -1,6 +1,7 @@
 """What is said of a session as a whole: its facts, why it has its state, and what survives of it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from math import ceil
 
 from contrail.model.session import Deletion, Session, State, Survival
 from contrail.model.text import count, one_line
@@ -14,7 +15,7 @@ _STATES = {
     State.TRACE: "Only this session’s id is left.",
     State.NOT_COLLECTED: "The transcript was not collected.",
 }
-_COLUMNS = 6
+_COLUMNS = 7
 _TITLES_SHOWN = 12
 
 
@@ -66,8 +67,8 @@ def intro_card(session: Session, look: Look, *, items: int) -> Card | None:
         parts.append(_banner(deletion_words(session.deleted, look), words, theme.danger, theme.danger_fill, theme))
     elif session.state is not State.PRESENT:
         parts.append(_banner(_STATES[session.state], (session.reason,), theme.muted, theme.panel, theme))
-    if session.state is not State.PRESENT:
-        parts += _survival(session.survival, theme)
+    if session.state is not State.PRESENT and session.survival:
+        parts.append(_survival(session.survival, theme))
     if session.earlier_titles:
         parts.append(_titles(session.earlier_titles, theme))
     if not parts:
@@ -90,27 +91,21 @@ def _banner(lead: str, sentences: Sequence[str], ink: str, fill: str, theme: The
     return html, f"{lead} {rest}"
 
 
-def _survival(stores: Sequence[Survival], theme: Theme) -> Iterator[tuple[str, str]]:
-    """The table, in as few even rows as fit."""
-    rows = -(-len(stores) // _COLUMNS)
-    width = -(-len(stores) // rows) if rows else 1
-    cell = f"padding:5px 8px;border:1px solid {theme.border}"
+def _survival(stores: Sequence[Survival], theme: Theme) -> tuple[str, str]:
+    """A column for each store, folded into as few even bands as fit."""
+    width = ceil(len(stores) / ceil(len(stores) / _COLUMNS))
+    cell = f"padding:5px 7px;border:1px solid {theme.border}"
+    rows, lines = "", []
     for start in range(0, len(stores), width):
-        group = stores[start : start + width]
-        states = [_held(store) for store in group]
-        names = "".join(
-            f'<td width="{100 // width}%" bgcolor="{theme.panel}" style="{cell}">{marked_up(store.store, theme)}</td>'
-            for store in group
+        band = stores[start : start + width]
+        names = (f'<td bgcolor="{theme.panel}" style="{cell}">{marked_up(each.store, theme)}</td>' for each in band)
+        values = (
+            f'<td style="{cell};color:{theme.good if each.held else theme.danger}">{marked_up(_held(each), theme)}</td>'
+            for each in band
         )
-        values = "".join(
-            f'<td style="{cell};color:{theme.good if store.held else theme.danger}">{marked_up(state, theme)}</td>'
-            for store, state in zip(group, states, strict=True)
-        )
-        yield (
-            f'<table width="{100 * len(group) // width}%" style="margin-bottom:6px;border-collapse:collapse">'
-            f"<tr>{names}</tr><tr>{values}</tr></table>",
-            "\t".join(store.store for store in group) + "\n" + "\t".join(states),
-        )
+        rows += f"<tr>{''.join(names)}</tr><tr>{''.join(values)}</tr>"
+        lines += ["\t".join(each.store for each in band), "\t".join(map(_held, band))]
+    return f'<table width="100%" style="margin-bottom:6px;border-collapse:collapse">{rows}</table>', "\n".join(lines)
 
 
 def _held(store: Survival) -> str:

@@ -22,6 +22,7 @@ _SPEAKERS = {
     Kind.SUBAGENT_PROMPT: "Task given to a subagent",
     Kind.SUBAGENT_REPLY: "Subagent",
 }
+_OF_SUBAGENTS = (Kind.SUBAGENT_PROMPT, Kind.SUBAGENT_REPLY)
 _FILES_NAMED = 4
 
 
@@ -150,7 +151,7 @@ def _standing(item: Item, theme: Theme) -> Iterator[Span]:
     if item.inherited:
         yield Span("inherited from the parent session", theme.muted)
     if item.agent:
-        yield Span(f"subagent {one_line(item.agent, 40)}", theme.agent)
+        yield Span(("" if item.kind in _OF_SUBAGENTS else "subagent ") + one_line(item.agent, 40), theme.agent)
     if item.note:
         yield Span(one_line(item.note, 600), theme.danger if item.removed else theme.muted)
     elif item.status is not Status.LIVE:

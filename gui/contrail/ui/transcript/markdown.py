@@ -19,7 +19,7 @@ from contrail.ui.transcript.code import code_html
 _PARSER = MarkdownIt("zero", {"maxNesting": 12}).enable(
     ["backticks", "blockquote", "emphasis", "fence", "heading", "list", "table"]
 )
-_SIGNS = re.compile(r"[\s*`~#>|:+\\-]+")
+_SIGNS = re.compile(r"[\s*`~#>|:-]+")
 _MOST_CELLS = 400
 _GAP = 6
 

@@ -4,6 +4,7 @@ from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QKeyEvent, QKeySequence
 from PySide6.QtWidgets import QMenu, QSplitter, QStackedLayout, QVBoxLayout, QWidget
 
+from contrail.case.table import ANYTHING
 from contrail.case.views import Link, Pane, Ref, RefKind
 from contrail.model.text import MASK_CLOSE, MASK_OPEN, count
 from contrail.ui.context import Context
@@ -89,6 +90,7 @@ class TranscriptPane(PaneWidget):
         self.setFocusProxy(self.view)
 
     def _connect(self) -> None:
+        self.context.contents_changed.connect(self._forget_if_hidden)
         self.context.marks_changed.connect(self.feed.refresh)
         self.context.selection_changed.connect(self._show_selection)
         self.feed.reshaped.connect(self._reshaped)
@@ -107,6 +109,12 @@ class TranscriptPane(PaneWidget):
     def _ref(self, position: int) -> Ref:
         assert self.feed.session is not None
         return self.feed.session if position == INTRO else self.feed.session.item(position)
+
+    def _forget_if_hidden(self) -> None:
+        """The masks, and even what the session's `Ref` means, may have changed."""
+        if not self.isVisible():
+            self.whole.dismiss()
+            self.feed.open(None)
 
     def _reshaped(self) -> None:
         self.heading.show_counts(self.feed)
@@ -139,7 +147,8 @@ class TranscriptPane(PaneWidget):
         self.feed.refresh()
 
     def _open_remnants(self) -> None:
-        self.context.link_followed.emit(Link(Pane.DELETED, ref=self.feed.session), "")
+        """Only remnants have a kind, so the filter picks their list. The scope stays this session."""
+        self.context.link_followed.emit(Link(Pane.DELETED, filters=(("Kind", ANYTHING),)), "")
 
     def _open_whole(self, position: int) -> None:
         if card := self.feed.cards.get(position):

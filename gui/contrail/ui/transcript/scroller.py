@@ -23,6 +23,7 @@ class Scroller(QAbstractScrollArea):
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         # Were it to come and go, the width would change, and with it the heights that decide whether it is needed.
         self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOn)
+        self.verticalScrollBar().setStyleSheet("QScrollBar::handle:disabled { background: none; }")
         self.verticalScrollBar().actionTriggered.connect(self._step)
         self.verticalScrollBar().valueChanged.connect(self._jump)
 
@@ -78,6 +79,7 @@ class Scroller(QAbstractScrollArea):
             bar.setPageStep(max(1, rows * self._share() - bar.maximum()))
             if not bar.isSliderDown():
                 bar.setValue(self._value(self.top, self.offset))
+        bar.setEnabled(bar.maximum() > 0)
         self.viewport().update()
         self.moved(range(self.top, self.top + sum(1 for _ in self.rows_in_view())))
 

@@ -12,7 +12,6 @@ from PySide6.QtGui import (
     QPainter,
     QPalette,
     QPen,
-    QTextCharFormat,
     QTextCursor,
     QTextDocument,
     QTextOption,
@@ -21,7 +20,7 @@ from PySide6.QtGui import (
 from contrail.model.text import visible
 from contrail.ui.markup import marked_up, runs
 from contrail.ui.style import mono_font
-from contrail.ui.text_view import SafeDocument
+from contrail.ui.text_view import SafeDocument, char_colours
 from contrail.ui.theme import Theme
 from contrail.ui.transcript.card import INTRO, Card, Span
 
@@ -34,6 +33,7 @@ _LEAST_HEAD = 220
 _IMAGE = QSize(560, 360)
 _MOST_HIGHLIGHTS = 300
 _DOT = " · "
+_LEADING = "p { line-height: 118%; }"
 _SHOW_ALL = "Shortened here. Show all of it (Ctrl+Enter)"
 _LINE = Qt.AlignmentFlag.AlignVCenter | Qt.TextFlag.TextSingleLine | Qt.TextFlag.TextDontClip
 
@@ -41,10 +41,9 @@ _LINE = Qt.AlignmentFlag.AlignVCenter | Qt.TextFlag.TextSingleLine | Qt.TextFlag
 class Sheet:
     """All places are relative to the top left of the card's row."""
 
-    def __init__(self, card: Card, width: int, font: QFont, theme: Theme) -> None:
-        self.card, self.width = card, width
+    def __init__(self, card: Card, width: int, font: QFont, theme: Theme, highlight: str) -> None:
+        self.card, self.width, self.highlight = card, width, highlight
         self._font, self._theme = font, theme
-        self._found: tuple[str, list[QTextCursor]] = ("", [])
         bare, message = card.position == INTRO, card.unfolded is None
         left = _MARGIN + card.depth * _INDENT
         inset = 0 if bare else _PAD + (0 if message else _ARROW)
@@ -55,7 +54,7 @@ class Sheet:
 
         self._lay_out_first_line()
         self.head = QRect(left, top, width - _MARGIN - left, self._bottom - top + pad)
-        self.document = self._new_document(card.html)
+        self.document, self.matches = self._new_document(card.html)
         if card.html and not bare:
             self._bottom += 4 if message else 2 * pad
         self._body = self._take(round(self.document.size().height()) if card.html else 0)
@@ -76,33 +75,19 @@ class Sheet:
         inside = QPointF(point - self._body.topLeft())
         return max(0, self.document.documentLayout().hitTest(inside, Qt.HitTestAccuracy.FuzzyHit))
 
-    def matches(self, highlight: str) -> list[QTextCursor]:
-        if highlight != self._found[0]:
-            cursor, found = QTextCursor(self.document), list[QTextCursor]()
-            while (
-                len(found) < _MOST_HIGHLIGHTS
-                and not (cursor := self.document.find(visible(highlight), cursor)).isNull()
-            ):
-                found.append(cursor)
-            self._found = highlight, found
-        return self._found[1]
-
     def top_of(self, cursor: QTextCursor) -> int:
         block = self.document.findBlock(cursor.selectionStart())
         top = self.document.documentLayout().blockBoundingRect(block).top()
         line = block.layout().lineForTextPosition(cursor.selectionStart() - block.position())
         return self._body.top() + round(top + (line.y() if line.isValid() else 0))
 
-    def paint(self, painter: QPainter, clip: QRect, highlight: str, selection: QTextCursor | None) -> None:
+    def paint(self, painter: QPainter, clip: QRect, selection: QTextCursor | None) -> None:
         self._paint_ground(painter)
         for span, box in self._spans:
-            self._paint_span(painter, span, box, highlight)
+            self._paint_span(painter, span, box, self.highlight)
         if self._aside:
-            self._paint_document(painter, *self._aside, clip, [])
-        marked = [(cursor, self._theme.highlight) for cursor in self.matches(highlight)]
-        if selection is not None:
-            marked.append((selection, self._theme.accent))
-        self._paint_document(painter, self.document, self._body, clip, marked)
+            self._paint_document(painter, *self._aside, clip)
+        self._paint_document(painter, self.document, self._body, clip, selection)
         for image, box in self._images:
             painter.drawImage(box, image)
         if self.card.shortened:
@@ -154,7 +139,7 @@ class Sheet:
         if wanted + self._width_of(aside) <= room:
             self._place(aside, line.adjusted(wanted, 0, 0, 0), 0)
         elif aside:
-            document = self._new_document("".join(map(self._span_html, aside)))
+            document, _ = self._new_document("".join(map(self._span_html, aside)))
             self._bottom += 2
             self._aside = document, self._take(round(document.size().height()))
 
@@ -172,16 +157,31 @@ class Sheet:
         style = f"color:{span.ink};font-weight:{600 if span.bold else 400}"
         return f'<span style="{style}">{marked_up(span.text, self._theme)}</span>'
 
-    def _new_document(self, html: str) -> QTextDocument:
+    def _new_document(self, html: str) -> tuple[QTextDocument, list[QTextCursor]]:
         document = SafeDocument()
         document.setDefaultFont(self._font)
         document.setDocumentMargin(0)
         option = QTextOption()
         option.setWrapMode(QTextOption.WrapMode.WrapAtWordBoundaryOrAnywhere)
         document.setDefaultTextOption(option)
+        document.setDefaultStyleSheet(document.defaultStyleSheet() + _LEADING)
         document.setHtml(html)
+        matches = self._mark_matches(document)
         document.setTextWidth(self._text.width())
-        return document
+        return document, matches
+
+    def _mark_matches(self, document: QTextDocument) -> list[QTextCursor]:
+        """In the document itself: Qt paints a paragraph once more for each selection in it."""
+        style, wanted = char_colours(self._theme.text, self._theme.highlight), visible(self.highlight)
+        cursor, found = QTextCursor(document), list[QTextCursor]()
+        while len(found) < _MOST_HIGHLIGHTS and not (cursor := document.find(wanted, cursor)).isNull():
+            found.append(cursor)
+        edit = QTextCursor(document)
+        edit.beginEditBlock()
+        for match in found:
+            match.mergeCharFormat(style)
+        edit.endEditBlock()
+        return found
 
     def _paint_ground(self, painter: QPainter) -> None:
         card, theme = self.card, self._theme
@@ -212,24 +212,19 @@ class Sheet:
             left += part.width()
 
     def _paint_document(
-        self, painter: QPainter, document: QTextDocument, box: QRect, clip: QRect, marked: list[tuple[QTextCursor, str]]
+        self, painter: QPainter, document: QTextDocument, box: QRect, clip: QRect, cursor: QTextCursor | None = None
     ) -> None:
         context = QAbstractTextDocumentLayout.PaintContext()
         palette = QPalette()
         palette.setColor(QPalette.ColorRole.Text, QColor(self._theme.text))
         context.palette = palette
         context.clip = QRectF(clip.translated(-box.topLeft()))
-        context.selections = [self._selection(cursor, fill) for cursor, fill in marked]
+        if cursor is not None:
+            selection = QAbstractTextDocumentLayout.Selection()
+            selection.cursor, selection.format = cursor, char_colours(self._theme.on_accent, self._theme.accent)
+            context.selections = [selection]
         painter.save()
         painter.setClipRect(box.adjusted(-2, -1, 2, 1))
         painter.translate(box.topLeft())
         document.documentLayout().draw(painter, context)
         painter.restore()
-
-    def _selection(self, cursor: QTextCursor, fill: str) -> QAbstractTextDocumentLayout.Selection:
-        style = QTextCharFormat()
-        style.setBackground(QColor(fill))
-        style.setForeground(QColor(self._theme.on_accent if fill == self._theme.accent else self._theme.text))
-        selection = QAbstractTextDocumentLayout.Selection()
-        selection.cursor, selection.format = cursor, style
-        return selection

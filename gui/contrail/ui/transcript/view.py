@@ -77,8 +77,8 @@ class TranscriptView(Scroller):
         if position is None or (card := self._feed.cards.get(position)) is None:
             return None
         sheet, width = self._sheets.get(position), self.viewport().width()
-        if sheet is None or sheet.card is not card or sheet.width != width:
-            sheet = self._sheets[position] = Sheet(card, width, self.font(), self._context.theme)
+        if sheet is None or sheet.card is not card or (sheet.width, sheet.highlight) != (width, self.highlight):
+            sheet = self._sheets[position] = Sheet(card, width, self.font(), self._context.theme, self.highlight)
         return sheet
 
     def set_current(self, position: int | None, *, extend: bool = False) -> None:
@@ -131,7 +131,7 @@ class TranscriptView(Scroller):
                     continue
                 painter.translate(0, top)
                 cursor = self._text[1] if self._text and self._text[0] is sheet else None
-                sheet.paint(painter, area.translated(0, -top), self.highlight, cursor)
+                sheet.paint(painter, area.translated(0, -top), cursor)
                 if low <= position <= high:
                     sheet.paint_marker(painter, focused=self.hasFocus())
                 painter.translate(0, -top)
@@ -278,7 +278,7 @@ class TranscriptView(Scroller):
         self.settle()
 
     def _show_highlight(self, sheet: Sheet) -> None:
-        matches, room = sheet.matches(self.highlight), self.viewport().height()
+        matches, room = sheet.matches, self.viewport().height()
         row, place = self._feed.row_of(sheet.card.position), sheet.top_of(matches[0]) if matches else 0
         top = dict(self.rows_in_view()).get(row)
         if top is None or top < 0 or top + sheet.height > room:

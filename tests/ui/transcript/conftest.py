@@ -1,0 +1,35 @@
+import pytest
+
+from contrail.case.views import Scope
+from contrail.ui.context import Context
+from contrail.ui.jobs import Jobs
+from contrail.ui.transcript import TranscriptPane, copying, find_bar, whole_text
+from tests.ui.transcript.driver import Driver
+from tests.ui.transcript.staged import SESSION, Staged
+
+
+@pytest.fixture
+def open_pane(qtbot, settle):
+    def opened(context, session):
+        pane = TranscriptPane(context)
+        qtbot.addWidget(pane)
+        context.set_scope(Scope("session", sessions=frozenset([session])))
+        pane.resize(780, 600)
+        pane.show()
+        settle(context)
+        return Driver(qtbot, pane, lambda: settle(context))
+
+    return opened
+
+
+@pytest.fixture
+def stage(open_pane, settings, monkeypatch):
+    """Opens the pane on hand-made items."""
+    jobs, errors = Jobs(), []
+    jobs.failed.connect(errors.append)
+    monkeypatch.setattr(copying, "body", Staged.body)
+    monkeypatch.setattr(whole_text, "body", Staged.body)
+    monkeypatch.setattr(find_bar, "find_in_session", Staged.find)
+    yield lambda *args, **more: open_pane(Context(Staged(*args, **more), jobs, settings), SESSION)
+    jobs.shut_down()
+    assert not errors

@@ -1,0 +1,132 @@
+"""The pane on the indexed demo."""
+
+from zoneinfo import ZoneInfo
+
+import pytest
+from PySide6.QtCore import Qt
+
+from contrail.case.views import Link, Pane
+from contrail.model.session import State
+from contrail.model.transcript import Kind, Outcome
+from contrail.ui.theme import DARK
+
+
+@pytest.fixture
+def go_to(context, open_pane):
+    """Opens the pane at the first item of the demo that passes a test."""
+
+    def opened(wanted):
+        contents = context.contents
+        view = next(
+            each for session in contents.sessions() for each in contents.items(session.ref) if wanted(each.item)
+        )
+        pane = open_pane(context, view.ref.session)
+        pane.pane.follow(Link(ref=view.ref))
+        pane.settle()
+        return pane, view.ref.position, view.item
+
+    return opened
+
+
+def read_all(pane):
+    """The words of every card, unfolded."""
+    words = []
+    for position in range(len(pane.pane.feed.outline.codes)):
+        pane.pane.follow(Link(ref=pane.pane.feed.session.item(position)))
+        pane.settle()
+        assert position in pane.tops()
+        words += [pane.card(position).heading, pane.shown(position), pane.card(position).source]
+    return "\n".join(words)
+
+
+def test_a_session_shows_its_prompts_and_no_secret(context, demo, open_pane):
+    view = max(
+        (each for each in context.contents.sessions() if each.session.state is State.PRESENT),
+        key=lambda each: each.secrets,
+    )
+    pane = open_pane(context, view.ref)
+
+    words = read_all(pane)
+
+    assert pane.pane.heading.title.text() == context.contents.mask(demo.titles[view.session.id])
+    assert all(context.contents.mask(prompt) in words for prompt in demo.prompts[view.session.id])
+    assert "⟦" in words
+    assert not [secret for secret in demo.secrets if secret in words]
+
+
+def test_a_deleted_session_reads_as_a_conversation(qtbot, context, demo, open_pane):
+    view = next(
+        each for each in context.contents.sessions() if each.session.id in demo.recoverable and each.session.checkpoints
+    )
+    pane = open_pane(context, view.ref)
+
+    intro = pane.shown(-1)
+    assert intro.startswith("Deleted ")
+    assert all(store.store in intro for store in view.session.survival)
+    assert pane.card(view.session.checkpoints[0].position).unfolded
+    words = read_all(pane)
+    assert all(context.contents.mask(text) in words for text in demo.recoverable[view.session.id])
+    with qtbot.waitSignal(context.link_followed) as followed:
+        qtbot.mouseClick(pane.pane.heading.remnants, Qt.MouseButton.LeftButton)
+    assert followed.args[0].pane is Pane.DELETED
+
+
+def test_a_rewound_prompt_is_marked(go_to, demo):
+    pane, position, _ = go_to(lambda item: item.text == demo.removed[0])
+
+    assert "removed from the conversation" in pane.card(position).heading
+
+
+def test_a_copied_refusal_says_that_it_was_denied(go_to):
+    pane, _, item = go_to(lambda item: item.call and item.call.outcome is Outcome.DENIED and item.call.refusal)
+
+    copied = pane.copy()
+
+    assert "denied" in copied.partition("\n")[0]
+    assert item.call.refusal in copied
+
+
+def test_tags_and_notes_show_on_their_item(go_to, context):
+    pane, position, _ = go_to(lambda item: item.kind is Kind.PROMPT)
+    pane.click(position)
+
+    context.edit(lambda case: case.marks.set_tag(context.selection, "Notable", True))
+    context.edit(lambda case: case.marks.set_note(context.selection, "Ask <b>why</b>"))
+    pane.settle()
+
+    assert "Tagged: Notable · Examiner’s note: Ask <b>why</b>" in pane.card(position).heading
+
+
+def test_selected_text_can_be_marked_as_secret(go_to):
+    pane, position, item = go_to(lambda item: item.kind is Kind.PROMPT)
+    word = max(filter(str.isalpha, item.text.split()), key=len)
+    assert not pane.menu()["Mark selected text as secret"].isEnabled()
+
+    pane.drag(pane.point(position, word), pane.point(position, word, end=True))
+    pane.menu()["Mark selected text as secret"].trigger()
+    pane.settle()
+
+    assert word not in pane.shown(position)
+    assert word not in pane.copy()
+    assert "⟦" in pane.shown(position)
+
+
+def test_zone_and_theme_change_in_place(go_to, context):
+    pane, position, item = go_to(lambda item: item.kind is Kind.REPLY)
+    before = pane.tops()[position]
+
+    context.set_look(ZoneInfo("Asia/Tokyo"), DARK)
+    pane.settle()
+
+    assert context.time(item.time) in pane.card(position).heading
+    assert (pane.card(position).fill, pane.tops()[position]) == (DARK.agent_fill, before)
+
+
+def test_find_reaches_tool_output(go_to):
+    pane, position, item = go_to(lambda item: item.call and len(item.call.output or "") > 40)
+    pane.click(position)
+
+    pane.find(max(item.call.output.split(), key=len))
+
+    assert pane.view.current == position
+    assert pane.view.sheet(position).matches
