@@ -1,21 +1,28 @@
 """B-tree pages, their cells and overflow chains, and the freelist (file format, sections 1.5 to 1.7)."""
 
 import struct
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from msgspec import Struct
 
 from contrail.formats.sqlite.header import HEADER_SIZE
 from contrail.formats.sqlite.pager import Image, Pager
 from contrail.formats.sqlite.record import MAX_PAYLOAD, MalformedError, signed, varint
+from contrail.formats.sqlite.results import Span
 
 INDEX_INTERIOR, TABLE_INTERIOR, INDEX_LEAF, TABLE_LEAF = 2, 5, 10, 13
 MAX_DEPTH = 20
 """SQLite's own limit."""
 _PAGE_HEADER = struct.Struct(">BHHH")
 
-Cell = tuple[int | None, int, int, int, int]
-"""The rowid, the payload's size, where the payload starts, where its local part ends, and where the cell ends."""
+GAP, FREEBLOCK = "unallocated gap", "freeblock"
+
+Cell = tuple[int, int | None, int, int, int, int]
+"""Where it starts, its rowid, the payload's size, where the payload starts and leaves the page, and where it ends."""
+
+
+Link = tuple[Image, int, bool]
+"""An overflow page, the number of the next, and whether that number is read from the page or only inferred."""
 
 
 class Page(Struct, gc=False):
@@ -52,26 +59,45 @@ class Page(Struct, gc=False):
             yield at, at + size
             at, floor = following, at + size
 
-    def cell(self, at: int, usable: int) -> Cell:
-        """The cell at a pointer, on any page but a table's interior page."""
-        data = self.data
-        if not self.gap_start <= at <= len(data) - 4:
-            raise MalformedError("a cell lies outside its page")
-        size, at = varint(data, at + 4 if self.kind == INDEX_INTERIOR else at)
+    def free_regions(self) -> list[tuple[int, int, str]]:
+        return [(self.gap_start, self.gap_end, GAP), *((start, end, FREEBLOCK) for start, end in self.freeblocks())]
+
+    def cells(self, usable: int) -> tuple[list[Cell], int]:
+        """The cells of any page but a table's interior page, and the number that are not valid."""
+        data, floor, table = self.data, self.gap_start, self.kind == TABLE_LEAF
+        skip = 4 if self.kind == INDEX_INTERIOR else 0
+        most, room, length = most_local(usable, not table), len(data), len(data)
+        cells: list[Cell] = []
         rowid = None
-        if self.kind == TABLE_LEAF:
-            rowid, at = varint(data, at)
-            rowid = signed(rowid)
-        local = local_size(size, usable, rowid is None)
-        end = at + local if local == size else at + local + 4
-        if end > len(data) or size > MAX_PAYLOAD:
-            raise MalformedError("a cell runs past the end of its page")
-        return rowid, size, at, at + local, end
+        for at in self.pointers:
+            try:
+                start = at + skip + 1
+                if (size := data[start - 1]) >= 0x80:
+                    size, start = varint(data, start - 1)
+                if table:
+                    rowid, start = varint(data, start)
+                    if rowid >> 63:
+                        rowid = signed(rowid)
+            except (IndexError, MalformedError):
+                continue
+            local_end = end = start + size
+            if size > most:
+                local_end = start + local_size(size, usable, not table)
+                end = local_end + 4
+            if at >= floor and end <= length and size <= MAX_PAYLOAD and end - at <= room:
+                room -= end - at  # Cells that overlap cannot make a page hold more than its size.
+                cells.append((at, rowid, size, start, local_end, end))
+        return cells, len(self.pointers) - len(cells)
+
+
+def most_local(usable: int, index: bool) -> int:
+    """The largest payload that needs no overflow page."""
+    return (usable - 12) * 64 // 255 - 23 if index else usable - 35
 
 
 def local_size(size: int, usable: int, index: bool) -> int:
     """How much of a payload stays in its cell."""
-    most = (usable - 12) * 64 // 255 - 23 if index else usable - 35
+    most = most_local(usable, index)
     if size <= most:
         return size
     least = (usable - 12) * 32 // 255 - 23
@@ -95,50 +121,79 @@ def read_page(pager: Pager, image: Image) -> Page | None:
     return Page(image, data, kind, pointers, gap_start, min(gap_end, len(data)), freeblock, right)
 
 
-def walk(pager: Pager, root: int, index: bool, name: str) -> Iterator[Page]:
-    """The pages that hold the live rows of one tree. Damage is reported, and the rest of the tree is still read."""
+def page_kind(pager: Pager, image: Image) -> int:
+    start = HEADER_SIZE if image.number == 1 else 0
+    return int.from_bytes(pager.peek(image, start, start + 1))
+
+
+def walk(pager: Pager, root: int, index: bool, name: str) -> Iterator[Page | None]:
+    """The pages that hold the live rows of one tree, and None for each that is damaged, which is also reported."""
     seen: set[int] = set()
     stack = [(root, pager.at(1, pager.now))]
-    while stack:
+    while stack and pager.follow():
         number, parent = stack.pop()
         image = pager.at(number, pager.now)
         if image is None or number in seen:
             if parent:
-                fault = "is linked twice" if image else "is missing"
-                pager.report_page(parent, f"page {number} of table {name} {fault}")
+                pager.report_page(parent, f"page {number} of table {name} is {'linked twice' if image else 'missing'}")
+            yield None
             continue
         seen.add(number)
         page = read_page(pager, image)
         if page is None or page.is_index != index:
             if number > 1 or pager.header:
                 pager.report_page(image, f"it is not a valid page of table {name}")
+            yield None
             continue
         if page.kind != TABLE_INTERIOR:
             yield page
         stack += [(child, image) for child in reversed(page.children())]
+    if stack:
+        yield None
 
 
 class Chain(Struct, gc=False):
     """The part of a payload that lies on overflow pages, as far as it could be followed."""
 
-    images: list[Image]
-    data: bytes
+    pieces: list[tuple[Image, int]]
+    """Each page, and the number of bytes that it holds."""
     whole: bool
 
+    def read(self, pager: Pager) -> bytes:
+        return b"".join(pager.peek(image, 4, 4 + length) for image, length in self.pieces)
 
-def read_chain(pager: Pager, first: int, length: int, time: int) -> Chain:
-    """Follow a chain through the pages as they were after a commit."""
-    images: dict[Image, None] = {}
-    pieces, number = [], first
-    while length > 0 and (image := pager.at(number, time)) and image not in images:
-        data = pager.read(image)
-        number, piece = int.from_bytes(data[:4]), data[4 : 4 + length]
-        if len(piece) < min(length, pager.usable - 4) or (number == 0) != (len(piece) == length):
+    def spans(self) -> tuple[Span, ...]:
+        return tuple(image.span(4, 4 + length) for image, length in self.pieces)
+
+
+def follow_chain(pager: Pager, first: int, length: int, find: Callable[[int], Link | None]) -> Chain:
+    """Follow a chain of `length` bytes. `find` chooses among the images of a page."""
+    pieces: dict[Image, int] = {}
+    number = first
+    while length > 0 and pager.follow() and (found := find(number)):
+        image, number, sure = found
+        size = min(length, pager.usable - 4)
+        cut_short = image.offset + 4 + size > len(pager.files[image.part])
+        if image in pieces or cut_short or (sure and (number == 0) != (size == length)):
             break  # Only the last page has no successor, so this is not a page of the chain.
-        images[image] = None
-        pieces.append(piece)
-        length -= len(piece)
-    return Chain(list(images), b"".join(pieces), length == 0)
+        pieces[image] = size
+        length -= size
+    return Chain(list(pieces.items()), length == 0)
+
+
+def linked(pager: Pager, image: Image | None) -> Link | None:
+    return (image, int.from_bytes(pager.peek(image, 0, 4)), True) if image else None
+
+
+def chain_at(pager: Pager, first: int, length: int, time: int) -> tuple[Chain, int]:
+    """A chain as it was after a commit, and the commit that next wrote one of its pages."""
+    changes = [pager.now + 1]
+
+    def find(number: int) -> Link | None:
+        changes.append(pager.next_change(number, time))
+        return linked(pager, pager.at(number, time))
+
+    return follow_chain(pager, first, length, find), min(changes)
 
 
 def read_freelist(pager: Pager, time: int) -> dict[Image, int]:

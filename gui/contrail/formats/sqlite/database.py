@@ -1,34 +1,82 @@
 """One database with its write-ahead log and journal."""
 
 from collections.abc import Collection, Iterator
+from functools import cached_property
 
+from contrail.formats.damage import Damage
+from contrail.formats.sqlite.catalogue import MASTER, Catalogue
+from contrail.formats.sqlite.freetext import free_text
+from contrail.formats.sqlite.history import Tree
 from contrail.formats.sqlite.layout import Layout
-from contrail.formats.sqlite.live import live_rows
-from contrail.formats.sqlite.pager import Pager
-from contrail.formats.sqlite.results import Buffer, Row, Span, Table
-from contrail.formats.sqlite.schema import parse_table
-
-_MASTER = "CREATE TABLE sqlite_master(type text, name text, tbl_name text, rootpage int, sql text)"
+from contrail.formats.sqlite.pager import Image, Pager
+from contrail.formats.sqlite.recovery import Recovery
+from contrail.formats.sqlite.results import Buffer, Part, Row, Span, Table
+from contrail.formats.sqlite.survey import Survey
 
 
 class Database:
+    """Reads whatever the bytes allow, and never raises because of them."""
+
     def __init__(self, main: Buffer, wal: Buffer | None = None, journal: Buffer | None = None) -> None:
-        self._pager = Pager(main, wal or b"", journal or b"")
-        self.damage = self._pager.damage
-        self.facts = self._pager.header.facts() if self._pager.header else []
+        self._pager = Pager(main, b"" if wal is None else wal, b"" if journal is None else journal)
+        self._catalogue = Catalogue(self._pager)
+        self.damage: list[tuple[Part, Damage]] = self._pager.damage
+        """It grows as rows are read."""
         self.wal_mode = bool(self._pager.header and self._pager.header.wal_mode)
-        self._layouts = []
-        self.tables: dict[str, Table] = {}
-        for row in live_rows(self._pager, Layout("sqlite_master", parse_table(_MASTER), _MASTER, 1)):
-            match row.values:
-                case ("table", str(name), _, int(root), str(sql)) if root and (definition := parse_table(sql)):
-                    self._layouts.append(Layout(name, definition, sql, root))
-                    self.tables[name] = Table(name, definition.names, sql, False)
+        self.tables = {name: self._describe(name, shape.layout) for name, shape in self._catalogue.tables.items()}
+        """Live tables, then dropped ones. Virtual tables have no rows of their own, and are left out."""
+
+    @property
+    def facts(self) -> list[tuple[str, str]]:
+        """What the header, the log and the journal say of themselves."""
+        pager = self._pager
+        facts = pager.header.facts() if pager.header else [("Header", "not valid")]
+        if len(pager.files[Part.WAL]):
+            facts += [
+                ("WAL commits", f"{pager.now:,}"),
+                ("WAL frames in those commits", f"{len(pager.wal.committed):,}"),
+                ("WAL frames not committed", f"{len(pager.wal.unapplied):,}"),
+                ("WAL frames with an older salt", f"{sum(map(len, pager.wal.older)):,}"),
+                ("WAL checkpoint sequence", f"{pager.wal.checkpoints:,}"),
+            ]
+        if len(pager.files[Part.JOURNAL]):
+            facts += [
+                ("Journal pages rolled back", f"{len(pager.journal.hot):,}"),
+                ("Journal pages of other transactions", f"{sum(map(len, pager.journal.older)):,}"),
+            ]
+        return facts
 
     def rows(self, tables: Collection[str] | None = None) -> Iterator[Row]:
-        for layout in self._layouts:
-            if tables is None or layout.name in tables:
-                yield from live_rows(self._pager, layout)
+        """Every version of every row, table by table, the live rows of each first.
+
+        Rows of no known table come last, and only if `tables` is None. Those of `sqlite_master` come only by name.
+        """
+        pager, catalogue = self._pager, self._catalogue
+        settled: set[tuple[Image, int]] = set()
+        pager.allow()
+        for name, shape in {MASTER: catalogue.master, **catalogue.tables}.items():
+            if name != MASTER if tables is None else name in tables:
+                survey = self._survey
+                recovery = Recovery(pager, shape.layout, shape.tree)
+                recovery.add_strays(survey.strays[shape], survey.overflow)
+                yield from recovery.rows(catalogue.complete)
+                settled |= recovery.versions.settled
+        if tables is None:
+            recovery = Recovery(pager, Layout(None, None), Tree())
+            recovery.add_strays(self._survey.strays[None], self._survey.overflow, settled)
+            yield from recovery.rows()
 
     def free_text(self) -> Iterator[tuple[Span, str]]:
-        return iter(())
+        """Runs of readable text in free space and old frames that no row of a known table explains."""
+        survey = self._survey
+        self._pager.allow()
+        return free_text(self._pager, survey)
+
+    @cached_property
+    def _survey(self) -> Survey:
+        self._pager.allow()
+        return Survey(self._pager, [self._catalogue.master, *self._catalogue.tables.values()], self._pager.images())
+
+    def _describe(self, name: str, layout: Layout) -> Table:
+        columns = tuple(column.name for column in layout.columns)
+        return Table(name, columns, layout.sql, not layout.root and self._catalogue.complete)

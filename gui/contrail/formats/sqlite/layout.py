@@ -2,10 +2,12 @@
 
 from collections.abc import Sequence
 
-from contrail.formats.sqlite.record import Plan, decode_value, is_text, size_of
+from contrail.formats.sqlite.record import Plan, decode_value, is_text
 from contrail.formats.sqlite.results import Value
 from contrail.formats.sqlite.schema import Affinity, Definition
 
+Holes = Sequence[tuple[int, int]]
+"""The ranges of a record's body that were overwritten."""
 Decoded = tuple[tuple[Value, ...], tuple[int, ...], dict[int, str]]
 """The values, the indexes of those that are lost, and the surviving starts of lost texts."""
 
@@ -22,6 +24,8 @@ class Layout:
         self.columns = definition.columns if definition else ()
         self.alias = definition.alias if definition else None
         self.key = definition.key if definition else ()
+        self.keyed = bool(self.key) and self.alias is None
+        """Its rows are told apart by something other than their rowids."""
         self.without_rowid = bool(definition and definition.without_rowid)
         self.stored = definition.stored if definition else ()
         self._defaults = [self.columns[index].default for index in self.stored]
@@ -41,44 +45,44 @@ class Layout:
                 values[index] = float(value)
         return tuple(values)
 
-    def decode(self, plan: Plan, body: bytes, rowid: int | None, encoding: str, unknown: Sequence[int] = ()) -> Decoded:
-        """Decode as much as `body` holds. The values at the `unknown` places of the record count as lost."""
-        if len(body) >= plan.size:
+    def decode(self, plan: Plan, body: bytes, rowid: int | None, encoding: str, holes: Holes = ()) -> Decoded:
+        """Decode as much as `body` holds."""
+        if len(body) >= plan.size and not holes:
             values, missing, starts = plan.decode(body, 0, encoding), [], {}
         else:
-            values, missing, starts = _decode_start(plan, body, encoding)
-        for place in unknown:
-            values[place] = None
-        lost = {self._column(place) for place in (*missing, *unknown)}
+            values, missing, starts = _decode_around(plan, body, encoding, (*holes, (len(body), plan.size + 1)))
+        lost = {self._column(place) for place in missing}
         if self.alias is not None and rowid is None:
             lost.add(self.alias)
         fragments = {self._column(place): text for place, text in starts.items()}
         return self.arrange(values, rowid), tuple(sorted(lost)), fragments
 
-    def identify(self, values: tuple[Value, ...], rowid: int | None) -> object:
+    def identify(self, values: tuple[Value, ...], rowid: int | None, lost: tuple[int, ...] = ()) -> object:
         """The declared primary key, which outlasts a rowid; else the rowid."""
-        if not self.key or self.alias is not None:
+        if not self.keyed:
             return rowid
         key = tuple([values[index] for index in self.key])
-        return None if None in key else key
+        if None not in key:
+            return key
+        return None if any(index in lost for index in self.key) else rowid
 
     def _column(self, place: int) -> int:
         return self.stored[place] if place < len(self.stored) else place
 
 
-def _decode_start(plan: Plan, body: bytes, encoding: str) -> tuple[list[Value], list[int], dict[int, str]]:
+def _decode_around(
+    plan: Plan, body: bytes, encoding: str, holes: Holes
+) -> tuple[list[Value], list[int], dict[int, str]]:
     """Values of no length (NULL, 0, 1 and empty ones) are in the header, so they survive the loss of the body."""
     values: list[Value] = []
-    missing, starts, at = [], {}, 0
-    for place, serial in enumerate(plan.serials):
-        size = size_of(serial)
-        piece = body[at : at + size]
-        at += size
-        if len(piece) == size:
-            values.append(decode_value(serial, piece, encoding))
+    missing, starts = [], {}
+    for place, (serial, start, end) in enumerate(plan.extents()):
+        cut = min((max(start, low) for low, high in holes if max(start, low) < min(end, high)), default=end)
+        if cut == end:
+            values.append(decode_value(serial, body[start:end], encoding))
             continue
         values.append(None)
         missing.append(place)
-        if is_text(serial) and (text := piece.decode(encoding, "replace").rstrip("\ufffd")):
+        if is_text(serial) and (text := body[start:cut].decode(encoding, "replace").rstrip("\ufffd")):
             starts[place] = text
     return values, missing, starts

@@ -2,37 +2,86 @@
 
 from collections.abc import Iterator
 
-from contrail.formats.sqlite.btree import Chain, Page, read_chain, walk
-from contrail.formats.sqlite.layout import Layout
+from contrail.formats.sqlite.btree import Cell, Chain, Page, chain_at, walk
+from contrail.formats.sqlite.history import Tree
+from contrail.formats.sqlite.layout import Decoded, Holes, Layout
 from contrail.formats.sqlite.pager import Pager
 from contrail.formats.sqlite.record import MalformedError, read_header
 from contrail.formats.sqlite.results import LIVE, Copy, Row, Span
 
 
-def live_rows(pager: Pager, layout: Layout) -> Iterator[Row]:
-    for page in walk(pager, layout.root, layout.without_rowid, str(layout.name)):
-        for at in page.pointers:
-            try:
-                yield _row(pager, layout, page, at)
-            except MalformedError as error:
-                pager.report_page(page.image, f"{error}, in table {layout.name}")
-
-
-def chain_spans(pager: Pager, chain: Chain) -> list[Span]:
-    room = pager.usable - 4
-    return [image.span(4, 4 + min(room, len(chain.data) - index * room)) for index, image in enumerate(chain.images)]
-
-
-def _row(pager: Pager, layout: Layout, page: Page, at: int) -> Row:
-    rowid, size, start, local_end, end = page.cell(at, pager.usable)
-    spans = [page.image.span(at, end)]
-    payload = page.data[start:local_end]
-    if end > local_end:
-        chain = read_chain(pager, int.from_bytes(page.data[local_end:end]), size - len(payload), pager.now)
-        payload += chain.data
-        spans += chain_spans(pager, chain)
+def decode_cell(pager: Pager, layout: Layout, page: Page, cell: Cell, overflow: bytes, holes: Holes = ()) -> Decoded:
+    """Decode a cell that its page points to. `holes` are ranges of `overflow`."""
+    _, rowid, size, start, local_end, _ = cell
+    payload = page.data[start:local_end] + overflow
     plan, body = read_header(payload, 0, size)
-    values, lost, fragments = layout.decode(plan, payload[body:], rowid, pager.encoding)
-    copies = (Copy(tuple(spans), page.image.where),)
-    key = layout.identify(values, rowid)
-    return Row(layout.name, rowid, values, lost, LIVE, copies, pager.now, None, None, key, fragments)
+    shift = local_end - start - body
+    return layout.decode(plan, payload[body:], rowid, pager.encoding, [(a + shift, b + shift) for a, b in holes])
+
+
+def overflow_of(page: Page, cell: Cell) -> tuple[int, int]:
+    """The first overflow page of a cell, and the number of bytes in its chain."""
+    _, _, size, start, local_end, end = cell
+    return int.from_bytes(page.data[local_end:end]), size - (local_end - start)
+
+
+class LiveRows:
+    """One pass over a table. Each row's `written` is the commit since which its present copy has stood."""
+
+    def __init__(self, pager: Pager, layout: Layout, tree: Tree) -> None:
+        self._pager = pager
+        self._layout = layout
+        self._since = {tenure.image: tenure.start for tenure in tree.tenures if tenure.end > pager.now}
+        self._blind_until = tree.blind_until
+        self.complete = True
+        """No page or cell of the table was unreadable, so a row that was not given does not exist."""
+
+    def __iter__(self) -> Iterator[Row]:
+        pager, layout = self._pager, self._layout
+        if layout.root:
+            for page in walk(pager, layout.root, layout.without_rowid, str(layout.name)):
+                if page:
+                    yield from self._rows(page)
+                else:
+                    self.complete = False
+
+    def _rows(self, page: Page) -> Iterator[Row]:
+        pager, layout, image, data = self._pager, self._layout, page.image, page.data
+        name, part, base, where = layout.name, image.part, image.offset, image.where
+        encoding, order, keyed = pager.encoding, pager.now + 2, layout.keyed
+        since = self._since.get(image, 0)
+        written = since if since > self._blind_until else None
+        cells, invalid = page.cells(pager.usable)
+        for cell in cells:
+            at, rowid, size, start, local_end, end = cell
+            try:
+                if end > local_end:
+                    yield self._long_row(page, cell, since)
+                    continue
+                plan, body = read_header(data, start, size)
+            except MalformedError:
+                invalid += 1
+                continue
+            values = layout.arrange(plan.decode(data, body, encoding), rowid)
+            copies = (Copy((Span(part, base + at, end - at),), where),)
+            key = layout.identify(values, rowid) if keyed else rowid
+            yield Row(name, rowid, values, (), LIVE, copies, order, written, None, key)
+        if invalid:
+            self.complete = False
+            pager.report_page(image, f"{invalid:,} of its {len(page.pointers):,} rows of table {name} cannot be read")
+
+    def _long_row(self, page: Page, cell: Cell, since: int) -> Row:
+        pager, layout, rowid = self._pager, self._layout, cell[1]
+        chain, _ = chain_at(pager, *overflow_of(page, cell), pager.now)
+        values, lost, fragments = decode_cell(pager, layout, page, cell, chain.read(pager))
+        if not chain.whole:
+            pager.report_page(page.image, f"the overflow pages of a row of table {layout.name} are missing or broken")
+        since = max(since, _last_written(chain))
+        copies = (Copy((page.image.span(cell[0], cell[-1]), *chain.spans()), page.image.where),)
+        written = since if since > self._blind_until else None
+        key = layout.identify(values, rowid, lost)
+        return Row(layout.name, rowid, values, lost, LIVE, copies, pager.now + 2, written, None, key, fragments)
+
+
+def _last_written(chain: Chain) -> int:
+    return max((image.time for image, _ in chain.pieces), default=0)

@@ -19,6 +19,7 @@ from contrail.formats.sqlite.wal import Frame, read_wal, wal_page_size
 
 MAX_DAMAGE = 200
 _USUAL_PAGE_SIZE = 4096
+_READS_PER_PAGE, _LEAST_ALLOWANCE = 64, 20_000
 _time = attrgetter("time")
 
 
@@ -73,10 +74,14 @@ class Pager:
         self.usable = self.page_size - (self.header.reserved if self.header else 0)
         self.encoding = self.header.encoding if self.header else "utf-8"
         self._check_files(stored)
+        self.allow()
 
     def read(self, image: Image) -> bytes:
         """The usable bytes of a page; fewer if the file is cut short."""
         return self.files[image.part][image.offset : image.offset + self.usable]
+
+    def peek(self, image: Image, start: int, end: int) -> bytes:
+        return self.files[image.part][image.offset + start : image.offset + end]
 
     def at(self, number: int, time: int) -> Image | None:
         """The page as it was after a commit, if that is known."""
@@ -95,10 +100,10 @@ class Pager:
             until = versions[index + 1].time if index + 1 < len(versions) else end
             yield versions[index], max(start, versions[index].time), min(end, until)
 
-    def replaced(self, image: Image) -> int:
-        """The commit that replaced a committed image; for a current one, the time after the last commit."""
-        versions = self._committed.get(image.number, ())
-        index = bisect_right(versions, image.time, key=_time)
+    def next_change(self, number: int, time: int) -> int:
+        """The first commit after `time` that wrote a page; if none did, the time after the last commit."""
+        versions = self._committed.get(number, ())
+        index = bisect_right(versions, time, key=_time)
         return versions[index].time if index < len(versions) else self.now + 1
 
     def others(self, number: int) -> list[Image]:
@@ -117,12 +122,20 @@ class Pager:
         for versions in (*self._committed.values(), *self._others.values()):
             yield from (image for image in versions if image.part is not Part.MAIN)
 
-    def count_images(self) -> int:
-        return sum(map(len, self.files.values())) // self.page_size + 1
+    def allow(self) -> None:
+        """Start a pass. Links that share pages could make its work grow as the square of the file, so it is bounded."""
+        self._allowance = _LEAST_ALLOWANCE + _READS_PER_PAGE * sum(map(len, self.files.values())) // self.page_size
+
+    def follow(self) -> bool:
+        """Whether one more link may be followed."""
+        self._allowance -= 1
+        if self._allowance == -1:
+            self.report(Part.MAIN, Damage(0, 0, "its pages link to one another too often, so some were not read"))
+        return self._allowance >= 0
 
     def header_at(self, time: int) -> Header | None:
         image = self.at(1, time)
-        header = read_header(self.files[image.part][image.offset : image.offset + HEADER_SIZE]) if image else None
+        header = read_header(self.peek(image, 0, HEADER_SIZE)) if image else None
         return header if header and header.page_size == self.page_size else None
 
     def report(self, part: Part, damage: Damage) -> None:
@@ -149,8 +162,7 @@ class Pager:
                 self._keep(Image(first.number, first.part, first.offset, first.time, Standing.UNCOMMITTED, first.where))
             versions.append(_frame_image(frame, self.now + 1, Standing.COMMITTED))
             self.now += bool(frame.pages_after)
-        for number, versions in self._committed.items():
-            self._place_main(number, versions)
+        self._place_main()
         time = self.now + 1
         for frame in self.wal.unapplied:
             self._keep(_frame_image(frame, time, Standing.UNCOMMITTED, " (not committed)"))
@@ -161,17 +173,23 @@ class Pager:
                 time -= bool(frame.pages_after) or frame is run[-1]
                 self._keep(_frame_image(frame, time, Standing.EARLIER, " (older salt)", era))
 
-    def _place_main(self, number: int, versions: list[Image]) -> None:
-        """Put the main file's page before the log's versions of it, unless it is a copy of one of them."""
-        if not (image := self.main(number)):
-            return
+    def _place_main(self) -> None:
+        """Put the main file's pages before the log's versions of them, unless a checkpoint copied them from the log."""
+        twins = {number: self._twin(number) for number in self._committed}
+        # No checkpoint got past a page's last frame without copying it, so a later twin is a page that was changed back.
+        reach = min((self._committed[n][-1].time for n, twin in twins.items() if not twin), default=self.now + 1)
+        for number, twin in twins.items():
+            if twin and twin.time < reach:
+                self._main[number] = self._main_image(number, twin.time, Standing.MIRROR)
+            elif image := self.main(number):
+                self._committed[number].insert(0, image)
+
+    def _twin(self, number: int) -> Image | None:
         size, wal = self.page_size, self.files[Part.WAL]
-        data = self.files[Part.MAIN][image.offset : image.offset + size]
-        twin = next((other for other in reversed(versions) if wal[other.offset : other.offset + size] == data), None)
-        if twin:
-            self._main[number] = self._main_image(number, twin.time, Standing.MIRROR)
-        else:
-            versions.insert(0, image)
+        data = self.files[Part.MAIN][(number - 1) * size : number * size]
+        return next(
+            (image for image in self._committed[number] if wal[image.offset : image.offset + size] == data), None
+        )
 
     def _add_journal(self) -> None:
         """Roll back an unfinished transaction, as SQLite would."""

@@ -1,6 +1,7 @@
 """Varints and records (file format, section 2.1)."""
 
 import struct
+from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any
 
@@ -15,6 +16,7 @@ MAX_PAYLOAD = 1_000_000_000
 
 NULL, FLOAT, FIRST_BLOB = 0, 7, 12
 _SIZES = (0, 1, 2, 3, 4, 6, 8, 8, 0, 0)
+_SHORT_SIZES = bytes([*_SIZES, 0, 0, *((serial - FIRST_BLOB) >> 1 for serial in range(FIRST_BLOB, 256))])
 _CODES = ("0s", "b", "h", "3s", "i", "6s", "q", "d", "0s", "0s")
 _CONSTANTS = {0: None, 8: 0, 9: 1}
 
@@ -44,6 +46,14 @@ def varint_length(value: int) -> int:
     return min(9, (value.bit_length() + 6) // 7 or 1)
 
 
+def encode_varint(value: int) -> bytes:
+    """For values of up to 56 bits."""
+    groups = [value & 0x7F]
+    while value := value >> 7:
+        groups.append(value & 0x7F | 0x80)
+    return bytes(reversed(groups))
+
+
 def signed(value: int) -> int:
     return value - (1 << 64) if value >> 63 else value
 
@@ -67,6 +77,13 @@ class Plan(Struct, frozen=True, gc=False):
     odd_integers: tuple[int, ...]
     """Those of three and six bytes, which `struct` lacks."""
     floats: tuple[int, ...]
+
+    def extents(self) -> Iterator[tuple[int, int, int]]:
+        """Each value's serial type, and its start and end in the body."""
+        end = 0
+        for serial in self.serials:
+            start, end = end, end + size_of(serial)
+            yield serial, start, end
 
     def decode(self, data: bytes, at: int, encoding: str) -> list[Value]:
         values: list[Any] = list(self.layout.unpack_from(data, at))
@@ -135,3 +152,17 @@ def decode_value(serial: int, data: bytes, encoding: str) -> Value:
     if serial >= FIRST_BLOB:
         return data.decode(encoding, "replace") if serial & 1 else data
     return plan_for(bytes([serial])).decode(data, 0, encoding)[0]
+
+
+def body_size(types: bytes) -> int:
+    """The size of the body that a record header describes. Much quicker than a plan, for bytes that may be no header."""
+    if types.isascii():
+        return sum(types.translate(_SHORT_SIZES))
+    size = serial = 0
+    for byte in types:
+        if byte >= 0x80:
+            serial = (serial | byte & 0x7F) << 7
+        else:
+            size += ((serial | byte) - FIRST_BLOB) >> 1 if serial else _SHORT_SIZES[byte]
+            serial = 0
+    return size if size <= MAX_PAYLOAD else 0

@@ -1,0 +1,103 @@
+"""The tables of a database, live and dropped, from every surviving version of its schema."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+from contrail.formats.sqlite.history import Period, Tree, joined, trace
+from contrail.formats.sqlite.layout import Layout
+from contrail.formats.sqlite.pager import Image, Pager
+from contrail.formats.sqlite.recovery import Recovery
+from contrail.formats.sqlite.results import LIVE, Row
+from contrail.formats.sqlite.schema import Definition, parse_table
+from contrail.formats.sqlite.shapes import Shape
+from contrail.formats.sqlite.survey import Survey
+
+MASTER = "sqlite_master"
+MASTER_SQL = (
+    f"CREATE TABLE {MASTER}(type TEXT NOT NULL, name TEXT NOT NULL, tbl_name TEXT NOT NULL, rootpage INT, sql TEXT)"
+)
+MAX_TABLES = 5000
+
+
+class Catalogue:
+    def __init__(self, pager: Pager) -> None:
+        self._pager = pager
+        self.master = Shape(pager, Layout(MASTER, parse_table(MASTER_SQL), MASTER_SQL, 1), Tree())
+        trace(pager, self.master.tree, 1, (0, pager.now + 1), False)
+        self.tables: dict[str, Shape] = {}
+        self._periods: defaultdict[tuple[Shape, int], list[Period]] = defaultdict(list)
+        rows = list(self._schema_rows())
+        self.complete = bool(pager.header) and not any(MASTER in damage.reason for _, damage in pager.damage)
+        """The whole live schema was read, so a table that it lacks was dropped."""
+        for row in sorted(rows, key=lambda row: (row.status != LIVE, -row.order)):
+            self._add(row)
+        for (shape, root), periods in self._periods.items():
+            for period in joined(periods):
+                trace(pager, shape.tree, root, period, shape.layout.without_rowid)
+
+    def _schema_rows(self) -> Iterator[Row]:
+        survey = Survey(self._pager, [self.master], self._schema_pages())
+        recovery = Recovery(self._pager, self.master.layout, self.master.tree)
+        recovery.add_strays(survey.strays[self.master], survey.overflow)
+        return recovery.rows()
+
+    def _schema_pages(self) -> Iterator[Image]:
+        pager = self._pager
+        mark = "CREATE TABLE".encode(pager.encoding)
+        for image in pager.images():
+            if pager.files[image.part].find(mark, image.offset, image.offset + pager.usable) >= 0:
+                yield image
+
+    def _add(self, row: Row) -> None:
+        match row.values:
+            case ("table", str(name), _, int(root), str(sql)) if root > 0 and name != MASTER:
+                pass
+            case _:
+                return
+        live, definition = row.status == LIVE, parse_table(sql)
+        if definition is None and live:
+            self._report(f"the definition of table {name} cannot be read, so its columns have no names")
+        if len(self.tables) >= MAX_TABLES:
+            self._report(f"it has more than {MAX_TABLES:,} tables, and the others are not read by name")
+        elif definition or live:
+            shape = None if live or definition is None else self._successor(name, root, definition)
+            shape = shape or self._create(Layout(self._free_name(name), definition, sql, root if live else 0))
+            shape.earlier_widths.add(len(definition.columns) if definition else 0)
+            shape.former_root = shape.former_root or root
+            if period := self._period(row):
+                self._periods[shape, root].append(period)
+
+    def _create(self, layout: Layout) -> Shape:
+        shape = self.tables[str(layout.name)] = Shape(self._pager, layout, Tree())
+        return shape
+
+    def _free_name(self, name: str) -> str:
+        """A table that was dropped and made again with other columns keeps its old rows apart."""
+        free, count = name, 0
+        while free in self.tables:
+            count += 1
+            free = f"{name} (earlier)" if count == 1 else f"{name} (earlier {count})"
+        return free
+
+    def _successor(self, name: str, root: int, old: Definition) -> Shape | None:
+        """The table that an older definition became by ALTER TABLE, which leaves the rows as they are."""
+        for shape in self.tables.values():
+            new = shape.layout.definition
+            named, rooted = str(shape.layout.name).partition(" (earlier")[0] == name, shape.former_root == root
+            if new is None or not (named or rooted) or (new.key, new.without_rowid) != (old.key, old.without_rowid):
+                continue
+            kept = new.columns[: len(old.columns)]
+            if tuple(column.name for column in kept) == old.names:
+                return shape
+            if named and rooted and [column.type for column in kept] == [column.type for column in old.columns]:
+                return shape
+        return None
+
+    def _period(self, row: Row) -> Period | None:
+        if row.status == LIVE or row.removed is not None:
+            return row.written or 0, row.removed or self._pager.now + 1
+        return None
+
+    def _report(self, reason: str) -> None:
+        if first := self._pager.at(1, self._pager.now):
+            self._pager.report_page(first, reason)

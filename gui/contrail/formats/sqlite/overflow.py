@@ -1,0 +1,145 @@
+"""Overflow pages: those that rows in a tree used, and the likeliest chain of a cell that is in no tree."""
+
+from collections.abc import Iterable
+from functools import cached_property
+
+from msgspec import Struct
+
+from contrail.formats.sqlite.btree import (
+    TABLE_INTERIOR,
+    Chain,
+    Link,
+    chain_at,
+    follow_chain,
+    linked,
+    most_local,
+    read_freelist,
+    read_page,
+)
+from contrail.formats.sqlite.history import Tenure
+from contrail.formats.sqlite.layout import Holes
+from contrail.formats.sqlite.live import overflow_of
+from contrail.formats.sqlite.pager import Image, Pager, Standing
+from contrail.formats.sqlite.record import Plan, varint
+from contrail.formats.sqlite.remains import check_texts
+from contrail.formats.sqlite.results import Part
+
+
+class Claim(Struct, frozen=True, gc=False):
+    """A stray cell's pointer to overflow pages."""
+
+    image: Image
+    first: int
+    length: int
+    local: bytes
+    """The part of the body that is in the cell."""
+    plan: Plan
+    listed: bool
+    """Its page points to the cell, so the cell was in use when the image was written."""
+
+    @property
+    def row(self) -> int:
+        """The same for all copies of one cell."""
+        return hash((self.first, self.local, self.plan.serials))
+
+
+class Overflow:
+    def __init__(self, pager: Pager, tenures: Iterable[Tenure]) -> None:
+        self._pager = pager
+        self._tenures = list(tenures)
+        self._claims: dict[Image, dict[int, bool]] = {}
+        self.free = read_freelist(pager, pager.now)
+        """The pages that are free, or were at time 0, with the number of bytes that the list overwrote."""
+        if pager.now:
+            self.free = read_freelist(pager, 0) | self.free
+
+    @cached_property
+    def used(self) -> dict[Image, int]:
+        """The overflow pages of the rows that were in a table after any commit, with the bytes that each holds."""
+        pager, used = self._pager, {}
+        followed: dict[tuple[int, int], tuple[int, int]] = {}
+        for tenure in self._tenures:
+            for link in self._links(tenure.image):
+                since, until = followed.get(link, (0, 0))
+                time = until if since <= tenure.start < until else tenure.start
+                while time < tenure.end:
+                    chain, until = chain_at(pager, *link, time)
+                    used.update(chain.pieces)
+                    followed[link], time = (time, until), until
+        return used
+
+    def _links(self, image: Image) -> list[tuple[int, int]]:
+        page = read_page(self._pager, image)
+        if page is None or page.kind == TABLE_INTERIOR:
+            return []
+        data, usable = page.data, self._pager.usable
+        if not page.is_index:  # Most pages have no long row, which the first two bytes of each cell show.
+            least, last = 0x80 | most_local(usable, False) >> 7 & 0x7F, len(data) - 10
+            starts = [at for at in page.pointers if at < last and data[at] > 0x80]
+            if not any(
+                (data[at] >= least or data[at + 1] >= 0x80) and varint(data, at)[0] > usable - 35 for at in starts
+            ):
+                return []
+        return [overflow_of(page, cell) for cell in page.cells(usable)[0] if cell[-1] > cell[-2]]
+
+    def register(self, claim: Claim) -> None:
+        """Note the pages that a cell would take. Do so for every cell before asking for any chain."""
+        row, certain = claim.row, claim.listed and claim.image.standing is not Standing.COMMITTED
+        for image, _ in self._follow(claim).pieces:
+            rows = self._claims.setdefault(image, {})
+            rows[row] = certain or rows.get(row, False)
+
+    def chain(self, claim: Claim) -> tuple[Chain, Holes]:
+        """The pages that no other cell has as good a claim to, and the ranges in them that the freelist overwrote."""
+        chain, row = self._follow(claim), claim.row
+        for count, (image, _) in enumerate(chain.pieces):
+            rows = self._claims.get(image, {})
+            if len(rows) > 1 and (not rows.get(row) or sum(rows.values()) > 1):
+                chain = Chain(chain.pieces[:count], False)
+                break
+        return chain, self._holes(chain)
+
+    def _follow(self, claim: Claim) -> Chain:
+        """A chain counts only if it has the right length and its texts are clean: its pages may have been reused."""
+        pager = self._pager
+        chain = follow_chain(pager, claim.first, claim.length, lambda number: self._find(number, claim))
+        body, shift = claim.local + chain.read(pager), len(claim.local)
+        holes = [(start + shift, end + shift) for start, end in self._holes(chain)]
+        if chain.whole and check_texts(claim.plan, body, pager.encoding, holes)[0] == len(body):
+            return chain
+        return Chain([], False)
+
+    def _holes(self, chain: Chain) -> Holes:
+        room = self._pager.usable - 4
+        taken = ((count * room, self._overwritten(image)) for count, (image, _) in enumerate(chain.pieces))
+        return [(start, start + size - 4) for start, size in taken if size]
+
+    def _overwritten(self, image: Image) -> int:
+        """A trunk's list may once have been longer: page numbers stay where they were written."""
+        size = self.free.get(image, 0)
+        if size:
+            data, pages = self._pager.read(image), 2 * self._pager.main_pages + len(self._pager.wal.committed)
+            while size < len(data) and 0 < int.from_bytes(data[size : size + 4]) <= pages:
+                size += 4
+        return size
+
+    def _find(self, number: int, claim: Claim) -> Link | None:
+        pager, seen = self._pager, claim.image
+        if seen.standing is not Standing.COMMITTED:
+            others = [image for image in pager.others(number) if image.standing is seen.standing]
+            fellows = [image for image in others if image.era == seen.era and image.time <= seen.time]
+            if fellows or seen.standing is Standing.UNCOMMITTED:
+                return linked(pager, fellows[-1] if fellows else None)
+            if later := [image for image in others if image.time > seen.time]:
+                # A journal holds a page as it was before a change, and a log as it was after.
+                return linked(pager, later[0] if seen.part is Part.JOURNAL else None)
+            if claim.listed and seen.era == 1:
+                return linked(pager, pager.at(number, 0))
+        for image in (pager.at(number, 0), pager.at(number, max(0, seen.time))):
+            if image and image in self.free and image not in self.used:
+                return self._past_trunk(image) if self.free[image] else linked(pager, image)
+        return None
+
+    def _past_trunk(self, image: Image) -> Link:
+        """A trunk has lost its link, but a chain is freed in order, so its next page is the trunk's first leaf."""
+        return image, int.from_bytes(self._pager.peek(image, 8, 12)), False

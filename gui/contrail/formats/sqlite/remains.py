@@ -1,0 +1,89 @@
+"""A cell in free space, and the checks that tell how much of it is still its own."""
+
+import re
+from bisect import bisect_left, bisect_right, insort
+from collections.abc import Iterable
+
+from msgspec import Struct
+
+from contrail.formats.sqlite.layout import Holes
+from contrail.formats.sqlite.record import Plan, is_text
+from contrail.formats.sqlite.shapes import Shape
+
+MAX_FRAGMENT = 3
+"""SQLite leaves up to three unused bytes between two cells."""
+DOUBTFUL = 4
+"""The bytes before a sign of overwriting that may be the start of whatever overwrote the cell."""
+_CONTROL = re.compile(r"[\x00-\x08\x0b\x0e-\x1a\x1c-\x1f]")
+
+
+class Remains(Struct, gc=False):
+    """Offsets are in the page."""
+
+    start: int
+    rowid: int | None
+    plan: Plan
+    body: int
+    local_end: int
+    end: int
+    """Where the cell ended, after any overflow pointer."""
+    kept: int = 0
+    """Where its surviving bytes end."""
+    shape: Shape | None = None
+    rivals: tuple[Shape, ...] = ()
+    """If no table stands out, those that it could belong to."""
+    first_lost: bool = False
+    """The first value's serial type is lost, and the known rows do not settle it."""
+
+    def local(self, data: bytes) -> bytes:
+        return data[self.body : min(self.kept, self.local_end)]
+
+    def overflow(self, data: bytes) -> tuple[int, int] | None:
+        """The first overflow page and the length of the chain, if there is one and the pointer survives."""
+        if self.local_end == self.end or self.kept < self.end:
+            return None
+        return int.from_bytes(data[self.local_end : self.end]), self.plan.size - (self.local_end - self.body)
+
+
+class Edges:
+    """The offsets in a page at which a cell or a free block is known to have started or ended."""
+
+    def __init__(self, offsets: Iterable[int]) -> None:
+        self._offsets = sorted(offsets)
+
+    def add(self, offset: int) -> None:
+        insort(self._offsets, offset)
+
+    def meets(self, end: int, slack: int = MAX_FRAGMENT) -> bool:
+        index = bisect_left(self._offsets, end)
+        return index < len(self._offsets) and self._offsets[index] <= end + slack
+
+    def after(self, offset: int) -> int:
+        """The page's end is an edge, so there is one after any offset in the page."""
+        return self._offsets[min(bisect_right(self._offsets, offset), len(self._offsets) - 1)]
+
+
+def check_texts(plan: Plan, body: bytes, encoding: str, holes: Holes = ()) -> tuple[int, int]:
+    """How much of a body precedes the first sign of overwriting in a text, and how many characters of text that has.
+
+    The sign is a control character or bytes that are not of the encoding: every cell and free block starts with some.
+    """
+    characters = 0
+    for serial, start, end in plan.extents():
+        if start >= len(body):
+            break
+        if not is_text(serial) or any(low < end and start < high for low, high in holes):
+            continue
+        piece = body[start:end]
+        try:
+            text, good = piece.decode(encoding), len(piece)
+        except UnicodeDecodeError as error:
+            text = piece[: error.start].decode(encoding)
+            good = len(piece) if end > len(body) and error.end == len(piece) else error.start
+        if control := _CONTROL.search(text):
+            text = text[: control.start()]
+            good = len(text.encode(encoding))
+        characters += len(text)
+        if good < len(piece):
+            return max(0, start + good - DOUBTFUL), characters
+    return len(body), characters

@@ -1,0 +1,180 @@
+"""Tells which table a record without a place in any tree came from, by the types and lengths of its values."""
+
+import re
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+
+from contrail.formats.sqlite.btree import TABLE_INTERIOR, Page, read_page
+from contrail.formats.sqlite.history import Tree
+from contrail.formats.sqlite.layout import Layout
+from contrail.formats.sqlite.pager import Pager
+from contrail.formats.sqlite.record import FIRST_BLOB, MalformedError, Plan, is_text, read_header
+from contrail.formats.sqlite.schema import Affinity
+
+SAMPLED_PAGES, SAMPLES_PER_PAGE = 8, 8
+WIDE_HEADER = 32
+"""A record header of this size or more starts with a byte that looks like text."""
+_LEAST_FIXED = FIRST_BLOB + 2 * 8
+"""The serial type from which values that all have one length are taken for identifiers or times."""
+_OWNER_BONUS = 3
+_FORM = bytes.maketrans(b"123456789abcdef", b"0" * 15)
+_CLASSES = {
+    Affinity.INTEGER: "I",
+    Affinity.REAL: "IF",
+    Affinity.NUMERIC: "IFT",
+    Affinity.TEXT: "T",
+    Affinity.BLOB: "IFTB",
+}
+_LONG = rb"[\x81-\xff][\x80-\xff]{0,3}[\x00-\x7f]"
+_PATTERNS = {"N": rb"\x00", "I": rb"\x01-\x06\x08\x09", "F": rb"\x07", "T": rb"\x0d-\x7f", "B": rb"\x0c-\x7e"}
+
+Serials = tuple[int, ...]
+
+
+def classes(serials: Sequence[int]) -> str:
+    """A letter for each value: null, integer, float, text or blob."""
+    return "".join(["NIIIIIIFII??"[serial] if serial < FIRST_BLOB else "BT"[serial & 1] for serial in serials])
+
+
+def sample(pager: Pager, page: Page, count: int) -> Iterator[tuple[Plan, bytes]]:
+    """Some of a page's records, evenly spread: the plan and the local part of the body."""
+    cells = [] if page.kind == TABLE_INTERIOR else page.cells(pager.usable)[0]
+    for _, _, size, start, local_end, _ in cells[:: -(-len(cells) // count) or 1]:
+        try:
+            plan, body = read_header(page.data, start, size)
+        except MalformedError:
+            continue
+        yield plan, page.data[body:local_end]
+
+
+class Shape:
+    """What one table's records look like, by its definition and by rows that are known to be its own."""
+
+    def __init__(self, pager: Pager, layout: Layout, tree: Tree) -> None:
+        self.layout = layout
+        self.tree = tree
+        self.width = len(layout.stored)
+        self.earlier_widths: set[int] = set()
+        self.former_root = 0
+        """The root page that the recovered definition of a dropped table names."""
+        self._pager = pager
+        self._columns = [layout.columns[index] for index in layout.stored]
+        self._least = max((place + 1 for place, column in enumerate(self._columns) if not column.addable), default=1)
+
+    @cached_property
+    def _samples(self) -> list[tuple[Plan, bytes]]:
+        tenures = self.tree.tenures
+        images = [tenure.image for tenure in tenures[:: -(-len(tenures) // SAMPLED_PAGES) or 1]]
+        pages = filter(None, (read_page(self._pager, image) for image in images))
+        return list(dict.fromkeys(found for page in pages for found in sample(self._pager, page, SAMPLES_PER_PAGE)))
+
+    @cached_property
+    def widths(self) -> list[int]:
+        """The numbers of values that its records are known to have had, the largest first."""
+        seen = {len(plan.serials) for plan, _ in self._samples}
+        return sorted((n for n in {self.width, *self.earlier_widths, *seen} if n <= self.width), reverse=True)
+
+    @cached_property
+    def seen(self) -> list[set[int]]:
+        """The serial types in each place."""
+        seen: list[set[int]] = [set() for _ in self._columns]
+        for plan, _ in self._samples:
+            for types, serial in zip(seen, plan.serials, strict=False):
+                types.add(serial)
+        return seen
+
+    @cached_property
+    def _seen_classes(self) -> list[str]:
+        return [classes(sorted(types)) for types in self.seen]
+
+    @cached_property
+    def allowed(self) -> list[set[str]]:
+        allowed = []
+        for place, column in enumerate(self._columns):
+            usual = "N" if place == self.layout.alias else _CLASSES[column.affinity] + "N" * (not column.required)
+            allowed.append({*usual, *self._seen_classes[place]})
+        return allowed
+
+    @cached_property
+    def fixed(self) -> dict[int, int]:
+        """The serial type of each place whose values all have one length."""
+        found = {place: types - {0} for place, types in enumerate(self.seen)}
+        return {place: min(types) for place, types in found.items() if len(types) == 1 and min(types) >= _LEAST_FIXED}
+
+    @cached_property
+    def _forms(self) -> dict[int, bytes]:
+        """The pattern of digits and punctuation in each place whose texts all have the same."""
+        forms: dict[int, set[bytes]] = {place: set() for place, serial in self.fixed.items() if is_text(serial)}
+        for plan, body in self._samples:
+            for place, (serial, start, end) in enumerate(plan.extents()):
+                if place in forms and serial and end <= len(body):
+                    forms[place].add(body[start:end].translate(_FORM))
+        return {place: min(found) for place, found in forms.items() if len(found) == 1 and len(set(min(found))) > 2}
+
+    def admits(self, letters: str) -> bool:
+        """Whether a record with these classes of value could be this table's."""
+        return self._least <= len(letters) <= self.width and all(map(set.__contains__, self.allowed, letters))
+
+    def score(self, serials: Serials) -> int:
+        """Above 0 if an admitted record resembles the known rows, below if it differs from them."""
+        score = (self.layout.alias is not None) - 3 * (len(serials) not in self.widths)
+        for place, (serial, letter) in enumerate(zip(serials, classes(serials), strict=True)):
+            if serial == self.fixed.get(place):
+                score += 2
+            elif len(self._samples) >= 4 and serial:
+                score -= 2 * (place in self.fixed or letter not in self._seen_classes[place])
+        return score
+
+    def aligned(self, plan: Plan, body: bytes) -> bool | None:
+        """Whether identifiers and times lie where the header puts them. None if the record has none to go by."""
+        matches = [
+            body[start:end].translate(_FORM) == self._forms[place]
+            for place, (serial, start, end) in enumerate(plan.extents())
+            if place in self._forms and serial == self.fixed[place] and end <= len(body)
+        ]
+        return any(matches) if matches else None
+
+    def opening(self) -> bytes:
+        """A pattern for the first serial types of its records."""
+        parts = []
+        for letters in self.allowed[: min(12, *self.widths)]:
+            short = b"[" + b"".join(_PATTERNS[letter] for letter in sorted(letters)) + b"]"
+            parts.append(b"(?:%b|%b)" % (short, _LONG) if letters & {"T", "B"} else short)
+        return b"".join(parts)
+
+
+class Shapes:
+    """The tables that a stray record could belong to."""
+
+    def __init__(self, shapes: list[Shape]) -> None:
+        self.all = shapes
+        self._admitting: dict[tuple[str, bool], list[Shape]] = {}
+
+    @cached_property
+    def wide_header(self) -> re.Pattern[bytes] | None:
+        """Finds the record headers of wide tables. Those of other tables start with a control character."""
+        openings = dict.fromkeys(shape.opening() for shape in self.all if 2 * shape.width >= WIDE_HEADER - 1)
+        either = b"|".join(list(openings)[:100])
+        return re.compile(rb"(?=(?:[\x20-\x7f]|[\x81-\xaf][\x00-\x7f])(?:%b))" % either) if openings else None
+
+    def admitting(self, serials: Serials, index: bool) -> list[Shape]:
+        key = classes(serials), index
+        if key not in self._admitting:
+            self._admitting[key] = [s for s in self.all if s.layout.without_rowid == index and s.admits(key[0])]
+        return self._admitting[key]
+
+    def choose(self, records: list[Serials], index: bool, owner: Shape | None) -> tuple[Shape | None, list[Shape]]:
+        """The table of some records that lie together, if one stands out; and every table that admits them."""
+        able = self.admitting(records[0], index)
+        for serials in records[1:]:
+            also = self.admitting(serials, index)
+            able = [shape for shape in able if shape in also]
+        if able == [owner]:
+            return owner, able
+        scores = [sum(map(shape.score, records)) / len(records) + _OWNER_BONUS * (shape is owner) for shape in able]
+        ranked = sorted(zip(scores, able, strict=True), key=lambda entry: -entry[0])
+        if not ranked or (len(ranked) > 1 and ranked[0][0] - ranked[1][0] < 1):
+            return (owner if owner in able else None), able
+        score, best = ranked[0]
+        known = best is owner or score >= 0 or all(len(serials) == best.width for serials in records)
+        return (best if known and (best is owner or not index) else None), able

@@ -1,0 +1,131 @@
+"""One pass over every page image, which finds the cells that are in no tree and gives each a table."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+
+from msgspec import Struct
+
+from contrail.formats.sqlite.btree import TABLE_INTERIOR, Cell, Page, read_page
+from contrail.formats.sqlite.carve import Carver
+from contrail.formats.sqlite.live import overflow_of
+from contrail.formats.sqlite.overflow import Claim, Overflow
+from contrail.formats.sqlite.pager import Image, Pager, Standing
+from contrail.formats.sqlite.record import MalformedError, read_header
+from contrail.formats.sqlite.remains import Remains
+from contrail.formats.sqlite.shapes import Shape, Shapes, sample
+
+_LEAST_REGION = 6
+_CACHED_REGIONS = 4096
+
+
+class Stray(Struct, gc=False):
+    """A page that is in no tree but still points to its cells, or one cell in free space."""
+
+    image: Image
+    place: str
+    """Empty for a page that is not known to be free."""
+    remains: Remains | None
+    inferred: bool
+    """Its table was chosen by the look of its values alone."""
+    tentative: bool = False
+    """It could belong to other tables too, so it counts here only as a copy of a known row."""
+
+
+class Survey:
+    def __init__(self, pager: Pager, shapes: list[Shape], images: Iterable[Image]) -> None:
+        self._pager = pager
+        self._shapes = Shapes(shapes)
+        self._carver = Carver(pager, self._shapes)
+        self._carved: dict[tuple[int, bytes, Shape | None], list[Remains]] = {}
+        self.owners = {tenure.image: shape for shape in shapes for tenure in shape.tree.tenures}
+        self._in_tree = set(self.owners)
+        self._hints = {shape.former_root: shape for shape in shapes} | {i.number: s for i, s in self.owners.items()}
+        self.overflow = Overflow(pager, (tenure for shape in shapes for tenure in shape.tree.tenures))
+        self.strays: defaultdict[Shape | None, list[Stray]] = defaultdict(list)
+        self.claims: list[Claim] = []
+        self.explained: defaultdict[Image, list[tuple[int, int]]] = defaultdict(list)
+        """The ranges of free space that rows of known tables account for."""
+        for image in images:
+            if image.standing not in (Standing.MIRROR, Standing.CORRUPT):
+                self._survey(image)
+
+    def _survey(self, image: Image) -> None:
+        pager, overwritten = self._pager, self.overflow.free.get(image)
+        page = None if overwritten else read_page(pager, image)
+        if page is None:
+            if overwritten:
+                hint = self._hints.get(image.number)
+                self._carve(image, pager.read(image), (overwritten, pager.usable, "freelist trunk"), None, hint)
+            return
+        owner = self.owners.get(image)
+        if owner is None:
+            owner = self._adopt(page, "" if overwritten is None else "free page")
+        for region in page.free_regions():
+            self._carve(image, page.data, region, page, owner)
+
+    def _adopt(self, page: Page, place: str) -> Shape | None:
+        """Find the table of a page that is in no tree."""
+        image, hint = page.image, self._hints.get(page.image.number)
+        if hint and hint.layout.without_rowid != page.is_index:
+            hint = None
+        if page.is_index and hint is None:
+            return None  # An index entry cannot be told from the row of a table without rowids.
+        records = [plan.serials for plan, _ in sample(self._pager, page, 4)]
+        if not records:
+            return hint
+        shape, able = self._shapes.choose(records, page.is_index, hint)
+        if shape is None and page.is_index:
+            return None
+        self._add(Stray(image, place, None, shape is not hint), shape, () if shape else able)
+        if shape:
+            self.owners[image] = shape
+        for cell in [] if page.kind == TABLE_INTERIOR else page.cells(self._pager.usable)[0]:
+            self._register(listed_claim(page, cell))
+        return shape
+
+    def _carve(
+        self, image: Image, data: bytes, region: tuple[int, int, str], page: Page | None, owner: Shape | None
+    ) -> None:
+        start, end, place = region
+        content = data[start:end].lstrip(b"\0")
+        if len(content) < _LEAST_REGION:
+            return
+        key = end, content, owner
+        if key not in self._carved:  # The versions of a page in the log share most of their free space.
+            if len(self._carved) >= _CACHED_REGIONS:
+                self._carved.clear()
+            start = max(start, end - len(content) - 3)
+            edges, index = (page.pointers, page.is_index) if page else ((), False)
+            self._carved[key] = self._carver.carve(data, (start, end), edges, owner, index)
+        for remains in self._carved[key]:
+            inferred = image not in self._in_tree or remains.shape is not owner
+            self._add(Stray(image, place, remains, inferred), remains.shape, remains.rivals)
+            self._register(carved_claim(image, data, remains))
+            if remains.shape:
+                self.explained[image].append((remains.start, remains.kept))
+
+    def _add(self, stray: Stray, shape: Shape | None, rivals: Iterable[Shape]) -> None:
+        self.strays[shape].append(stray)
+        for rival in rivals:
+            self.strays[rival].append(Stray(stray.image, stray.place, stray.remains, False, tentative=True))
+
+    def _register(self, claim: Claim | None) -> None:
+        if claim:
+            self.claims.append(claim)
+            self.overflow.register(claim)
+
+
+def listed_claim(page: Page, cell: Cell) -> Claim | None:
+    _, _, size, start, local_end, end = cell
+    if end == local_end:
+        return None
+    try:
+        plan, body = read_header(page.data[start:local_end], 0, size)
+    except MalformedError:
+        return None
+    return Claim(page.image, *overflow_of(page, cell), page.data[start + body : local_end], plan, True)
+
+
+def carved_claim(image: Image, data: bytes, remains: Remains) -> Claim | None:
+    link = remains.overflow(data)
+    return Claim(image, *link, remains.local(data), remains.plan, False) if link else None

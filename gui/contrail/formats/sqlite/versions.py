@@ -1,0 +1,190 @@
+"""Collapses the copies of a table's rows into versions, and gives each version its status."""
+
+from collections.abc import Callable, Iterable, Iterator
+from enum import IntEnum
+from operator import itemgetter
+
+from msgspec import Struct, field
+from msgspec.structs import replace
+
+from contrail.formats.sqlite.history import Period, joined
+from contrail.formats.sqlite.layout import Decoded, Layout
+from contrail.formats.sqlite.pager import Image
+from contrail.formats.sqlite.results import CARVED, DELETED, SUPERSEDED, Copy, Row, Span, Value
+
+_CARVED_ORDER = -(2**31)
+_OPENING = 12
+"""The characters of a fragment that go into its lookup key."""
+_MAX_ALIKE, _MAX_MASKS = 200, 256
+
+
+class Proof(IntEnum):
+    """What the place of a copy proves, from the most to the least."""
+
+    IN_TREE = 0
+    EARLIER = 1
+    UNCOMMITTED = 2
+    NONE = 3
+
+
+class Source(Struct, frozen=True, gc=False):
+    """What the copies in one place have in common."""
+
+    image: Image
+    where: str
+    proof: Proof
+    period: Period | None = None
+    overflow: tuple[Span, ...] = ()
+    tentative: bool = False
+
+
+Sighting = tuple[Source, int, int]
+"""A copy of a cell, with its start and end in the page."""
+
+
+class Version(Struct, eq=False, gc=False):
+    rowid: int | None
+    values: tuple[Value, ...]
+    lost: tuple[int, ...]
+    fragments: dict[int, str]
+    sightings: list[Sighting] = field(default_factory=list)
+    absorbed: bool = False
+
+
+Mask = tuple[int, tuple[int, ...], bool, int | None]
+"""What is known of a version: its width, its lost columns, whether its rowid counts, and a fragment's column."""
+
+
+class Versions:
+    """The copies of one table's rows that are not its live cells."""
+
+    def __init__(self, layout: Layout, now: int, blind_until: int) -> None:
+        self._layout = layout
+        self._now = now
+        self._blind_until = blind_until
+        self._all: list[Version] = []
+        self._index: dict[Mask, tuple[Callable[[tuple[Value, ...]], object], dict[object, list[Version]]]] = {}
+        self._keys: dict[object, bool] = {}
+        self.settled: set[tuple[Image, int]] = set()
+        """The cells of uncertain table that proved to be copies of this table's rows."""
+
+    def add(self, rowid: int | None, decoded: Decoded) -> Version:
+        version = Version(rowid, *decoded)
+        self._all.append(version)
+        return version
+
+    def rows(self, live: Iterable[Row], complete: Callable[[], bool]) -> Iterator[Row]:
+        """The live rows with their stale copies, then every other version. `complete` is asked after the first."""
+        if not self._all:
+            yield from live
+            return
+        self._build_index()
+        for row in live:
+            if row.key in self._keys:
+                self._keys[row.key] = True
+            copies = self._absorb(row)
+            yield self._with_copies(row, copies) if copies else row
+        provable = complete()
+        for version in sorted(self._all, key=_incompleteness):
+            if not version.absorbed and not all(source.tentative for source, _, _ in version.sightings):
+                version.absorbed = True
+                yield self._row(version, [version, *self._absorb(version)], provable)
+
+    def _key(self, version: Version) -> object:
+        return self._layout.identify(version.values, version.rowid, version.lost)
+
+    def _build_index(self) -> None:
+        """File each version under the values that it still has, so that a fuller row finds it in one step per mask."""
+        for version in self._all:
+            key = self._key(version)
+            self._keys[key] = False
+            by_rowid = version.rowid is not None and not isinstance(key, tuple)
+            opening = next((column for column, text in version.fragments.items() if len(text) >= _OPENING), None)
+            mask = len(version.values), version.lost, by_rowid, opening
+            if mask not in self._index:
+                if len(self._index) >= _MAX_MASKS and version.lost:
+                    continue
+                known = [column for column in range(len(version.values)) if column not in version.lost]
+                self._index[mask] = (itemgetter(*known) if known else len), {}
+            pick, filed = self._index[mask]
+            filed.setdefault(_lookup(version, mask, pick), []).append(version)
+        self._keys.pop(None, None)
+
+    def _absorb(self, row: Row | Version) -> list[Version]:
+        """Take the versions that say nothing which this row does not."""
+        taken: list[Version] = []
+        for mask, (pick, filed) in self._index.items():
+            if mask[0] != len(row.values) or not (alike := filed.get(_lookup(row, mask, pick))):
+                continue
+            if any(column not in mask[1] for column in row.lost):
+                continue
+            limit = _MAX_ALIKE if alike[0].fragments else len(alike)
+            for version in alike[:limit]:
+                if not version.absorbed and all(_text(row, c).startswith(t) for c, t in version.fragments.items()):
+                    version.absorbed = True
+                    taken.append(version)
+            alike[:limit] = [version for version in alike[:limit] if not version.absorbed]
+        return taken
+
+    def _copies(self, versions: list[Version]) -> tuple[list[Source], list[Copy]]:
+        ranked = [(_incompleteness(version), *sighting) for version in versions for sighting in version.sightings]
+        ranked.sort(key=lambda entry: (entry[0], entry[1].proof, -entry[1].image.time))
+        copies: dict[tuple[Span, ...], Copy] = {}
+        for _, source, start, end in ranked:
+            spans = (source.image.span(start, end), *source.overflow)
+            copies.setdefault(spans, Copy(spans, source.where))
+            if source.tentative:
+                self.settled.add((source.image, start))
+        return [entry[1] for entry in ranked], list(copies.values())
+
+    def _with_copies(self, row: Row, versions: list[Version]) -> Row:
+        sources, copies = self._copies(versions)
+        written = row.written
+        if written is not None:
+            written, _ = self._commits(sources, (written, self._now + 1))
+        others = (copy for copy in copies if copy.spans != row.copies[0].spans)
+        return replace(row, copies=(*row.copies, *others), written=written)
+
+    def _commits(self, sources: list[Source], *more: Period) -> tuple[int | None, int | None]:
+        """The start and end of the last unbroken period in which a version was in the table."""
+        periods = joined([*more, *(source.period for source in sources if source.period)])
+        if not periods:
+            return None, None
+        start, end = periods[-1]
+        return (start if start > self._blind_until else None), (end if self._blind_until <= end <= self._now else None)
+
+    def _row(self, version: Version, versions: list[Version], provable: bool) -> Row:
+        sources, copies = self._copies(versions)
+        proof, key = min(source.proof for source in sources), self._key(version)
+        if proof > Proof.EARLIER or self._layout.name is None or key is None:
+            status = CARVED
+        elif self._keys[key]:
+            status = SUPERSEDED
+        else:
+            status = DELETED if provable else CARVED
+        written, removed = self._commits(sources)
+        order = self._order(proof, [source for source in sources if source.proof is proof])
+        name, rowid, values, lost = self._layout.name, version.rowid, version.values, version.lost
+        key = None if name is None else key
+        return Row(name, rowid, values, lost, status, tuple(copies), order, written, removed, key, version.fragments)
+
+    def _order(self, proof: Proof, sources: list[Source]) -> int:
+        if proof is Proof.UNCOMMITTED:
+            return self._now + 1
+        if proof is Proof.NONE:  # It was dead by then, and was never seen alive.
+            return _CARVED_ORDER + min(source.image.time for source in sources)
+        return max(source.period[1] - 1 if source.period else source.image.time for source in sources)
+
+
+def _incompleteness(version: Version) -> tuple[int, int, bool]:
+    return len(version.lost), -sum(map(len, version.fragments.values())), version.rowid is None
+
+
+def _text(row: Row | Version, column: int) -> str:
+    value = row.values[column]
+    return value if isinstance(value, str) else row.fragments.get(column, "")
+
+
+def _lookup(row: Row | Version, mask: Mask, pick: Callable[[tuple[Value, ...]], object]) -> object:
+    _, _, by_rowid, opening = mask
+    return pick(row.values), by_rowid and row.rowid, opening is not None and _text(row, opening)[:_OPENING]
