@@ -190,6 +190,26 @@ def test_limits_on_the_stream_and_on_members(tmp_path, monkeypatch):
     assert "more than 4 members" in messages(opened(path, tmp_path), "gap")[0]
 
 
+def test_a_long_run_without_headers_ends_a_tar(tmp_path, monkeypatch):
+    monkeypatch.setattr(tars, "MAX_SEARCH", 2**14)
+    path = tarred(tmp_path / "a.tar", FILES, "")
+    path.write_bytes(path.read_bytes() + bytes(2**15))
+
+    assert "no member begins within" in messages(opened(path, tmp_path), "damage")[0]
+
+
+def test_zip64_with_a_comment(tmp_path, monkeypatch):
+    monkeypatch.setattr(zipfile, "ZIP64_LIMIT", 10)
+    path = zipped(tmp_path / "a.zip", FILES)
+    with zipfile.ZipFile(path, "a") as appended:
+        appended.comment = b"c" * 65_535
+
+    source = opened(path, tmp_path)
+
+    assert b"PK\x06\x06" in path.read_bytes()
+    assert ({file.path: file.read() for file in only_home(source).files}, source.problems) == (FILES, [])
+
+
 def test_tar_links_devices_and_times(tmp_path):
     members = {
         "elsewhere": b"shared",

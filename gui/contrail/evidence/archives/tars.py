@@ -24,6 +24,8 @@ MIN_STREAM = 8 * 2**30
 STREAM_RATIO = 200
 """Unpacking stops after `MIN_STREAM`, or this many times the archive's size if that is more."""
 MAX_HEADER = 8 * 2**20
+MAX_SEARCH = 32 * 2**20
+"""How far the next header is looked for."""
 
 _OPENERS: dict[str, Callable[[BinaryIO], io.BufferedIOBase]] = {
     "gzip": lambda raw: gzip.GzipFile(fileobj=raw, mode="rb"),
@@ -47,6 +49,8 @@ class _Stream:
         self.limit = max(MIN_STREAM, STREAM_RATIO * archive.file.size)
         self._at = self._reported = 0
         self.fault = ""
+        self.expected = 0
+        """Where the next header should be."""
         self.last_data = self.last_blank = 0
         """Where the last block with something in it ends, and the last of NULs."""
 
@@ -68,6 +72,8 @@ class _Stream:
             raise tarfile.ReadError("a header is impossibly long")
         if self._at > self.limit:
             raise _LimitError
+        if self._at > self.expected + MAX_SEARCH:
+            raise tarfile.ReadError(f"no member begins within {show_size(MAX_SEARCH)} of byte {self.expected:,}")
         if self._at - self._reported >= CHUNK // 4:
             self._reported, file = self._at, self._archive.file
             self._archive.progress(f"Reading {file.name}", self._archive.stream.tell(), file.size)
@@ -152,20 +158,20 @@ class Tar(Archive):
         """Every header that can be read. `ignore_zeros` makes `tarfile` look for the next one after damage."""
         self._refuse_other_content()
         stream = _Stream(self, self.packing)
-        expected, fault = 0, ""
+        fault = ""
         try:
             tar = tarfile.TarFile(fileobj=cast(IO[bytes], stream), ignore_zeros=True, encoding="utf-8")
             while info := tar.next():
-                if info.offset > expected and not tar.pax_headers:
-                    fault = fault or f"no member begins at byte {expected:,}"
+                if info.offset > stream.expected and not tar.pax_headers:
+                    fault = fault or f"no member begins at byte {stream.expected:,}"
                 if info.size < 0 or tar.offset <= info.offset:
                     raise tarfile.ReadError("a header points backwards")
-                expected = tar.offset
+                stream.expected = tar.offset
                 tar.members.clear()  # type: ignore[attr-defined]  # It would keep every header.
                 yield stream, tar, info
-            if stream.last_data > expected:
-                fault = fault or f"no member begins at byte {expected:,}"
-            elif stream.last_blank <= expected:
+            if stream.last_data > stream.expected:
+                fault = fault or f"no member begins at byte {stream.expected:,}"
+            elif stream.last_blank <= stream.expected:
                 fault = fault or "it ends early"
         except (tarfile.TarError, ValueError, IndexError, OverflowError, RecursionError) as error:
             fault = fault or cause(error)

@@ -1,10 +1,11 @@
 """Zip members, by PKWARE's APPNOTE.TXT.
 
-`zipfile` lists a whole archive well, but it inflates bzip2 without a bound, gives up a member at the first
-error, and cannot read an archive that has lost its directory.
+`zipfile` cannot be cancelled while it lists, inflates bzip2 without a bound, gives up a member at the first error,
+and cannot read an archive that has lost its directory.
 """
 
 import bz2
+import io
 import stat
 import struct
 import zipfile
@@ -20,6 +21,9 @@ from contrail.evidence.hashing import CHUNK
 
 METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED, zipfile.ZIP_BZIP2)
 _LOCAL = struct.Struct("<4s2xHH4xIIIHH")
+_CENTRAL = struct.Struct("<4s4xHH4xIIIHHH4xII")
+_END_WITHIN = 2**16 + 42  # The longest comment, the end record and the Zip64 locator.
+_CENTRAL_MARK, _END_MARK, _LOCATOR_MARK = b"PK\x01\x02", b"PK\x05\x06", b"PK\x06\x07"
 _LOCAL_MARK, _DESCRIPTOR_MARK = b"PK\x03\x04", b"PK\x07\x08"
 _ENCRYPTED, _SIZES_FOLLOW, _UTF8 = 0x1, 0x8, 0x800
 _ZIP64, _NTFS, _UNIX_TIME = 0x0001, 0x000A, 0x5455
@@ -47,24 +51,51 @@ class Entry(Struct, gc=False):
         return bool(self.flags & _ENCRYPTED)
 
 
-def listed(stream: BinaryIO) -> list[Entry] | None:
-    """The members in the central directory, or None if that cannot be read."""
+def listed(stream: BinaryIO, tick: Tick, limit: int) -> list[Entry] | None:
+    """The first `limit` members in the central directory, or None if that cannot be read."""
+    entries: list[Entry] = []
     try:
-        with zipfile.ZipFile(stream) as archive:
-            return [_from_directory(info) for info in archive.infolist()]
-    except (zipfile.BadZipFile, NotImplementedError, OSError, ValueError, OverflowError, struct.error):
+        start, length = _directory(stream)
+        stream.seek(start)
+        while stream.tell() < start + length and len(entries) < limit:
+            if len(entries) % 1024 == 0:
+                tick(stream.tell())
+            entries.append(_from_directory(stream))
+    except (OSError, ValueError, OverflowError, struct.error):
         return None
+    return entries or None
 
 
-def _from_directory(info: zipfile.ZipInfo) -> Entry:
-    name = _name(info.orig_filename.encode("utf-8" if info.flag_bits & _UTF8 else "cp437"))
-    mode = stat.S_IFMT(info.external_attr >> 16)
+def _directory(stream: BinaryIO) -> tuple[int, int]:
+    """Offset and length, from the records that end the archive (4.3.14 to 4.3.16)."""
+    stream.seek(max(stream.seek(0, 2) - _END_WITHIN, 0))
+    tail = stream.read()
+    end = tail.rindex(_END_MARK)
+    length, start = struct.unpack_from("<II", tail, end + 12)
+    if tail[:end][-20:].startswith(_LOCATOR_MARK):
+        stream.seek(struct.unpack_from("<Q", tail, end - 12)[0])
+        length, start = struct.unpack("<40xQQ", stream.read(56))
+    return start, length
+
+
+def _from_directory(stream: BinaryIO) -> Entry:
+    mark, flags, method, crc, packed, size, *lengths, attributes, offset = _CENTRAL.unpack(stream.read(_CENTRAL.size))
+    if mark != _CENTRAL_MARK:
+        raise ValueError("not a directory header")
+    raw, extra, _ = map(stream.read, lengths)
+    size, packed, offset = _widened(extra, size, packed, offset)
+    name, mode = _name(raw), stat.S_IFMT(attributes >> 16)
     # Info-ZIP gives what it reads from a pipe the pipe's mode; only a member without bytes is taken for special.
-    special = mode not in (0, stat.S_IFREG) and not info.file_size
+    special = mode not in (0, stat.S_IFREG) and not size
     kind = {stat.S_IFLNK: Kind.LINK, stat.S_IFDIR: Kind.FOLDER}.get(mode, Kind.SPECIAL if special else Kind.FILE)
-    sizes = info.CRC, info.compress_size, info.file_size
     kind = Kind.FOLDER if name.endswith("/") else kind
-    return Entry(name, kind, info.header_offset, info.flag_bits, info.compress_type, *sizes, _time(info.extra))
+    return Entry(name, kind, offset, flags, method, crc, packed, size, _time(extra))
+
+
+def _widened(extra: bytes, *values: int) -> list[int]:
+    """Each value that overflowed 32 bits is in the Zip64 field instead, in order (4.5.3)."""
+    wide = io.BytesIO(_fields(extra).get(_ZIP64, b""))
+    return [int.from_bytes(wide.read(8), "little") if value == 0xFFFFFFFF else value for value in values]
 
 
 def salvaged(stream: BinaryIO, tick: Tick) -> Iterator[Entry]:
@@ -76,8 +107,7 @@ def salvaged(stream: BinaryIO, tick: Tick) -> Iterator[Entry]:
             return
         _, flags, method, crc, packed, size, name_length, extra_length = _LOCAL.unpack(header)
         name, extra = _name(stream.read(name_length)), stream.read(extra_length)
-        if packed == 0xFFFFFFFF and len(wide := _fields(extra).get(_ZIP64, b"")) >= 16:
-            size, packed = struct.unpack_from("<QQ", wide)
+        size, packed = _widened(extra, size, packed)
         kind = Kind.FOLDER if name.endswith("/") else Kind.FILE
         entry = Entry(name, kind, offset, flags, method, crc, packed, size, _time(extra))
         start = offset + _LOCAL.size + name_length + extra_length

@@ -4,7 +4,7 @@ import contextlib
 from collections.abc import Iterable, Iterator
 
 from contrail.evidence.archives import zip_format
-from contrail.evidence.archives.archive import UNPACK, Archive, Member
+from contrail.evidence.archives.archive import MAX_MEMBERS, UNPACK, Archive, Member
 from contrail.evidence.archives.spool import BrokenMemberError
 from contrail.evidence.archives.zip_format import Entry
 from contrail.evidence.disk import Kind
@@ -17,7 +17,7 @@ _DECRYPT = "Unpack it with its password, and open the folder."
 class Zip(Archive):
     def scan(self) -> None:
         self._entries: dict[int, Entry] = {}
-        entries: Iterable[Entry] | None = zip_format.listed(self.stream)
+        entries: Iterable[Entry] | None = zip_format.listed(self.stream, self._tick, MAX_MEMBERS + 1)
         if entries is None:
             self.stop(ProblemKind.DAMAGE, "is cut short or has lost its directory, so members may be missing")
             entries = zip_format.salvaged(self.stream, self._tick)
