@@ -8,11 +8,12 @@ from contrail.secrets.forms import PIECE, flatten, shared_start
 from contrail.secrets.labels import key_body, public_prefix
 from contrail.secrets.match import Confidence, Match, precedence
 from contrail.secrets.patterns import Pattern, utf8
+from contrail.secrets.plausible import is_wordy
 
 _TAIL = 8
 _MIN_WHOLE = 16
 _NEIGHBOURS = 8
-_NEXT_COLUMN = Pattern(r"20[0-9]{2}-[01][0-9].*|[0-9a-f]{8}-[0-9a-f]{4}-.*|[A-Z][a-z]{3,}|20[2-9][0-9]")
+_NEXT_COLUMN = Pattern(r"20[0-9]{2}-[01][0-9].*|[0-9a-f]{8}-[0-9a-f]{4}-.*|[A-Z][a-z]{3,}")
 """What follows a value in a database record: a time, an id or the first word of a sentence."""
 
 
@@ -30,7 +31,7 @@ def consolidate(matches: Iterable[Match]) -> dict[str, Match]:
     for first, *others in by_flat.values():
         parents.update((other.value, first.value) for other in others if _same_but_for_form(other, first))
     leaders = {flat: group[0] for flat, group in by_flat.items()}
-    for child, parent in (*_glued(leaders), *_cut_off(leaders), *_diverging(leaders)):
+    for child, parent in (*_nested(leaders), *_diverging(leaders)):
         if child.value not in parents and _root(parents, parent.value) != child.value:
             parents[child.value] = parent.value
     return {value: best[_root(parents, value)] for value in best}
@@ -68,22 +69,28 @@ def _contained(leaders: dict[bytes, Match]) -> Iterator[tuple[bytes, bytes]]:
             yield from ((part, whole) for part in by_tail[tail] if len(part) < len(whole) and part in whole)
 
 
-def _glued(leaders: dict[bytes, Match]) -> Iterator[tuple[Match, Match]]:
-    """Values that are a secret and a little of what stood beside it."""
+def _nested(leaders: dict[bytes, Match]) -> list[tuple[Match, Match]]:
+    """(piece, secret) where one value holds another. Glued values come first, so that they claim no pieces."""
+    glued, cut_off = [], []
     for part, whole in _contained(leaders):
         short, long = leaders[part], leaders[whole]
-        if len(part) < PIECE or short.value not in long.value or precedence(long) < precedence(short):
-            continue
-        extra = long.value.partition(short.value)[2]
-        surer = precedence(short) < precedence(long) and short.confidence != Confidence.LOW
-        if _NEXT_COLUMN.fits(extra) or (surer and len(whole) - len(part) < PIECE):
-            yield long, short
+        if len(part) < PIECE:
+            if len(whole) >= _MIN_WHOLE and whole.startswith(part):
+                cut_off.append((short, long))
+        elif _is_glued(short, long):
+            glued.append((long, short))
+        elif precedence(short) != (0, 0) or precedence(long)[0] == 0:  # A whole, known token is no mere piece.
+            cut_off.append((short, long))
+    return glued + cut_off
 
 
-def _cut_off(leaders: dict[bytes, Match]) -> Iterator[tuple[Match, Match]]:
-    for part, whole in _contained(leaders):
-        if len(part) >= PIECE or (len(whole) >= _MIN_WHOLE and whole.startswith(part)):
-            yield leaders[part], leaders[whole]
+def _is_glued(short: Match, long: Match) -> bool:
+    """Whether the longer value is the shorter and some of what stood beside it."""
+    before, found, after = long.value.partition(short.value)
+    if not found or precedence(long) < precedence(short):
+        return False
+    surer = precedence(short) < precedence(long) and short.confidence != Confidence.LOW
+    return _NEXT_COLUMN.fits(after) or (surer and (len(before + after) < PIECE or is_wordy(before + after)))
 
 
 def _diverging(leaders: dict[bytes, Match]) -> Iterator[tuple[Match, Match]]:

@@ -15,6 +15,7 @@ _PREFIX = Pattern(
     r"|eyJ[A-Za-z0-9_-]{10,}\.(?:eyJ)?|SG\.|hf_|r8_"
 )
 _ARMOUR = Pattern(r"-----BEGIN [A-Z0-9 ]+-----\s*(?:[A-Z][A-Za-z-]+: [^\n]*\s+)*")
+_LINE_NUMBER = Pattern(r"[0-9]{1,6}[.:|]?(?:\s|$)")
 
 
 def public_prefix(value: str) -> str:
@@ -24,10 +25,14 @@ def public_prefix(value: str) -> str:
 
 
 def key_body(value: str) -> str:
-    """A PEM key without its BEGIN and END lines and headers. Any other value as it is."""
+    """A PEM key without its BEGIN and END lines, headers, line numbers and diff marks. Any other value as it is."""
     if not value.startswith("-----BEGIN"):
         return value
-    return value[len(_ARMOUR.lead(value)) :].partition("-----END")[0].strip() or value
+    before, closed, _ = value[len(_ARMOUR.lead(value)) :].partition("----END")
+    lines = [line.strip() for line in before.removesuffix("-").split("\n")]
+    if closed and lines[-1] in ("+", "-", ">", "#"):
+        lines = [line.removeprefix(lines[-1]) for line in lines]
+    return "\n".join(filter(None, (line[len(_LINE_NUMBER.lead(line)) :].strip() for line in lines))) or value
 
 
 def label_for(kind: str, number: int, value: str) -> str:

@@ -3,20 +3,18 @@
 from collections.abc import Callable
 
 from contrail.secrets.checksums import decode_base64
-from contrail.secrets.labels import key_body
+from contrail.secrets.labels import key_body, public_prefix
 from contrail.secrets.patterns import Pattern, utf8
 
-_STAND_INS = (
-    "your my insert enter replace change todo fake mock dummy sample demo here xxx foo some invalid".split()  # noqa: SIM905
-)
+_STAND_INS = "your|insert|enter|replace|change|todo|fake|mock|dummy|sample|demo|here|some|invalid"
 _PLACEHOLDER = Pattern(
     r"\$\{|\$\(|\{\{|#\{|^\$[A-Za-z_][A-Za-z_:.]*[0-9]?$|^\$[A-Z0-9_]+$|^%.*%$|%\(|^%[sdv]|^<.*>$|^\{.*\}$|^\[.*\]$"
     r"|^__.*__$|\*{3}|•{3}|x{6}|X{6}|^[xX]+$|[⟦⟧]|^op://|^ENC\["
     r"|^Eby8vdM02xNO|_4eC39HqL|\.SflKxwRJ"  # The documented keys of Azurite, Stripe and jwt.io.
     r"|(?i:example|placeholder|redacted|change[_-]?(?:me|this|it)|replace[_-]?me|not[_-]?a?[_-]?real)"
-    r"|(?:^|[^A-Za-z0-9])(?:" + "|".join(f"{w}|{w.upper()}|{w.title()}" for w in _STAND_INS) + r")(?:$|[_ -])"
+    rf"|(?:^|[^A-Za-z0-9])(?:{_STAND_INS}|{_STAND_INS.upper()}|{_STAND_INS.title()})(?:$|[_ -])"
 )
-_COUNTING = Pattern(r"(?i)abcdefgh|123456789|abc123|a1b2c3d4|0{12}|deadbeef")
+_COUNTING = Pattern(r"(?i)abcdefgh|123456789|a1b2c3|1a2b3c|abcd1234|1234abcd|abc123def|0{12}|deadbeef|\.\.\.")
 _STOCK_PASSWORD = Pattern(
     r"(?i)(?:(?:my|the|a|new|old|db|user|test|your|top|super|very|bad|wrong|proxy|admin|root|secure|strong)[ _-]?)*"
     r"(?:p[a@][s$]{2}(?:w[o0]?r?d|phrase)?|pwd?|s[e3]cr[e3]t|token|(?:api[_-]?)?key|test(?:ing)?|user(?:name)?|admin"
@@ -24,7 +22,8 @@ _STOCK_PASSWORD = Pattern(
     r"|required|optional|hidden|masked|empty|default|unknown|value|x-oauth-basic|abc|1234(?:5|56|5678)?)"
     r"(?:[_-]?(?:[0-9]|123|1234))?!?"
 )
-_WORD = Pattern(r"[A-Z]?[a-z]{2,}|[A-Z]{3,}")
+_RUN = Pattern(r"[A-Z]?[a-z]+|[A-Z]+|[0-9]+")
+_MIN_RUN = 3.5
 _UNSPEAKABLE = Pattern(r"(?i)[^aeiouy]{5}|^[^aeiouy]+$|q[^ul]|[jvxz][^aeiouyptc]")
 _NOT_A_VALUE = Pattern(
     r"^(?:[a-z][a-z0-9+]*://|[~.]{1,2}/|/[a-z]{2,}/|/Users/|[A-Za-z]:[\\/]|--?[a-z]+(?:-[a-z]+)*$|arn:|urn:)"
@@ -32,13 +31,17 @@ _NOT_A_VALUE = Pattern(
     r"|^0x[0-9A-Fa-f]{1,16}$|^[0-9]{4}-[0-9]{2}-[0-9]{2}|^v?[0-9]+(?:\.[0-9]+)+|^[\^~<>=]+[0-9]"
     r"|\.(?:json|ya?ml|txt|pem|key|js|ts|py|html?|md|com|org)$"
 )
-_CODE = Pattern(r"[*&!@:$]*[A-Za-z_][A-Za-z0-9_]*(?:(?:\??\.|->|::)[A-Za-z_#][A-Za-z0-9_]*)+[!:]?")
+_CODE = Pattern(r"[*&!@:$]*[A-Za-z_]\w*(?:(?:\??\.|->|::)[A-Za-z_#]\w*)+[!:]?|[a-z][a-z0-9]*(?:_[a-z0-9]+){2,}")
+_CHROMIUM_MAC = Pattern(r"[0-9A-F]{64}")
+"""The web view's Preferences file keeps such a hash under the name of each protected setting."""
+_CALL = Pattern(r"[A-Za-z_][\w.]*[(\[](?:.*[)\]])?")
 _HARMLESS_NAME = Pattern(
     r"(?i)pub(?:lic|lishable)?[_.-]?(?:api[_-]?)?(?:key|token)"
     r"|(?:page|next|continuation|cursor|sync|cancel|cancellation|resume|idempotency|cache|sort|partition|foreign|lock"
-    r"|change|tracking|csrf|xsrf|gpg|site|host|row|object|storage_item|registry|bos|eos|pad|unk)[_.-]?(?:key|token)$"
+    r"|hash|request|forward|backward|update|work|import|export|change|tracking|csrf|xsrf|gpg|site|host|row|object|storage_item|registry|bos|eos|pad|unk)[_.-]?(?:key|token)$"
     r"|[_.-](?:ids?|ur[il]|file|path|dir|name|hash|sha[0-9]*|digest|type|arn|ref|length|size|header|prefix|field|env"
     r"|var|regex|pattern|endpoint|version|ttl|expiry|at|label|error|oid)$|^(?:old)?pwd$|(?:by|com|sur)pass$"
+    r"|^x-amz-credential$|^clienttoken$|^(?:encrypted|hashed|wrapped)"
 )
 _CREDENTIAL_NAME = Pattern(
     r"(?i)token|secret|pass(?:w|phrase|$)|pwd|credential|auth(?:$|[^o]|oriz)|key(?:$|[_-])|cookie|bearer|(?:^|_)pat$"
@@ -52,10 +55,21 @@ def is_placeholder(value: str) -> bool:
 
 def is_wordy(value: str) -> bool:
     """Whether most of it reads as words, as an identifier does and a generated value does not."""
-    head = value[:120]
-    words = [word.decode() for word in _WORD.compiled.findall(utf8(head))]
-    spoken = sum(len(word) for word in words if len(word) > 2 and not _UNSPEAKABLE.occurs_in(word))
-    return spoken >= 0.7 * sum(character.isalnum() for character in head)
+    head = value[len(public_prefix(value)) :][:120]
+    runs = [run.decode() for run in _RUN.compiled.findall(utf8(head))]
+    letters = sum(map(len, runs))
+    if letters < _MIN_RUN * len(runs):  # Generated text changes between capitals, small letters and digits more often.
+        return False
+    words = (run for run in runs if len(run) > 2 and run.isalpha() and not _UNSPEAKABLE.occurs_in(run))
+    return sum(map(len, words)) >= 0.7 * letters
+
+
+def _is_code(value: str) -> bool:
+    """A member, a call or a long snake_case name. Generated values have dots too, but with long parts between."""
+    if _CALL.fits(value):
+        return True
+    parts = value.replace("_", ".").split(".")
+    return _CODE.fits(value) and (is_wordy(value) or (value.islower() and max(map(len, parts)) < 12))
 
 
 def _anything(value: str, name: str) -> bool:
@@ -95,7 +109,7 @@ def _login(value: str, name: str) -> bool:
 def _token(value: str, name: str) -> bool:
     if _HARMLESS_NAME.occurs_in(name) or _NOT_A_VALUE.occurs_in(value):
         return False
-    if _CODE.fits(value) and (len(value) < 24 or is_wordy(value.partition(".")[0])):
+    if _is_code(value) or (_CHROMIUM_MAC.fits(value) and not name.isupper()):
         return False
     return _random(value, name) and (any(map(str.isdigit, value)) or len(value) >= 20)
 
@@ -104,14 +118,14 @@ def _password(value: str, name: str) -> bool:
     """People choose words, so a word counts, but only under a name in capitals: elsewhere it is a variable."""
     if _HARMLESS_NAME.occurs_in(name) or _NOT_A_VALUE.occurs_in(value) or is_placeholder(value):
         return False
-    if _CODE.fits(value) and is_wordy(value):
+    if _is_code(value):
         return False
     if " " in value:
         return name.isupper() and not _PASSWORD_NAME.occurs_in(value)
     if any(map(str.isdigit, value)) or any(character in "!@#$%^&*+" for character in value[1:]):
         return not (value.isidentifier() and "_" in value and is_wordy(value))
     if not is_wordy(value):
-        return len(value) >= 12 and "_" not in value and value.isascii()
+        return len(value) >= 12 and value.isalpha() and value.isascii() and not _PASSWORD_NAME.occurs_in(value)
     return name.isupper() and value.replace("-", "").isalpha() and value.islower() and "pass" not in value
 
 

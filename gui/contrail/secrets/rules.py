@@ -26,8 +26,8 @@ _MSGPACK_STRING = r"[\xa0-\xbf]|\xd9[\x00-\xff]|\xda[\x00-\xff]{2}"
 _MACROS = {
     # What a macro stands for in decoded text, and what finds at least that in raw JSON or msgpack.
     "{IS}": (
-        r"""["'`]?\]?(?:\*\*)?[ \t]*(?::=|=>|[:=])(?:\*\* )?[ \t]*["'`]?""",
-        rf"(?:{_RAW_FILL}(?:=>|:=|[:=])|{_MSGPACK_STRING}){_RAW_FILL}",
+        r"""["'`]?\]?(?:\*\*)?(?:,?\s+"?value"?)?[ \t]*(?::=|=>|[:=])(?:\*\* )?[ \t]*["'`]?""",
+        rf"""(?:{_RAW_FILL}(?:(?:,?{_RAW_FILL}value{_RAW_FILL})?(?:=>|:=|[:=]))|"\s*,|{_MSGPACK_STRING}){_RAW_FILL}""",
     ),
     "{GAP}": (r"""[ \t]+["'`]?""", rf"""(?:[\s,"\\]|{_MSGPACK_STRING}){_RAW_FILL},?{_RAW_FILL}"""),
     "{CHAR}": (r"""[^\x00-\x20\x7f"'`\\,;<>(){}\[\]…\x{fffd}]""", r"""(?:[^\x00-\x20"'`\\,;<>(){}\[\]]|\\+u)"""),

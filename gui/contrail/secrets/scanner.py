@@ -3,6 +3,7 @@
 import string
 from collections.abc import Iterator
 from functools import lru_cache
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 from contrail.secrets.checksums import CHECKSUMS
@@ -113,7 +114,7 @@ class Scanner:
 
 
 def _texts(value: object) -> Iterator[str]:
-    """Every string, with a short one written as an assignment to its key, or after the option that precedes it."""
+    """Every string, and every short one again together with the key, name or option that comes before it."""
     pending: list[Any] = [value]
     while pending:
         item = pending.pop()
@@ -121,17 +122,20 @@ def _texts(value: object) -> Iterator[str]:
             if len(item) >= MIN_VALUE:
                 yield item
         elif isinstance(item, dict):
-            for key, member in item.items():
-                if isinstance(member, str) and MIN_VALUE <= len(member) <= _MAX_NAMED_VALUE:
-                    yield f'{key}: "{member}"' if "\n" not in member else f"{key}"
-                    pending.append(member)
-                else:
-                    pending += (member, key)
+            pending += item.items()
         elif isinstance(item, list | tuple):
-            for option, member in zip(item, item[1:], strict=False):
-                if isinstance(option, str) and option.startswith("--") and isinstance(member, str):
-                    yield f"{option} {member[:_MAX_NAMED_VALUE]}"
-            pending += reversed(item)
+            for name, member in pairwise(item):
+                if isinstance(name, str) and isinstance(member, str) and len(name) <= _MAX_NAME:
+                    yield from _named(name, member, is_pair=len(item) == 2)
+            pending += item
+
+
+def _named(name: str, member: str, *, is_pair: bool) -> Iterator[str]:
+    if MIN_VALUE <= len(member) <= _MAX_NAMED_VALUE:
+        if name.startswith("--"):
+            yield f"{name} {member}"
+        if is_pair and "\n" not in member.strip():
+            yield f"{name}: '{member.strip()}'" if '"' in member else f'{name}: "{member.strip()}"'
 
 
 def _unescape(data: bytes) -> bytes:

@@ -6,7 +6,6 @@ rules:
     pattern: 'A[KS]IA[A-Z0-9]{16}'
     shape: 'A[KS]IA[A-Z2-7]{16}'
     edges: either
-    value: random
     advice: Deactivate the access key in AWS IAM, create a new one, and review CloudTrail.
     match: ['AKIA{base32:16}', 'id=«ASIA{base32:16}»']
     no_match: ['AKIA{base32:9}EXAMPLE', 'AKIA{X:16}', '{base32:9}AKIA{base32:30}']

@@ -81,7 +81,8 @@ rules:
 
   - id: mailgun-key
     kind: Mailgun key
-    pattern: 'key-[0-9a-f]{32}'
+    pattern: '(?:^|[^A-Za-z0-9_/.-])(key-[0-9a-f]{32})'
+    hint: 'key-[0-9a-f]{32}'
     edges: both
     confidence: medium
     advice: Delete it in Mailgun under API Security.

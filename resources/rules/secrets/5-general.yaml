@@ -96,7 +96,7 @@ rules:
 
   - id: generic-sk-key
     kind: API key
-    pattern: 'sk-[A-Za-z0-9_-]{20,}'
+    pattern: 'sk-(?:[a-z]+-)?[A-Za-z0-9]{12}[A-Za-z0-9_-]{8,}'
     edges: left
     value: random
     confidence: medium
@@ -127,14 +127,34 @@ rules:
     match: ['ConvertTo-SecureString ''«{alnum:14}»'' -AsPlainText', 'CREATE USER app WITH PASSWORD ''«{alnum:14}»'';']
     no_match: ['CREATE USER app IDENTIFIED BY ''password'';', 'ConvertTo-SecureString "$plain"']
 
+  - id: generic-password-variable
+    kind: Password
+    pattern: '(?:PASSW(?:OR)?D|PASSPHRASE|_PASS|_PWD)(?:_[A-Z0-9]+){0,2}=([^\x00-\x20"''`\\;…\x{fffd}]{5,}[A-Za-z0-9!#$%&*+/=?@^_~-])'
+    hint: '(?:PASSW(?:OR)?D|PASSPHRASE|_PASS|_PWD)(?:_[A-Z0-9]+){0,2}='
+    value: password
+    confidence: medium
+    advice: Change the password, here and wherever else it is used.
+    match: ['DB_PASSWORD=«{alnum:5}(,{alnum:5}7»', 'export SMTP_PASS=«Winter{digits:4}!»; make']
+    no_match: ['POSTGRES_PASSWORD=postgres', 'DB_PASSWORD=$(cat file)', 'PASSWORD_FILE=/run/secrets/db1']
+
+  - id: generic-password-element
+    kind: Password
+    pattern: '(?i:password|passphrase)>([^<\s]{6,})</'
+    hint: '(?i:password|passphrase)>'
+    value: password
+    confidence: medium
+    advice: Change the password, here and wherever else it is used.
+    match: ['<password>«{alnum:12}7»</password>']
+    no_match: ['<password>${env.PASSWORD}</password>']
+
   - id: generic-password
     kind: Password
-    pattern: '(?:(?i:passw(?:or)?d|passphrase|pwd|[_.-]pass)(?:_[A-Z0-9]+){0,2})(?:["'']?[ \t]*[:=][ \t]*(?:"([^\n"]{6,})"|''([^\n'']{6,})'')|{IS}({CHAR}{6,})(?:[^(\[{]|$))'
+    pattern: '(?:(?i:passw(?:or)?d|passphrase|pwd|[_.-]pass)(?:_[A-Z0-9]+){0,2})(?:["'']?[ \t]*[:=][ \t]*(?:"([^\n"]{6,})"|''([^\n'']{6,})'')|=([^\s"''`\\&]{6,})&[a-z_]+=|{IS}({CHAR}{5,}[A-Za-z0-9!#$%&*+/=?@^_~(\[-]))'
     hint: '(?i:passw(?:or)?d|passphrase|pwd|[_.-]pass)(?:_[A-Z0-9]+){0,2}{IS}'
     value: password
     confidence: medium
     advice: Change the password, here and wherever else it is used.
-    match: ['DB_PASSWORD=«{alnum:16}»', 'password: "«{alnum:6};({digits:4}»"', 'SMTP_PASS=«Winter{digits:4}!»']
+    match: ['db_password = «{alnum:16}»', 'password: "«{alnum:6};({digits:4}»"', '?password=«{alnum:11}7»&user=dev']
     no_match:
       - 'password = self.password'
       - 'password=******'
@@ -166,6 +186,7 @@ rules:
       - 'DEPLOY_TOKEN=«{alnum:32}»'
       - '"apiKey": "«{hex:32}»"'
       - 'client_secret: «{url:40}»'
+      - "- name: API_TOKEN\n  value: «{alnum:32}»"
       - 'https://host/v1?access_token=«{alnum:24}»&page=2'
     no_match:
       - 'API_KEY=YOUR_TOKEN_HERE'
