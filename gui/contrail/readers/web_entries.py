@@ -10,8 +10,9 @@ from contrail.formats.json_document import load
 from contrail.model.origin import Origins, Status
 from contrail.model.records import Mention, Record, Store, WebEntry
 from contrail.model.times import from_epoch
+from contrail.model.values import UUID
 
-_UUID = re.compile(r"(?<![0-9a-f])[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}(?![0-9a-f])")
+_UUID = re.compile(rf"(?<![0-9a-f]){UUID}(?![0-9a-f])")
 _CHROMIUM_EPOCH = datetime(1601, 1, 1, tzinfo=UTC)
 
 

@@ -1,0 +1,123 @@
+"""One request of a chat: the prompt, the response and how it ended."""
+
+import re
+from collections.abc import Iterator
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from contrail.model.origin import Origin, Status
+from contrail.model.transcript import Item, Kind
+from contrail.model.values import as_dict, as_int, as_list, as_text
+from contrail.readers.vscode.attachments import attached
+from contrail.readers.vscode.response import Response
+from contrail.readers.vscode.shapes import Node, moment, path_of, prompt_of
+
+_COMPLETE = 1
+_ENDINGS = {
+    0: ("Unfinished", "The response was still being written when the chat was saved."),
+    2: ("Cancelled", "The response was cancelled."),
+    3: ("Error", "The response failed."),
+    4: ("Unfinished", "The response was waiting for the user when the chat was saved."),
+}
+_FILE_EVENTS = {1: "Edit kept", 2: "Edit undone", 3: "File changed by the user"}
+_TRUNCATED = re.compile(r"\[[^\[\]]{0,80}value truncated for persistence")
+
+
+class Request(Struct):
+    node: Node
+    position: tuple[int, int] = (0, 0)
+    """Where it first appeared: the offset of its line in a log, and its index."""
+    removed_by: Origin | None = None
+
+    @property
+    def id(self) -> str | None:
+        return as_text(self.node["requestId"].value)
+
+    @property
+    def model(self) -> str | None:
+        return as_text(self.node["modelId"].value)
+
+    @property
+    def level(self) -> str | None:
+        return as_text(self.node["modeInfo"]["permissionLevel"].value)
+
+
+def request_items(request: Request, previous: Request | None, status: Status) -> list[Item]:
+    node = request.node
+    sent = Item(
+        Kind.NOTICE,
+        moment(node["timestamp"].value),
+        "",
+        (node.source,),
+        model=request.model,
+        status=status,
+        time_meaning="when the request was sent",
+    )
+    completed = moment(node["modelState"]["completedAt"].value)
+    answered = (
+        replace(sent, time=completed, time_meaning="when the response ended", time_is_bound=True)
+        if completed
+        else replace(sent, time_meaning="when its request was sent; the parts of a response have no times")
+    )
+    ending = _ending(node, answered)
+    response = Response(node, answered, request.level, finished=ending is None)
+    items = [*_before(request, previous, sent), _prompt(request, sent), *response.items(), *filter(None, [ending])]
+    return [_marked(item, request.removed_by) for item in items]
+
+
+def _before(request: Request, previous: Request | None, sent: Item) -> Iterator[Item]:
+    """What changed since the request before."""
+    for event in map(as_dict, as_list(request.node["editedFileEvents"].value)):
+        label = _FILE_EVENTS.get(as_int(event.get("eventKind")) or 0, "File event")
+        origins = (request.node["editedFileEvents"].source,)
+        yield replace(sent, label=label, text=path_of(event.get("uri")) or "", origins=origins, time_is_bound=True)
+    if previous and previous.model and request.model not in (None, previous.model):
+        yield replace(sent, label="Model changed", text=f"{previous.model} → {request.model}", time_is_bound=True)
+    level = (previous and previous.level) or "default"
+    if request.level not in (None, level):
+        yield replace(sent, label="Permission level", text=request.level or "", time_is_bound=True)
+
+
+def _prompt(request: Request, sent: Item) -> Item:
+    node, text = request.node, prompt_of(request.node.value)
+    if text is None:
+        return replace(sent, label="Request lost", text="The prompt that this response answers is not in the file.")
+    label = "Sent by the system" if node["isSystemInitiated"].value else ""
+    label = "Button clicked" if node["confirmation"].value else label
+    undone = node["shouldBeRemovedOnSend"].value or node["isHidden"].value
+    return replace(
+        sent,
+        kind=Kind.INJECTED if label else Kind.PROMPT,
+        text=text,
+        origins=tuple(dict.fromkeys((node["message"]["text"].source, node["variableData"]["variables"].source))),
+        label=label,
+        event_id=request.id,
+        attachments=attached(node["variableData"]["variables"].value),
+        note="It is marked as undone, to be removed when the next request is sent." if undone else "",
+    )
+
+
+def _ending(node: Node, answered: Item) -> Item | None:
+    """A notice, unless the response is complete."""
+    state, error = as_int(node["modelState"]["value"].value), as_dict(node["result"]["errorDetails"].value)
+    if node["isCanceled"].value is True or error.get("code") == "canceled":
+        state = 2
+    elif error and state in (None, _COMPLETE):
+        state = 3
+    if state not in _ENDINGS:
+        return None
+    label, text = _ENDINGS[state]
+    origins = (node["result" if error else "modelState"].source,)
+    return replace(answered, label=label, text=as_text(error.get("message")) or text, origins=origins)
+
+
+def _marked(item: Item, removed_by: Origin | None) -> Item:
+    if "truncated for persistence" in item.text and _TRUNCATED.search(item.text):
+        item = replace(item, partial=True)
+    if removed_by is None:
+        return item
+    why = f"Removed from the chat by {removed_by.where} of its log: edited, retried or rolled back."
+    note = f"{why} {item.note}".strip() if item.kind in (Kind.PROMPT, Kind.INJECTED) else item.note
+    origins = tuple(dict.fromkeys((*item.origins, removed_by)))
+    return replace(item, removed=True, status=Status.DELETED, origins=origins, note=note)
