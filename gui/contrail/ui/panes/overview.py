@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QScrollArea, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QScrollArea, QVBoxLayout
 
 from contrail.case import histogram, overview
 from contrail.case.table import ANYTHING
@@ -17,7 +17,7 @@ from contrail.ui.panes.facts import sentence
 from contrail.ui.panes.sheet import DOT, Html, Sheet
 from contrail.ui.panes.tiles import Tiles
 from contrail.ui.panes.timeline import period_link
-from contrail.ui.widgets import label
+from contrail.ui.widgets import frame, label
 
 _MOST_HOMES = 8
 _MOST_CONTRADICTIONS = 20
@@ -34,7 +34,7 @@ class OverviewPane(PaneWidget):
         self.findings = Sheet(context, "Findings", fitted=True)
         self.coverage = Sheet(context, "Coverage", fitted=True)
         self.contradictions = Sheet(context, "Contradictions", fitted=True)
-        self._page = QWidget(objectName="page")
+        self._page = frame("page")
         self._lay_out()
         self.chart.period_chosen.connect(self._open_timeline)
 

@@ -116,7 +116,7 @@ class SecretList(ListView):
 
     def __init__(self, context: Context) -> None:
         card = SecretCard(context)
-        hint = "No rule matched here. That does not prove that there are none: you can add rules, or mark any text as secret."
+        hint = "No rule matched, which does not prove there are none. You can add rules or mark any text as secret."
         super().__init__(context, "Secrets", ("No secrets found", hint), card)
         self.card = card
         self._stop: Ref | None = None

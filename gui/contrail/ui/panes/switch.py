@@ -101,7 +101,9 @@ class SwitchPane(PaneWidget):
         self.view.start_find()
 
     def _add(self, title: str, view: ListView) -> QToolButton:
-        button = self.buttons[view] = QToolButton(text=title, checkable=True)
+        button = self.buttons[view] = QToolButton()
+        button.setText(title)
+        button.setCheckable(True)
         button.setAccessibleName(f"View: {title}")
         button.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         button.setMinimumHeight(button.fontMetrics().height() + 13)

@@ -49,8 +49,8 @@ def write_csv(table: Table, zone: tzinfo, stream: BinaryIO, progress: Progress =
 def as_text(table: Table, spans: Iterable[range], zone: tzinfo) -> list[str]:
     """A heading and up to `MAX_COPIED` rows, with tabs between cells, as a spreadsheet takes them."""
     rows = islice(chain.from_iterable(_values(table, span, zone) for span in spans), MAX_COPIED)
-    lines = chain([[column.title for column in table.columns]], rows)
-    return ["\t".join(map(_pasted, line)) for line in lines]
+    heading = "\t".join(_pasted(column.title) for column in table.columns)
+    return [heading, *("\t".join(map(_pasted, row)) for row in rows)]
 
 
 def _pasted(value: str | float | None) -> str:

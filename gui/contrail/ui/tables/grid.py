@@ -2,9 +2,9 @@
 
 import json
 
-from PySide6.QtCore import QItemSelectionModel, Qt, Signal
+from PySide6.QtCore import QItemSelectionModel, QModelIndex, Qt, Signal
 from PySide6.QtGui import QFocusEvent, QKeyEvent, QKeySequence, QResizeEvent
-from PySide6.QtWidgets import QAbstractItemView, QApplication, QFrame, QHeaderView, QTableView
+from PySide6.QtWidgets import QAbstractItemView, QFrame, QHeaderView, QTableView
 
 from contrail.case.table import Row
 from contrail.ui.context import Context
@@ -71,7 +71,7 @@ class Grid(QTableView):
 
     def selected_ranges(self) -> list[range]:
         """Never a list of indexes: a million rows can be selected."""
-        spans = {(part.top(), part.bottom() + 1) for part in self.selectionModel().selection()}
+        spans = {(part.top(), part.bottom() + 1) for part in self.selectionModel().selection().toList()}
         return [range(*span) for span in sorted(spans)]
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
@@ -81,6 +81,13 @@ class Grid(QTableView):
             self.return_pressed.emit()
         else:
             super().keyPressEvent(event)
+
+    def moveCursor(self, action: QAbstractItemView.CursorAction, modifiers: Qt.KeyboardModifier) -> QModelIndex:
+        """Home and End go to the first and last row, as in any list."""
+        ends = {self.CursorAction.MoveHome: 0, self.CursorAction.MoveEnd: self._rows.rowCount() - 1}
+        if action in ends:
+            return self._rows.index(ends[action], max(0, self.currentIndex().column()))
+        return super().moveCursor(action, modifiers)
 
     def keyboardSearch(self, search: str) -> None:
         """Qt's own would fetch every row. The filter field does this job."""
@@ -102,7 +109,7 @@ class Grid(QTableView):
         side = self.verticalHeader()
         side.hide()
         side.setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
-        side.setDefaultSectionSize(QApplication.fontMetrics().height() + 11)
+        side.setDefaultSectionSize(self.fontMetrics().height() + 11)
         top = self.horizontalHeader()
         # With the grid's own selection, each repaint of the header would ask every row whether it is selected.
         top.setSelectionModel(QItemSelectionModel(self._rows, top))

@@ -1,0 +1,62 @@
+import pytest
+
+from contrail.case.views import Link
+from contrail.ui.panes import SecretsPane
+from tests.ui.tables.driving import click, click_link, click_row, rows
+
+
+@pytest.fixture
+def pane(open_pane):
+    return open_pane(SecretsPane)
+
+
+def test_a_value_shows_only_until_the_examiner_moves_on(pane, wait, context):
+    card = pane.found.card
+    for leave in (lambda: click_row(pane.found.table, 1), lambda: click(card.reveal), pane.hide):
+        click(card.reveal)
+        wait()
+        assert card.value.toPlainText() == context.case.reveal(card.secret.ref)
+        leave()
+        wait()
+        assert (card.value.toPlainText(), card.value.isHidden()) == ("", True)
+
+
+def test_a_value_still_on_its_way_never_shows_under_another_secret(pane, wait):
+    click(pane.found.card.reveal)
+    click_row(pane.found.table, 1)
+    wait()
+    assert pane.found.card.value.toPlainText() == ""
+
+
+def test_a_stop_of_the_journey_leads_to_its_place(pane, wait, context, links):
+    secret = next(secret for secret in context.contents.secrets() if secret.outlived_deletion)
+    stop = next(stop for stop in secret.journey if stop.target)
+    pane.follow(Link(ref=stop.ref))
+    wait()
+    journey = pane.found.card.journey
+    assert pane.found.table.current.ref == secret.ref
+    assert "outlived a deletion" in journey.toPlainText()
+    click_link(journey, stop.place)
+    assert links == [Link(ref=stop.target)]
+
+
+def test_a_false_alarm_can_be_marked_and_taken_back(pane, wait, context):
+    card = pane.found.card
+    ref = card.secret.ref
+    for expected in (True, False):
+        click(card.false_alarm)
+        wait()
+        assert context.contents.secret(ref).false_alarm is expected
+        assert ("Marked as a false alarm" in card.sheet.toPlainText()) is expected
+
+
+def test_the_rotation_list_is_exported(pane, wait, saved, context):
+    click(pane.found.rotation)
+    wait()
+    assert all(secret.label in saved.read_text("utf-8-sig") for secret in context.contents.secrets())
+
+
+def test_sensitive_files_are_listed(pane, wait):
+    click(pane.buttons[pane.files])
+    wait()
+    assert rows(pane.files.table)
