@@ -6,7 +6,9 @@ from typing import Any
 
 from contrail.evidence.files import EvidenceFile
 from contrail.evidence.text import decode_text, encoding_of
+from contrail.formats.damage import Damage
 from contrail.formats.json_document import load, spans
+from contrail.formats.jsonl import Fragment
 from contrail.formats.mutation_log import Traced
 from contrail.model.origin import Origin
 from contrail.model.records import Record, Text
@@ -32,6 +34,12 @@ def read_document(artefact: Artefact) -> Iterator[Record]:
     if fault:
         yield file.damage(fault)
         yield damaged_text(data, root.source, chat.id)
+
+
+def damage_origin(file: EvidenceFile, damage: Damage) -> Origin:
+    if isinstance(damage, Fragment):
+        return file.origin(damage.start, damage.raw, f"line {damage.number}")
+    return Origin(file.source, file.path, damage.start, damage.end - damage.start, None, "damaged bytes")
 
 
 def damaged_text(data: bytes, origin: Origin, session_id: str | None) -> Text:

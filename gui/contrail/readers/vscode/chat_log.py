@@ -20,7 +20,7 @@ from contrail.readers.events import MAX_PROBLEMS
 from contrail.readers.reader import Artefact
 from contrail.readers.vscode import salvage
 from contrail.readers.vscode.chat import Chat, chat_records, requests_in
-from contrail.readers.vscode.chat_document import damaged_text, load_chat
+from contrail.readers.vscode.chat_document import damage_origin, damaged_text, load_chat
 from contrail.readers.vscode.drafts import Drafts
 from contrail.readers.vscode.leftovers import leftovers, strings
 from contrail.readers.vscode.request import Request
@@ -103,13 +103,10 @@ class _Log:
 
     def _damaged(self, damage: Damage) -> None:
         """A cut snapshot, or a cut push of requests, still has whole requests in it."""
-        if not isinstance(damage, jsonl.Fragment):
-            file, length = self._file, damage.end - damage.start
-            origin = Origin(file.source, file.path, damage.start, length, None, "damaged bytes")
-            self.problems.append(file.damage(damage.reason, origin))
-            return
-        origin = self._file.origin(damage.start, damage.raw, f"line {damage.number}")
+        origin = damage_origin(self._file, damage)
         self.problems.append(self._file.damage(damage.reason, origin))
+        if not isinstance(damage, jsonl.Fragment):
+            return
         self.unread.append((damage.raw, origin))
         if cut := _CUT_ENTRY.match(damage.raw):
             if cut[1] and not self.state["requests"].value:

@@ -6,12 +6,13 @@ from typing import Any
 from msgspec.structs import replace
 
 from contrail.formats import jsonl
-from contrail.model.origin import Origin, Origins
+from contrail.model.origin import Origins
 from contrail.model.records import Client, Fact, Mention, Record, SessionInfo, Store, Text, Topic
 from contrail.model.values import as_dict, as_text, flatten
 from contrail.readers.documents import Document
 from contrail.readers.events import MAX_PROBLEMS, read_log
 from contrail.readers.reader import Artefact
+from contrail.readers.vscode.chat_document import damage_origin, damaged_text
 from contrail.readers.vscode.salvage import without_images
 from contrail.readers.vscode.shapes import moment, objects, parsed
 from contrail.readers.vscode.workspace import folder_of
@@ -45,11 +46,11 @@ def read_debug_log(artefact: Artefact) -> Iterator[Record]:
                 used = used or (origins if kind else ())
                 yield from _logged(entry, kind, session_id, origins)
                 continue
-            origin = Origin(file.source, file.path, line.start, line.end - line.start, None, "damaged bytes")
+            origin = damage_origin(file, line)
             if (problems := problems + 1) <= MAX_PROBLEMS:
                 yield file.damage(line.reason, origin)
             if isinstance(line, jsonl.Fragment):
-                yield Text("damaged debug log", line.raw.decode(errors="replace"), (origin,), session_id)
+                yield damaged_text(line.raw, origin, session_id)
     if used:
         cwd, cited = folder_of(artefact)
         yield SessionInfo(session_id, Store.LOGS, used + cited, client=Client.VSCODE, cwd=cwd, used=True)

@@ -30,7 +30,7 @@ _UNTITLED = "New Chat"
 _BACKUP_ORDER = -(2**40)
 _ENTRY = re.compile(rf'\{{"sessionId":"({UUID})","title":(?:[^{{}}]|\{{[^{{}}]{{0,500}}\}}){{1,4000}}+\}}')
 _ABOUT_CHATS = re.compile(r'"lastMessageDate"|"requestId"|"responderUsername"|"inputText"')
-_SECRET = re.compile(r"secret://.*", re.DOTALL)
+_SECRET = re.compile(r'secret://.*?(?=\{"sessionId"|\Z)', re.DOTALL)
 
 
 def read_state(artefact: Artefact) -> Iterator[Record]:

@@ -1,0 +1,82 @@
+"""Builds VS Code chats for tests."""
+
+import json
+
+from contrail.evidence.files import Area
+from contrail.model.records import Transcript
+from contrail.readers.vscode import READERS
+from tests.helpers import only
+
+ID = "0a1b2c3d-0000-4000-8000-00000000abcd"
+STORAGE = "workspaceStorage/abc/"
+SENT = 1_790_000_000_000
+
+
+def compact(value):
+    return json.dumps(value, separators=(",", ":"), ensure_ascii=False)
+
+
+def request(text, *parts, **more):
+    response = [{"value": part} if isinstance(part, str) else part for part in parts]
+    return {"requestId": f"request_{text}", "timestamp": SENT, "message": {"text": text}, "response": response} | more
+
+
+def chat(*requests, **more):
+    return {"version": 3, "sessionId": ID, "creationDate": SENT, "requests": list(requests)} | more
+
+
+def add(evidence, name, content, folder=STORAGE):
+    return evidence.add(folder + name, content if isinstance(content, str | bytes) else compact(content), Area.VSCODE)
+
+
+def read_all(evidence):
+    return [record for reader in READERS for record in evidence.read(reader)]
+
+
+def read_chat(evidence, content):
+    add(evidence, f"chatSessions/{ID}.json", content)
+    return read_all(evidence)
+
+
+def read_log(evidence, *entries):
+    lines = (entry if isinstance(entry, str) else compact(entry) for entry in entries)
+    add(evidence, f"chatSessions/{ID}.jsonl", "".join(line + "\n" for line in lines))
+    return read_all(evidence)
+
+
+def items(records, *kinds):
+    transcript = min(only(records, Transcript), key=lambda one: one.rank)
+    return [item for item in transcript.items if not kinds or item.kind in kinds]
+
+
+def uri(path):
+    return {"scheme": "file", "path": path}
+
+
+def tool(name, confirmed=None, **more):
+    part = {"kind": "toolInvocationSerialized", "toolId": name, "isComplete": True} | more
+    return part if confirmed is None else part | {"isConfirmed": confirmed}
+
+
+def terminal(command, confirmed=None, **details):
+    data = {"kind": "terminal", "commandLine": {"original": command}} | details
+    return tool("run_in_terminal", confirmed, toolSpecificData=data)
+
+
+def metadata(*calls):
+    """Each call is a name, arguments, and the result's text or None."""
+    rounds = [
+        {"toolCalls": [{"id": f"call{number}__vscode-1", "name": name, "arguments": json.dumps(arguments)}]}
+        for number, (name, arguments, _) in enumerate(calls)
+    ]
+    results = {
+        f"call{number}__vscode-1": {"content": [{"value": {"node": {"children": [{"type": 2, "text": text}]}}}]}
+        for number, (*_, text) in enumerate(calls)
+        if text is not None
+    }
+    return {"metadata": {"toolCallRounds": rounds, "toolCallResults": results}}
+
+
+def edit_group(path, text):
+    edit = {"text": text, "range": {"startLineNumber": 3, "endLineNumber": 3}}
+    return {"kind": "textEditGroup", "uri": uri(path), "edits": [[edit]], "done": True}
