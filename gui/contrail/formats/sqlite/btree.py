@@ -73,7 +73,9 @@ class Page(Struct, gc=False):
             try:
                 start = at + skip + 1
                 if (size := data[start - 1]) >= 0x80:
-                    size, start = varint(data, start - 1)
+                    size, start = (size - 0x80 << 7) + data[start], start + 1
+                    if data[start - 1] >= 0x80:  # Sizes of three bytes are rare enough for a call.
+                        size, start = varint(data, start - 2)
                 if table:
                     rowid, start = varint(data, start)
                     if rowid >> 63:

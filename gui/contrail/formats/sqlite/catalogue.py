@@ -3,13 +3,14 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
+from contrail.formats.sqlite.btree import read_freelist, read_page
 from contrail.formats.sqlite.history import Period, Tree, joined, trace
 from contrail.formats.sqlite.layout import Layout
 from contrail.formats.sqlite.pager import Image, Pager
 from contrail.formats.sqlite.recovery import Recovery
 from contrail.formats.sqlite.results import LIVE, Row
 from contrail.formats.sqlite.schema import Definition, parse_table
-from contrail.formats.sqlite.shapes import Shape
+from contrail.formats.sqlite.shapes import Shape, Shapes, classes, sample
 from contrail.formats.sqlite.survey import Survey
 
 MASTER = "sqlite_master"
@@ -26,26 +27,40 @@ class Catalogue:
         trace(pager, self.master.tree, 1, (0, pager.now + 1), False)
         self.tables: dict[str, Shape] = {}
         self._periods: defaultdict[tuple[Shape, int], list[Period]] = defaultdict(list)
-        rows = list(self._schema_rows())
-        self.complete = bool(pager.header) and not any(MASTER in damage.reason for _, damage in pager.damage)
+        recovery = self._recover_schema()
+        rows = list(recovery.rows())
+        self.complete = recovery.live.complete
         """The whole live schema was read, so a table that it lacks was dropped."""
+        indexes = (row.values[3] for row in rows if row.status == LIVE and row.values[0] == "index")
+        self._index_roots = [root for root in indexes if isinstance(root, int)]
         for row in sorted(rows, key=lambda row: (row.status != LIVE, -row.order)):
             self._add(row)
         for (shape, root), periods in self._periods.items():
             for period in joined(periods):
                 trace(pager, shape.tree, root, period, shape.layout.without_rowid)
 
-    def _schema_rows(self) -> Iterator[Row]:
-        survey = Survey(self._pager, [self.master], self._schema_pages())
+    def shapes(self) -> Shapes:
+        pager = self._pager
+        roots = filter(None, (pager.at(root, pager.now) for root in self._index_roots))
+        pages = filter(None, (read_page(pager, image) for image in roots))
+        entries = {classes(plan.serials) for page in pages for plan, _ in sample(pager, page, 8)}
+        return Shapes([self.master, *self.tables.values()], entries)
+
+    def _recover_schema(self) -> Recovery:
+        survey = Survey(self._pager, Shapes([self.master]), self._schema_pages())
         recovery = Recovery(self._pager, self.master.layout, self.master.tree)
         recovery.add_strays(survey.strays[self.master], survey.overflow)
-        return recovery.rows()
+        return recovery
 
     def _schema_pages(self) -> Iterator[Image]:
-        pager = self._pager
+        """The pages that may hold a definition: in a sound file, no other table's live pages do."""
+        pager, tree = self._pager, self.master.tree
         mark = "CREATE TABLE".encode(pager.encoding)
+        likely = {tenure.image for tenure in tree.tenures} | read_freelist(pager, pager.now).keys()
+        sound = not pager.damage and tree.blind_until <= pager.now
         for image in pager.images():
-            if pager.files[image.part].find(mark, image.offset, image.offset + pager.usable) >= 0:
+            in_use = sound and image not in likely and pager.at(image.number, pager.now) is image
+            if not in_use and mark in pager.read(image):
                 yield image
 
     def _add(self, row: Row) -> None:

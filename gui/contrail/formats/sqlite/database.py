@@ -75,7 +75,7 @@ class Database:
     @cached_property
     def _survey(self) -> Survey:
         self._pager.allow()
-        return Survey(self._pager, [self._catalogue.master, *self._catalogue.tables.values()], self._pager.images())
+        return Survey(self._pager, self._catalogue.shapes(), self._pager.images())
 
     def _describe(self, name: str, layout: Layout) -> Table:
         columns = tuple(column.name for column in layout.columns)

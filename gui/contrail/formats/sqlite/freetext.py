@@ -3,10 +3,8 @@
 import re
 from collections.abc import Iterator
 from itertools import groupby
-from operator import attrgetter
 
-from contrail.formats.sqlite.btree import read_page
-from contrail.formats.sqlite.pager import Image, Pager, Standing
+from contrail.formats.sqlite.pager import Image, Pager
 from contrail.formats.sqlite.results import Span
 from contrail.formats.sqlite.shapes import Shape
 from contrail.formats.sqlite.survey import Survey
@@ -14,6 +12,8 @@ from contrail.formats.sqlite.survey import Survey
 LEAST_RUN = 10
 _ROUGH = re.compile(rb"[\t\n\r\x20-\x7e\x80-\xf4]{%d,}" % LEAST_RUN)
 _EXACT = re.compile(f"[^\udc80-\udcff]{{{LEAST_RUN},}}")
+_WORD = re.compile(r"[^\t\n\r]{6}")
+"""Stale cell pointers can read as letters between line ends."""
 _LATIN = rb"[\t\n\r\x20-\x7e\xa0-\xff]"
 _WIDE = {
     "utf-16-le": re.compile(rb"%b\0(?:%b\0){%d,}+" % (_LATIN, _LATIN, LEAST_RUN - 1)),
@@ -26,50 +26,47 @@ _SEGMENTS = {
     "segdir": ("level", "idx", "start_block", "leaves_end_block", "end_block", "root"),
 }
 """The tables in which full-text search keeps its terms, by the last word of their names."""
-_REMEMBERED = 2**18
+_REMEMBERED = 2**16
 
 
 def free_text(pager: Pager, survey: Survey) -> Iterator[tuple[Span, str]]:
     """Each text once. The versions of a page mostly repeat its free space, less what new cells have covered."""
-    used = dict(survey.overflow.used)
-    for claim in survey.claims:
-        used.update(survey.overflow.chain(claim)[0].pieces if claim.image in survey.owners else ())
     seen: set[int] = set()
-    for _, images in groupby(sorted(pager.images(), key=attrgetter("number", "time")), attrgetter("number")):
+    ranges = sorted(_free_ranges(pager, survey), key=lambda entry: (entry[0].number, entry[0].time))
+    for _, of_page in groupby(ranges, lambda entry: entry[0].number):
         earlier = ""
-        for image in images:
-            for start, end in _unexplained(pager, survey, image, used):
+        for image, *free in of_page:
+            for start, end in _unexplained(survey.explained.get(image, []), *free):
                 for at, length, text in _runs(pager.peek(image, start, end), pager.encoding):
-                    if hash(text) not in seen and text not in earlier:
+                    if hash(text) not in seen and text not in earlier and _WORD.search(text):
                         seen.add(hash(text))
                         earlier = f"{earlier[-_REMEMBERED:]}\0{text}"
                         yield image.span(start + at, start + at + length), text
 
 
-def _unexplained(pager: Pager, survey: Survey, image: Image, used: dict[Image, int]) -> Iterator[tuple[int, int]]:
-    explained = sorted(survey.explained.get(image, ()))
-    for start, end in _free_ranges(pager, survey, image, used):
-        for low, high in explained:
-            if start <= low < end:
-                yield start, low
-                start = high
-        yield start, end
+def _unexplained(explained: list[tuple[int, int]], start: int, end: int) -> Iterator[tuple[int, int]]:
+    for low, high in explained:
+        if start <= low < end:
+            yield start, low
+            start = high
+    yield start, end
 
 
-def _free_ranges(pager: Pager, survey: Survey, image: Image, used: dict[Image, int]) -> list[tuple[int, int]]:
-    if image.standing is Standing.MIRROR:
-        return []
-    trunk = survey.overflow.free.get(image, 0)
-    if image in used and not trunk:
-        return [(4 + used[image], pager.usable)]
-    page = None if trunk or image.standing is Standing.CORRUPT else read_page(pager, image)
-    if page is None:
-        in_use = pager.at(image.number, pager.now) is image and image not in survey.overflow.free
-        return [] if in_use and not pager.damage else [(trunk, pager.usable)]
-    owner = survey.owners.get(image)
-    if (page.is_index and owner is None) or _holds_segments(owner):
-        return []
-    return [(start, end) for start, end, _ in page.free_regions()] if owner else [(page.gap_start, pager.usable)]
+def _free_ranges(pager: Pager, survey: Survey) -> Iterator[tuple[Image, int, int]]:
+    """An overflow page is free only after its row's bytes: the last of a chain can keep the end of an older text."""
+    overflow = survey.overflow
+    chains = (overflow.chain(claim) for claim in survey.claims if claim.shape)
+    inferred = dict(piece for chain, holes in chains if not holes for piece in chain.pieces)
+    for image, region in survey.leftovers:
+        if region:
+            if not _holds_segments(survey.owners.get(image)):
+                yield image, *region
+        elif listed := overflow.free.get(image):
+            yield image, listed, pager.usable
+        elif used := inferred.get(image) or overflow.used.get(image):
+            yield image, 4 + used, pager.usable
+        elif listed is not None or pager.damage or pager.at(image.number, pager.now) is not image:
+            yield image, 0, pager.usable
 
 
 def _holds_segments(shape: Shape | None) -> bool:

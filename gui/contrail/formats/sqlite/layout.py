@@ -47,8 +47,10 @@ class Layout:
 
     def decode(self, plan: Plan, body: bytes, rowid: int | None, encoding: str, holes: Holes = ()) -> Decoded:
         """Decode as much as `body` holds."""
+        missing: list[int] = []
+        starts: dict[int, str] = {}
         if len(body) >= plan.size and not holes:
-            values, missing, starts = plan.decode(body, 0, encoding), [], {}
+            values = plan.decode(body, 0, encoding)
         else:
             values, missing, starts = _decode_around(plan, body, encoding, (*holes, (len(body), plan.size + 1)))
         lost = {self._column(place) for place in missing}

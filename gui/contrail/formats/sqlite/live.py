@@ -6,7 +6,7 @@ from contrail.formats.sqlite.btree import Cell, Chain, Page, chain_at, walk
 from contrail.formats.sqlite.history import Tree
 from contrail.formats.sqlite.layout import Decoded, Holes, Layout
 from contrail.formats.sqlite.pager import Pager
-from contrail.formats.sqlite.record import MalformedError, read_header
+from contrail.formats.sqlite.record import MalformedError, plan_for, read_header
 from contrail.formats.sqlite.results import LIVE, Copy, Row, Span
 
 
@@ -58,8 +58,11 @@ class LiveRows:
                 if end > local_end:
                     yield self._long_row(page, cell, since)
                     continue
-                plan, body = read_header(data, start, size)
-            except MalformedError:
+                body = start + data[start]
+                plan = plan_for(data[start + 1 : body]) if data[start] < 0x80 else None
+                if plan is None or body + plan.size != end:
+                    plan, body = read_header(data, start, size)
+            except (MalformedError, IndexError):
                 invalid += 1
                 continue
             values = layout.arrange(plan.decode(data, body, encoding), rowid)

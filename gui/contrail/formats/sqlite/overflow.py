@@ -23,6 +23,7 @@ from contrail.formats.sqlite.pager import Image, Pager, Standing
 from contrail.formats.sqlite.record import Plan, varint
 from contrail.formats.sqlite.remains import check_texts
 from contrail.formats.sqlite.results import Part
+from contrail.formats.sqlite.shapes import Shape
 
 
 class Claim(Struct, frozen=True, gc=False):
@@ -34,6 +35,7 @@ class Claim(Struct, frozen=True, gc=False):
     local: bytes
     """The part of the body that is in the cell."""
     plan: Plan
+    shape: Shape | None
     listed: bool
     """Its page points to the cell, so the cell was in use when the image was written."""
 
@@ -56,7 +58,8 @@ class Overflow:
     @cached_property
     def used(self) -> dict[Image, int]:
         """The overflow pages of the rows that were in a table after any commit, with the bytes that each holds."""
-        pager, used = self._pager, {}
+        pager = self._pager
+        used: dict[Image, int] = {}
         followed: dict[tuple[int, int], tuple[int, int]] = {}
         for tenure in self._tenures:
             for link in self._links(tenure.image):
@@ -105,17 +108,19 @@ class Overflow:
         chain = follow_chain(pager, claim.first, claim.length, lambda number: self._find(number, claim))
         body, shift = claim.local + chain.read(pager), len(claim.local)
         holes = [(start + shift, end + shift) for start, end in self._holes(chain)]
-        if chain.whole and check_texts(claim.plan, body, pager.encoding, holes)[0] == len(body):
+        clean = chain.whole and check_texts(claim.plan, body, pager.encoding, holes)[0] == len(body)
+        since = max((end for _, end in holes), default=shift)
+        if clean and (claim.shape is None or claim.shape.aligned(claim.plan, body, since) is not False):
             return chain
         return Chain([], False)
 
     def _holes(self, chain: Chain) -> Holes:
         room = self._pager.usable - 4
-        taken = ((count * room, self._overwritten(image)) for count, (image, _) in enumerate(chain.pieces))
+        taken = ((count * room, self.overwritten(image)) for count, (image, _) in enumerate(chain.pieces))
         return [(start, start + size - 4) for start, size in taken if size]
 
-    def _overwritten(self, image: Image) -> int:
-        """A trunk's list may once have been longer: page numbers stay where they were written."""
+    def overwritten(self, image: Image) -> int:
+        """The bytes that a trunk's list has taken. It may once have been longer, and its page numbers stay."""
         size = self.free.get(image, 0)
         if size:
             data, pages = self._pager.read(image), 2 * self._pager.main_pages + len(self._pager.wal.committed)

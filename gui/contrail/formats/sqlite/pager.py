@@ -176,7 +176,7 @@ class Pager:
     def _place_main(self) -> None:
         """Put the main file's pages before the log's versions of them, unless a checkpoint copied them from the log."""
         twins = {number: self._twin(number) for number in self._committed}
-        # No checkpoint got past a page's last frame without copying it, so a later twin is a page that was changed back.
+        # No checkpoint got past a page's last frame without copying it, so a later twin is only a coincidence.
         reach = min((self._committed[n][-1].time for n, twin in twins.items() if not twin), default=self.now + 1)
         for number, twin in twins.items():
             if twin and twin.time < reach:

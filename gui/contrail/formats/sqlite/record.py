@@ -155,7 +155,7 @@ def decode_value(serial: int, data: bytes, encoding: str) -> Value:
 
 
 def body_size(types: bytes) -> int:
-    """The size of the body that a record header describes. Much quicker than a plan, for bytes that may be no header."""
+    """The size of the body that a record header describes. Quicker than a plan, for bytes that may be no header."""
     if types.isascii():
         return sum(types.translate(_SHORT_SIZES))
     size = serial = 0

@@ -28,13 +28,14 @@ class Recovery:
         self._known: dict[object, Version] = {}
         """By the bytes of a cell, so that each is decoded once however many pages hold it."""
         self._chains: dict[tuple[int, int], tuple[Chain, int, int]] = {}
+        self.live = LiveRows(pager, layout, tree)
         self.versions = Versions(layout, pager.now, tree.blind_until)
         for tenure in tree.tenures if pager.now else ():
             self._add_tenure(tenure)
 
     def rows(self, schema_complete: bool = True) -> Iterator[Row]:
         self._known.clear()
-        live = LiveRows(self._pager, self._layout, self._tree)
+        live = self.live
         return self.versions.rows(live, lambda: live.complete and (schema_complete or bool(self._layout.root)))
 
     def add_strays(self, strays: list[Stray], overflow: Overflow, skip: Collection[tuple[Image, int]] = ()) -> None:
@@ -86,7 +87,7 @@ class Recovery:
         plain = self._source(stray, _PROOFS.get(stray.image.standing, Proof.NONE))
         for page, cell in self._cells(stray.image):
             if (stray.image, cell[0]) not in skip:
-                chain, holes = _inferred(overflow, listed_claim(page, cell))
+                chain, holes = _inferred(overflow, listed_claim(page, cell, stray.shape))
                 if version := self._version(page, cell, chain, holes):
                     version.sightings.append((_with_chain(plain, chain), cell[0], cell[-1]))
 

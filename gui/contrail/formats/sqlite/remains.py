@@ -6,15 +6,17 @@ from collections.abc import Iterable
 
 from msgspec import Struct
 
+from contrail.formats.sqlite.btree import local_size
 from contrail.formats.sqlite.layout import Holes
-from contrail.formats.sqlite.record import Plan, is_text
+from contrail.formats.sqlite.record import FLOAT, Plan, is_text
 from contrail.formats.sqlite.shapes import Shape
 
 MAX_FRAGMENT = 3
 """SQLite leaves up to three unused bytes between two cells."""
-DOUBTFUL = 4
-"""The bytes before a sign of overwriting that may be the start of whatever overwrote the cell."""
-_CONTROL = re.compile(r"[\x00-\x08\x0b\x0e-\x1a\x1c-\x1f]")
+_CONTROL = r"[\x00-\x08\x0b\x0e-\x1a\x1c-\x1f]"
+_SHIFTED = "[" + "".join(chr(letter << 8) for letter in range(0x20, 0x7F)) + "]{3}"
+"""What Latin letters in UTF-16 read as when they are one byte out."""
+_NARROW_SIGN, _WIDE_SIGN = re.compile(_CONTROL), re.compile(f"{_CONTROL}|{_SHIFTED}")
 
 
 class Remains(Struct, gc=False):
@@ -63,6 +65,33 @@ class Edges:
         return self._offsets[min(bisect_right(self._offsets, offset), len(self._offsets) - 1)]
 
 
+class Ground(Struct):
+    """The page around a free region."""
+
+    data: bytes
+    usable: int
+    encoding: str
+    edges: Edges
+    rowids: tuple[int, int]
+    """The lowest and the highest that the page is known to have held."""
+
+    def extent(self, payload: int, size: int, index: bool) -> tuple[int, int]:
+        """Where a payload leaves the page, and where its cell ends."""
+        local = local_size(size, self.usable, index)
+        return payload + local, payload + local + 4 * (local < size)
+
+
+def doubtful(encoding: str) -> int:
+    """The bytes before a sign of overwriting that may already be another cell's. UTF-16 hides a whole header."""
+    return 4 if encoding == "utf-8" else 16
+
+
+def usual_floats(plan: Plan, body: bytes) -> bool | None:
+    """Whether a record's floats are of everyday sizes, as few are by chance. None if it has none."""
+    tops = [int.from_bytes(body[start : start + 2]) for serial, start, _ in plan.extents() if serial == FLOAT]
+    return all(abs((top >> 4 & 0x7FF) - 1023) < 64 for top in tops) if tops else None
+
+
 def check_texts(plan: Plan, body: bytes, encoding: str, holes: Holes = ()) -> tuple[int, int]:
     """How much of a body precedes the first sign of overwriting in a text, and how many characters of text that has.
 
@@ -80,10 +109,10 @@ def check_texts(plan: Plan, body: bytes, encoding: str, holes: Holes = ()) -> tu
         except UnicodeDecodeError as error:
             text = piece[: error.start].decode(encoding)
             good = len(piece) if end > len(body) and error.end == len(piece) else error.start
-        if control := _CONTROL.search(text):
+        if control := (_NARROW_SIGN if encoding == "utf-8" else _WIDE_SIGN).search(text):
             text = text[: control.start()]
             good = len(text.encode(encoding))
         characters += len(text)
         if good < len(piece):
-            return max(0, start + good - DOUBTFUL), characters
+            return max(0, start + good - doubtful(encoding)), characters
     return len(body), characters

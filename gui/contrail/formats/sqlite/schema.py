@@ -7,6 +7,7 @@ from functools import lru_cache
 from itertools import pairwise
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from contrail.formats.sqlite.record import MAX_COLUMNS
 from contrail.formats.sqlite.results import Value
@@ -89,6 +90,8 @@ def parse_table(sql: str) -> Definition | None:
     places = {column.name.lower(): index for index, column in enumerate(columns)}
     key = tuple(dict.fromkeys(places[name.lower()] for name in key_names if name.lower() in places))
     without_rowid = "WITHOUT" in words[words.index("(") :]
+    if without_rowid:
+        columns = [replace(c, required=True, addable=False) if at in key else c for at, c in enumerate(columns)]
     aliased = len(key) == 1 and columns[key[0]].type == "INTEGER" and not without_rowid and not descending
     return Definition(tuple(columns), key, key[0] if aliased else None, without_rowid)
 

@@ -1,7 +1,7 @@
 """Tells which table a record without a place in any tree came from, by the types and lengths of its values."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from functools import cached_property
 
 from contrail.formats.sqlite.btree import TABLE_INTERIOR, Page, read_page
@@ -17,6 +17,7 @@ WIDE_HEADER = 32
 _LEAST_FIXED = FIRST_BLOB + 2 * 8
 """The serial type from which values that all have one length are taken for identifiers or times."""
 _OWNER_BONUS = 3
+_ENOUGH_SAMPLES = 4
 _FORM = bytes.maketrans(b"123456789abcdef", b"0" * 15)
 _CLASSES = {
     Affinity.INTEGER: "I",
@@ -34,6 +35,11 @@ Serials = tuple[int, ...]
 def classes(serials: Sequence[int]) -> str:
     """A letter for each value: null, integer, float, text or blob."""
     return "".join(["NIIIIIIFII??"[serial] if serial < FIRST_BLOB else "BT"[serial & 1] for serial in serials])
+
+
+def _is_form(form: bytes) -> bool:
+    """Mostly digits, as in a time or an identifier. A word that all rows happen to share is no pattern."""
+    return 2 * form.count(b"0") > len(form.replace(b"\0", b""))
 
 
 def sample(pager: Pager, page: Page, count: int) -> Iterator[tuple[Plan, bytes]]:
@@ -72,7 +78,7 @@ class Shape:
     def widths(self) -> list[int]:
         """The numbers of values that its records are known to have had, the largest first."""
         seen = {len(plan.serials) for plan, _ in self._samples}
-        return sorted((n for n in {self.width, *self.earlier_widths, *seen} if n <= self.width), reverse=True)
+        return sorted((n for n in {self.width, *self.earlier_widths, *seen} if 0 < n <= self.width), reverse=True)
 
     @cached_property
     def seen(self) -> list[set[int]]:
@@ -109,7 +115,7 @@ class Shape:
             for place, (serial, start, end) in enumerate(plan.extents()):
                 if place in forms and serial and end <= len(body):
                     forms[place].add(body[start:end].translate(_FORM))
-        return {place: min(found) for place, found in forms.items() if len(found) == 1 and len(set(min(found))) > 2}
+        return {place: min(found) for place, found in forms.items() if len(found) == 1 and _is_form(min(found))}
 
     def admits(self, letters: str) -> bool:
         """Whether a record with these classes of value could be this table's."""
@@ -117,20 +123,25 @@ class Shape:
 
     def score(self, serials: Serials) -> int:
         """Above 0 if an admitted record resembles the known rows, below if it differs from them."""
-        score = (self.layout.alias is not None) - 3 * (len(serials) not in self.widths)
-        for place, (serial, letter) in enumerate(zip(serials, classes(serials), strict=True)):
-            if serial == self.fixed.get(place):
-                score += 2
-            elif len(self._samples) >= 4 and serial:
-                score -= 2 * (place in self.fixed or letter not in self._seen_classes[place])
-        return score
+        alike = sum(serial == self.fixed.get(place) for place, serial in enumerate(serials))
+        return (self.layout.alias is not None) + 2 * alike - self.oddness(serials)
 
-    def aligned(self, plan: Plan, body: bytes) -> bool | None:
-        """Whether identifiers and times lie where the header puts them. None if the record has none to go by."""
+    def oddness(self, serials: Serials) -> int:
+        """How much a record has that no known row has: its width, a class of value, the length of an identifier."""
+        odd, enough = 3 * (len(serials) not in self.widths), len(self._samples) >= _ENOUGH_SAMPLES
+        for place, (serial, letter) in enumerate(zip(serials, classes(serials), strict=True)):
+            if serial and serial != self.fixed.get(place, serial):
+                odd += 2 * (enough or place in self._forms)
+            elif enough and letter not in self._seen_classes[place]:
+                odd += 2 if serial else 1
+        return odd
+
+    def aligned(self, plan: Plan, body: bytes, since: int = 0) -> bool | None:
+        """Whether identifiers and times lie where the header puts them. None if there are none from `since` on."""
         matches = [
             body[start:end].translate(_FORM) == self._forms[place]
             for place, (serial, start, end) in enumerate(plan.extents())
-            if place in self._forms and serial == self.fixed[place] and end <= len(body)
+            if place in self._forms and serial == self.fixed[place] and since <= start and end <= len(body)
         ]
         return any(matches) if matches else None
 
@@ -146,8 +157,10 @@ class Shape:
 class Shapes:
     """The tables that a stray record could belong to."""
 
-    def __init__(self, shapes: list[Shape]) -> None:
+    def __init__(self, shapes: list[Shape], index_entries: Collection[str] = ()) -> None:
         self.all = shapes
+        self._index_entries = index_entries
+        """The classes of value in the entries of each index, which are stored like the rows of a table without rowids."""
         self._admitting: dict[tuple[str, bool], list[Shape]] = {}
 
     @cached_property
@@ -160,7 +173,10 @@ class Shapes:
     def admitting(self, serials: Serials, index: bool) -> list[Shape]:
         key = classes(serials), index
         if key not in self._admitting:
-            self._admitting[key] = [s for s in self.all if s.layout.without_rowid == index and s.admits(key[0])]
+            able = [shape for shape in self.all if shape.layout.without_rowid == index and shape.admits(key[0])]
+            if index:
+                able = [shape for shape in able if len(serials) in shape.widths and key[0] not in self._index_entries]
+            self._admitting[key] = able
         return self._admitting[key]
 
     def choose(self, records: list[Serials], index: bool, owner: Shape | None) -> tuple[Shape | None, list[Shape]]:

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from contrail.formats.sqlite.btree import TABLE_INTERIOR, Cell, Page, read_page
 from contrail.formats.sqlite.carve import Carver
@@ -25,6 +26,7 @@ class Stray(Struct, gc=False):
     place: str
     """Empty for a page that is not known to be free."""
     remains: Remains | None
+    shape: Shape | None
     inferred: bool
     """Its table was chosen by the look of its values alone."""
     tentative: bool = False
@@ -32,36 +34,40 @@ class Stray(Struct, gc=False):
 
 
 class Survey:
-    def __init__(self, pager: Pager, shapes: list[Shape], images: Iterable[Image]) -> None:
+    def __init__(self, pager: Pager, shapes: Shapes, images: Iterable[Image]) -> None:
         self._pager = pager
-        self._shapes = Shapes(shapes)
+        self._shapes = shapes
         self._carver = Carver(pager, self._shapes)
         self._carved: dict[tuple[int, bytes, Shape | None], list[Remains]] = {}
-        self.owners = {tenure.image: shape for shape in shapes for tenure in shape.tree.tenures}
+        self.owners = {tenure.image: shape for shape in shapes.all for tenure in shape.tree.tenures}
         self._in_tree = set(self.owners)
-        self._hints = {shape.former_root: shape for shape in shapes} | {i.number: s for i, s in self.owners.items()}
-        self.overflow = Overflow(pager, (tenure for shape in shapes for tenure in shape.tree.tenures))
+        self._hints = {shape.former_root: shape for shape in shapes.all} | {i.number: s for i, s in self.owners.items()}
+        self.overflow = Overflow(pager, (tenure for shape in shapes.all for tenure in shape.tree.tenures))
         self.strays: defaultdict[Shape | None, list[Stray]] = defaultdict(list)
         self.claims: list[Claim] = []
         self.explained: defaultdict[Image, list[tuple[int, int]]] = defaultdict(list)
         """The ranges of free space that rows of known tables account for."""
+        self.leftovers: list[tuple[Image, tuple[int, int] | None]] = []
+        """Where text may lie that is no row's: a range of a b-tree page, or None for a page of another kind."""
         for image in images:
-            if image.standing not in (Standing.MIRROR, Standing.CORRUPT):
+            if image.standing is not Standing.MIRROR:
                 self._survey(image)
 
     def _survey(self, image: Image) -> None:
-        pager, overwritten = self._pager, self.overflow.free.get(image)
-        page = None if overwritten else read_page(pager, image)
+        pager, listed = self._pager, self.overflow.free.get(image)
+        page = None if listed or image.standing is Standing.CORRUPT else read_page(pager, image)
         if page is None:
-            if overwritten:
-                hint = self._hints.get(image.number)
-                self._carve(image, pager.read(image), (overwritten, pager.usable, "freelist trunk"), None, hint)
+            self.leftovers.append((image, None))
+            if listed:
+                region = self.overflow.overwritten(image), pager.usable, "freelist trunk"
+                self._carve(image, pager.read(image), region, None, self._hints.get(image.number))
             return
-        owner = self.owners.get(image)
-        if owner is None:
-            owner = self._adopt(page, "" if overwritten is None else "free page")
+        owner = self.owners.get(image) or self._adopt(page, "" if listed is None else "free page")
+        if owner is None and not page.is_index:
+            self.leftovers.append((image, (page.gap_start, pager.usable)))
         for region in page.free_regions():
-            self._carve(image, page.data, region, page, owner)
+            if self._carve(image, page.data, region, page, owner) and owner:
+                self.leftovers.append((image, region[:2]))
 
     def _adopt(self, page: Page, place: str) -> Shape | None:
         """Find the table of a page that is in no tree."""
@@ -76,38 +82,41 @@ class Survey:
         shape, able = self._shapes.choose(records, page.is_index, hint)
         if shape is None and page.is_index:
             return None
-        self._add(Stray(image, place, None, shape is not hint), shape, () if shape else able)
+        self._add(Stray(image, place, None, shape, shape is not hint), () if shape else able)
         if shape:
             self.owners[image] = shape
         for cell in [] if page.kind == TABLE_INTERIOR else page.cells(self._pager.usable)[0]:
-            self._register(listed_claim(page, cell))
+            self._register(listed_claim(page, cell, shape))
         return shape
 
     def _carve(
         self, image: Image, data: bytes, region: tuple[int, int, str], page: Page | None, owner: Shape | None
-    ) -> None:
+    ) -> bool:
+        """Whether the region holds anything but zeros."""
         start, end, place = region
+        if data[start:end] == bytes(max(0, end - start)):
+            return False
         content = data[start:end].lstrip(b"\0")
         if len(content) < _LEAST_REGION:
-            return
+            return False
         key = end, content, owner
         if key not in self._carved:  # The versions of a page in the log share most of their free space.
             if len(self._carved) >= _CACHED_REGIONS:
                 self._carved.clear()
             start = max(start, end - len(content) - 3)
-            edges, index = (page.pointers, page.is_index) if page else ((), False)
-            self._carved[key] = self._carver.carve(data, (start, end), edges, owner, index)
+            self._carved[key] = self._carver.carve(data, (start, end), page, owner)
         for remains in self._carved[key]:
             inferred = image not in self._in_tree or remains.shape is not owner
-            self._add(Stray(image, place, remains, inferred), remains.shape, remains.rivals)
+            self._add(Stray(image, place, remains, remains.shape, inferred), remains.rivals)
             self._register(carved_claim(image, data, remains))
             if remains.shape:
                 self.explained[image].append((remains.start, remains.kept))
+        return True
 
-    def _add(self, stray: Stray, shape: Shape | None, rivals: Iterable[Shape]) -> None:
-        self.strays[shape].append(stray)
+    def _add(self, stray: Stray, rivals: Iterable[Shape]) -> None:
+        self.strays[stray.shape].append(stray)
         for rival in rivals:
-            self.strays[rival].append(Stray(stray.image, stray.place, stray.remains, False, tentative=True))
+            self.strays[rival].append(replace(stray, tentative=True))
 
     def _register(self, claim: Claim | None) -> None:
         if claim:
@@ -115,7 +124,7 @@ class Survey:
             self.overflow.register(claim)
 
 
-def listed_claim(page: Page, cell: Cell) -> Claim | None:
+def listed_claim(page: Page, cell: Cell, shape: Shape | None) -> Claim | None:
     _, _, size, start, local_end, end = cell
     if end == local_end:
         return None
@@ -123,9 +132,9 @@ def listed_claim(page: Page, cell: Cell) -> Claim | None:
         plan, body = read_header(page.data[start:local_end], 0, size)
     except MalformedError:
         return None
-    return Claim(page.image, *overflow_of(page, cell), page.data[start + body : local_end], plan, True)
+    return Claim(page.image, *overflow_of(page, cell), page.data[start + body : local_end], plan, shape, True)
 
 
 def carved_claim(image: Image, data: bytes, remains: Remains) -> Claim | None:
     link = remains.overflow(data)
-    return Claim(image, *link, remains.local(data), remains.plan, False) if link else None
+    return Claim(image, *link, remains.local(data), remains.plan, remains.shape, False) if link else None
