@@ -50,6 +50,7 @@ _PATH = click.Path(path_type=Path)
 )
 @click.option("--without", metavar="NAME", multiple=True, type=click.Choice(SECTIONS), help="Leave this section out.")
 @click.option("--detail", type=click.Choice(DETAILS), default="calls", show_default=True, help="Of transcripts.")
+@click.option("--file-per-session", is_flag=True, help="For Markdown. FILE then lists the sessions.")
 @click.option("--paper", type=click.Choice(PAPERS, case_sensitive=False), default="a4", show_default=True)
 @zone_option
 @click.option("--logo", metavar="FILE", type=_PATH, help="A PNG or JPEG picture for the cover.")
@@ -69,6 +70,7 @@ def export(
     only: tuple[str, ...],
     without: tuple[str, ...],
     detail: str,
+    file_per_session: bool,
     paper: str,
     zone: tzinfo,
     logo: Path | None,
@@ -95,6 +97,7 @@ def export(
             sections=frozenset(reports.Section(name) for name in only or SECTIONS if name not in without),
             detail=reports.Depth(detail),
             paper=reports.Paper(paper),
+            file_per_session=file_per_session,
             zone=zone,
             logo=logo,
             reveal_secrets=reveal_secrets,

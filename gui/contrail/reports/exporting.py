@@ -1,16 +1,27 @@
 """One export from start to finish: the format, the files, their hashes and the entry in the activity log."""
 
 import hashlib
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
+from tempfile import TemporaryFile
+from typing import BinaryIO
 
 from contrail.case import Case
 from contrail.model.origin import ContrailError
 from contrail.model.progress import Progress, quiet
 from contrail.reports import timeline
+from contrail.reports.blocks import Report
+from contrail.reports.desk import Desk, is_told
 from contrail.reports.json_export import write_json
+from contrail.reports.markdown import write_markdown
 from contrail.reports.options import DEFAULTS, Options
+from contrail.reports.pdf import volumes
+from contrail.reports.report import full_report, make_cover
 from contrail.reports.selection import Selection
+from contrail.reports.typesetter import TypesetError
 
 FORMATS = {
     ".pdf": "PDF report",
@@ -30,22 +41,90 @@ def format_of(path: Path) -> str:
 
 
 def export(case: Case, path: Path, options: Options = DEFAULTS, progress: Progress = quiet) -> list[Path]:
+    """Returns the files written: `path`, then any further volumes or sessions. Each has a `.sha256` file beside it."""
     suffix = format_of(path)
     case.check_destination(path)
+    if options.tagged_only and not case.marks.all():
+        raise ContrailError(f"{path}: nothing is tagged in this case, so there is nothing to export")
     contents = case.unmasked(f"Export to {path}") if options.reveal_secrets else case.contents
-    selection = Selection(contents, case.marks.all(), options)
-    with case.writing(path) as stream:
-        if suffix == ".json":
-            write_json(selection, options.details or case.details, datetime.now(UTC), stream, progress)
-        elif suffix == ".csv":
-            timeline.write_csv(contents, options.scope, options.period, stream, progress)
-        elif suffix == ".jsonl":
-            timeline.write_jsonl(contents, options.scope, options.period, stream, progress)
-        else:
-            raise ContrailError(f"{path}: this format is not written yet")
-    with path.open("rb") as written:
-        digest = hashlib.file_digest(written, "sha256").hexdigest()
-    with case.writing(path.with_name(path.name + ".sha256")) as stream:
-        stream.write(f"{digest}  {path.name}\n".encode())
-    case.log("Exported", f"{path}; {selection.words}; SHA-256 {digest}")
-    return [path]
+    job = _Export(case, Selection(contents, case.marks.all(), case.details, options), progress)
+    if suffix == ".pdf":
+        job.pdf(path)
+    elif suffix == ".html":
+        job.html(path)
+    elif suffix == ".md":
+        job.markdown(path)
+    else:
+        job.data(path, suffix)
+    return job.written
+
+
+def companions(path: Path) -> list[Path]:
+    """The further volumes or sessions that an earlier export to `path` left, and that another may replace."""
+    name = re.compile(rf"{re.escape(path.stem)}-(volume-|S)\d+{re.escape(path.suffix)}")
+    return sorted(other for other in path.parent.glob("*") if name.fullmatch(other.name))
+
+
+class _Export:
+    def __init__(self, case: Case, selection: Selection, progress: Progress) -> None:
+        self._case, self._selection, self._progress = case, selection, progress
+        self._now = datetime.now(UTC)
+        self.written: list[Path] = []
+
+    def data(self, path: Path, suffix: str) -> None:
+        selection, options = self._selection, self._selection.options
+        with self._writing(path) as stream:
+            if suffix == ".json":
+                write_json(selection, self._now, stream, self._progress)
+            else:
+                write = timeline.write_csv if suffix == ".csv" else timeline.write_jsonl
+                write(selection.contents, options.scope, options.period, stream, self._progress)
+
+    def html(self, path: Path) -> None:
+        from contrail.reports.html import write_html  # Jinja takes as long to load as all the rest.
+
+        with self._writing(path) as stream:
+            write_html(self._report(), stream)
+
+    def pdf(self, path: Path) -> None:
+        """No volume is written until all are typeset, so that Cancel leaves no part of a report."""
+        with self._writing(path) as first, TemporaryFile() as spool:
+            try:
+                sizes = [
+                    spool.write(pdf) for pdf in volumes(self._report(), self._selection.options.paper, self._progress)
+                ]
+            except TypesetError as error:
+                raise ContrailError(f"{path}: {error}") from error
+            spool.seek(0)
+            first.write(spool.read(sizes[0]))
+            for number, size in enumerate(sizes[1:], 2):
+                with self._writing(path.with_stem(f"{path.stem}-volume-{number}")) as stream:
+                    stream.write(spool.read(size))
+        self.written.insert(0, self.written.pop())
+
+    def markdown(self, path: Path) -> None:
+        desk = Desk(self._selection, self._progress)
+        cover = make_cover(desk, self._now)
+        views = [view for view in self._selection.sessions if is_told(view)]
+        with self._writing(path) as stream:
+            write_markdown(desk, cover, views, stream, index_only=desk.options.file_per_session)
+        for view in views if desk.options.file_per_session else ():
+            with self._writing(path.with_stem(f"{path.stem}-{desk.label(view.ref)}")) as stream:
+                write_markdown(desk, cover, [view], stream)
+
+    def _report(self) -> Report:
+        desk = Desk(self._selection, self._progress)
+        cover = make_cover(desk, self._now)
+        return full_report(desk, cover, self._case.verify(self._progress), self._case.activity())
+
+    @contextmanager
+    def _writing(self, path: Path) -> Iterator[BinaryIO]:
+        """The hash is of the file as it lies on the disk."""
+        with self._case.writing(path) as stream:
+            yield stream
+        with self._case.writing(path.with_name(f"{path.name}.sha256")) as stream, path.open("rb") as written:
+            digest = hashlib.file_digest(written, "sha256").hexdigest()
+            stream.write(f"{digest}  {path.name}\n".encode(errors="surrogateescape"))
+        secrets = "secrets masked" if self._selection.contents.masked else "UNMASKED"
+        self._case.log("Exported", f"{path}; {self._selection.words}; {secrets}; SHA-256 {digest}")
+        self.written.append(path)

@@ -7,7 +7,7 @@ from typing import Any, BinaryIO
 import msgspec
 
 from contrail import __version__
-from contrail.case.views import CaseDetails, ItemView, SessionView
+from contrail.case.views import ItemView, SessionView
 from contrail.model.progress import Progress
 from contrail.model.times import iso
 from contrail.model.transcript import Kind
@@ -21,7 +21,7 @@ _REPORT_EVERY = 1000
 _ENCODER = msgspec.json.Encoder()
 
 
-def write_json(selection: Selection, details: CaseDetails, now: datetime, stream: BinaryIO, progress: Progress) -> None:
+def write_json(selection: Selection, now: datetime, stream: BinaryIO, progress: Progress) -> None:
     contents = selection.contents
     head = {
         "format": FORMAT,
@@ -29,7 +29,7 @@ def write_json(selection: Selection, details: CaseDetails, now: datetime, stream
         "exported": iso(now),
         "masked": contents.masked,
         "scope": selection.words,
-        "case": msgspec.structs.asdict(details),
+        "case": msgspec.structs.asdict(selection.details),
     }
     session_ids = {view.ref: view.session.id for view in contents.sessions()}
     writer = _Writer(stream, progress)

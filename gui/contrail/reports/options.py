@@ -72,6 +72,8 @@ class Options(Struct, frozen=True):
     zone: tzinfo = UTC
     logo: Path | None = None
     reveal_secrets: bool = False
+    file_per_session: bool = False
+    """Of Markdown. The named file then lists the sessions."""
     details: CaseDetails | None = None
     """For this export only, in place of the case's own."""
 

@@ -3,9 +3,24 @@
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 
+from msgspec.structs import astuple
+
 from contrail.case import Contents
 from contrail.case.table import within
-from contrail.case.views import ALWAYS, FactView, ItemView, Mark, Moment, Ref, RefKind, SecretView, SessionView, WebView
+from contrail.case.views import (
+    ALWAYS,
+    CaseDetails,
+    FactView,
+    ItemView,
+    Mark,
+    Moment,
+    Ref,
+    RefKind,
+    SecretView,
+    SessionView,
+    SightingView,
+    WebView,
+)
 from contrail.model.text import count
 from contrail.model.times import show_time
 from contrail.reports.options import Options
@@ -14,8 +29,10 @@ from contrail.reports.options import Options
 class Selection:
     """The contents of a case, narrowed to the chosen sessions, period and tags."""
 
-    def __init__(self, contents: Contents, marks: Sequence[Mark], options: Options) -> None:
+    def __init__(self, contents: Contents, marks: Sequence[Mark], details: CaseDetails, options: Options) -> None:
         self.contents, self.options = contents, options
+        self.details = CaseDetails(*map(contents.mask, astuple(options.details or details)))
+        self.all_marks = len(marks)
         self._marks = marks
         self._tagged = {mark.ref for mark in marks if mark.ref}
 
@@ -94,14 +111,17 @@ class Selection:
     @cached_property
     def secrets(self) -> list[SecretView]:
         """Those with a copy in the selection, false alarms included. Each keeps its whole journey."""
-        return [
-            secret
-            for secret in self.contents.secrets(self.options.scope)
-            if any(
-                within(stop.time, self.options.period) and self._chosen(secret.ref, stop.ref, stop.target, stop.session)
-                for stop in secret.journey
-            )
-        ]
+        found = self.contents.secrets(self.options.scope)
+        return found if self.whole else [each for each in found if any(self.has_stop(each, s) for s in each.journey)]
+
+    def has_stop(self, secret: SecretView, stop: SightingView) -> bool:
+        scope = self.options.scope
+        return (
+            (scope.sessions is None or stop.session in scope.sessions)
+            and scope.home in (None, stop.home.ref)
+            and within(stop.time, self.options.period)
+            and self._chosen(secret.ref, stop.ref, stop.target, stop.session)
+        )
 
     @cached_property
     def marks(self) -> list[Mark]:

@@ -1,0 +1,176 @@
+"""The report model: a cover and a stream of blocks. It holds the words; the writers hold only the look."""
+
+from collections.abc import Iterable
+from datetime import datetime
+from enum import StrEnum
+
+from msgspec import Struct
+
+
+class Ink(StrEnum):
+    """A colour, by meaning. The words always say the same."""
+
+    PLAIN = "plain"
+    MUTED = "muted"
+    GOOD = "good"
+    WARNING = "warning"
+    DANGER = "danger"
+    USER = "user"
+    AGENT = "agent"
+    EXAMINER = "examiner"
+    MASK = "mask"
+    SPELLED = "spelled"
+
+
+class Span(Struct, frozen=True, array_like=True, gc=False):
+    text: str
+    ink: Ink = Ink.PLAIN
+    bold: bool = False
+    mono: bool = False
+    link: str = ""
+    """The anchor of a heading or a card."""
+
+
+Text = tuple[Span, ...]
+
+
+class Node(Struct, frozen=True, tag=True, tag_field="type"):
+    """Its type's name tells the templates how to draw it."""
+
+    @property
+    def type(self) -> str:
+        return type(self).__name__
+
+
+class Heading(Node, frozen=True):
+    level: int
+    number: str
+    text: str
+    anchor: str = ""
+    listed: bool = True
+    """In the contents."""
+    new_page: bool = False
+
+
+class Paragraph(Node, frozen=True):
+    text: Text
+    small: bool = False
+    leads: bool = False
+    """It introduces what follows, and stays on the same page."""
+
+
+class Banner(Node, frozen=True):
+    text: Text
+    ink: Ink
+
+
+class Bullets(Node, frozen=True):
+    entries: tuple[Text, ...]
+
+
+class Fields(Node, frozen=True):
+    rows: tuple[tuple[str, Text], ...]
+
+
+class Tile(Struct, frozen=True):
+    number: str
+    label: str
+    ink: Ink
+
+
+class Tiles(Node, frozen=True):
+    tiles: tuple[Tile, ...]
+
+
+class Chart(Node, frozen=True):
+    caption: str
+    counts: tuple[int, ...]
+    peak: int
+    ticks: tuple[str, ...]
+    """Labels spread evenly from the left edge to the right."""
+
+
+class Column(Struct, frozen=True):
+    title: str
+    width: int
+    """In hundredths of the table."""
+    right: bool = False
+
+
+class Table(Node, frozen=True):
+    columns: tuple[Column, ...]
+    rows: tuple[tuple[Text, ...], ...]
+
+
+class Style(StrEnum):
+    PROSE = "prose"
+    CODE = "code"
+    ADDED = "added"
+    REMOVED = "removed"
+
+
+class Passage(Struct, frozen=True, array_like=True):
+    """Lines of one style."""
+
+    style: Style
+    text: Text
+
+
+class Quote(Struct, frozen=True):
+    """Evidence text, verbatim but for masks and spelled-out characters."""
+
+    passages: tuple[Passage, ...]
+    caption: Text = ()
+    omitted: str = ""
+    """What was left off its end, in words."""
+
+
+class Card(Node, frozen=True):
+    """One quoted item."""
+
+    ink: Ink
+    head: Text
+    time: str = ""
+    body: Quote | None = None
+    remarks: Text = ()
+    """What a reader must know before relying on it."""
+    extras: tuple[Quote, ...] = ()
+    """Diffs, input and output. HTML folds them."""
+    citation: Text = ()
+    anchor: str = ""
+    depth: int = 0
+    filled: bool = True
+
+
+class Signature(Node, frozen=True):
+    lines: tuple[tuple[str, str], ...]
+    """A caption, and what is already known to go above it."""
+
+
+Block = Heading | Paragraph | Banner | Bullets | Fields | Tiles | Chart | Table | Card | Signature
+
+
+class Logo(Struct, frozen=True):
+    mime_type: str
+    data: bytes
+
+
+class Cover(Struct, frozen=True):
+    title: str
+    subtitle: str
+    case: str
+    """For the foot of every page."""
+    author: str
+    made: datetime
+    generator: str
+    fields: Fields
+    notices: tuple[Banner, ...]
+    stamp: str
+    """For the head of every page: that it is unmasked, or synthetic."""
+    logo: Logo | None = None
+
+
+class Report(Struct, frozen=True):
+    cover: Cover
+    blocks: Iterable[Block]
+    """Made as they are read, so that a report of any size streams."""

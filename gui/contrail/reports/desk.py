@@ -1,0 +1,110 @@
+"""What every section writes from: the selection, and one way to name sessions, cite bytes and print times."""
+
+from datetime import datetime
+
+from contrail.case.views import Ref, SessionView
+from contrail.model.origin import Origin, Origins
+from contrail.model.progress import Progress
+from contrail.model.session import State
+from contrail.model.text import count, one_line
+from contrail.model.times import show_time
+from contrail.reports.blocks import Column, Heading, Text
+from contrail.reports.options import Depth, Section
+from contrail.reports.selection import Selection
+from contrail.reports.spans import DOT, join, muted, spans
+
+
+class Desk:
+    def __init__(self, selection: Selection, progress: Progress) -> None:
+        self.selection, self.contents, self.options = selection, selection.contents, selection.options
+        self.progress = progress
+        # Numbered across the whole case, so that S3 and F12 are the same in every report of it.
+        self._sessions = {view.ref: number for number, view in enumerate(self.contents.sessions(), 1)}
+        self.files = {(file.ref.source, file.path): (f"F{n}", file) for n, file in enumerate(self.contents.files(), 1)}
+        self.cited: set[tuple[int, str]] = set()
+        self.quoted = {view.ref for view in selection.sessions if self._is_quoted(view)}
+        """The sessions whose transcripts the report holds."""
+        self._chapters = 0
+
+    def has(self, section: Section) -> bool:
+        return section in self.options.sections
+
+    def chapter(self, title: str, anchor: str, *, new_page: bool = False) -> Heading:
+        self._chapters += 1
+        self.progress(f"Writing the report: {title}", 0, 0)
+        return Heading(1, str(self._chapters), title, anchor, new_page=new_page)
+
+    def time(self, moment: datetime | None, *, exact: bool = False) -> str:
+        return show_time(moment, self.options.zone, exact=exact)
+
+    def time_column(self, title: str = "Time") -> Column:
+        return Column(f"{title} ({self.options.zone.tzname(None)})" if self._fixed_zone else title, 17)
+
+    def time_cell(self, moment: datetime | None) -> Text:
+        """A zone with summer time is named in each cell, and any other once, in the column's title."""
+        shown = show_time(moment, self.options.zone, exact=False, named=not self._fixed_zone)
+        return spans(shown) or muted("no time")
+
+    def period(self, first: datetime | None, last: datetime | None) -> str:
+        return " to ".join(dict.fromkeys(self.time(moment) for moment in (first, last) if moment))
+
+    def label(self, session: Ref) -> str:
+        return f"S{self._sessions[session.session]}"
+
+    def anchor(self, ref: Ref) -> str:
+        """Of a session or an item."""
+        return self.label(ref).lower() + (f"-{ref.position}" if ref.position >= 0 else "")
+
+    def session(self, ref: Ref | None, title: int = 0) -> Text:
+        """A session's label, with that much of its title, as a link if the report holds its transcript."""
+        if ref is None:
+            return ()
+        link = self.anchor(ref.session) if ref.session in self.quoted else ""
+        name = " " + one_line(self.contents.session(ref).name, title) if title else ""
+        return spans(self.label(ref), link=link) + spans(name)
+
+    def call(self, ref: Ref) -> Text:
+        """The label of a tool call's session, as a link to the call itself where that is printed."""
+        if ref.session in self.quoted and self.options.detail is not Depth.CONVERSATION:
+            return spans(self.label(ref), link=self.anchor(ref))
+        return self.session(ref)
+
+    def cite(self, origins: Origins) -> Text:
+        """The short form, such as F12:4096+356, of the best origin."""
+        if not origins:
+            return ()
+        origin = origins[0]
+        key = origin.source, origin.file
+        if key not in self.files:
+            return muted(one_line(origin.file, 200))
+        self.cited.add(key)
+        return muted(self.files[key][0] + ("" if origin.offset is None else f":{origin.offset}+{origin.length}"))
+
+    def cite_in_full(self, origins: Origins) -> Text:
+        if not origins:
+            return ()
+        others = f"also in {count(len(origins) - 1, 'other place')}" if len(origins) > 1 else ""
+        return join(DOT, muted(place(origins[0])), self.cite(origins), muted(others))
+
+    @property
+    def _fixed_zone(self) -> bool:
+        return self.options.zone.utcoffset(None) is not None
+
+    def _is_quoted(self, view: SessionView) -> bool:
+        if view.session.state is State.DELETED and self.has(Section.DELETED):
+            return True
+        return is_told(view) and self.has(Section.TRANSCRIPTS)
+
+
+def is_told(view: SessionView) -> bool:
+    """Whether there is a conversation to print, or a deletion to describe."""
+    return view.session.state in (State.PRESENT, State.DELETED) or view.session.prompts > 0
+
+
+def place(origin: Origin) -> str:
+    return one_line(", ".join(filter(None, (origin.file.rpartition("/")[2], origin.where))), 160)
+
+
+def part_of(shown: int, total: int, noun: str, plural: str = "") -> str:
+    """ "12 of 340 items"."""
+    return f"{shown:,} of {count(total, noun, plural)}"

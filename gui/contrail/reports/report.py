@@ -1,0 +1,100 @@
+"""Puts a report together: the cover, and the chapters in order."""
+
+from collections.abc import Iterator, Sequence
+from datetime import datetime
+from pathlib import Path
+
+from contrail import __version__
+from contrail.case.views import Activity, CaseDetails, Verification
+from contrail.model.origin import ContrailError
+from contrail.model.text import count, cut, one_line, show_size
+from contrail.reports.blocks import Banner, Block, Cover, Ink, Logo, Report
+from contrail.reports.desk import Desk
+from contrail.reports.options import Section
+from contrail.reports.sections import actions, chronology, evidence, method, secrets, summary, tagged, transcripts, web
+from contrail.reports.spans import fields, muted, spans, strong
+
+MAX_LOGO = 2_000_000
+_PICTURES = {b"\x89PNG\r\n\x1a\n": "image/png", b"\xff\xd8\xff": "image/jpeg"}
+_FINDINGS = {
+    Section.TAGGED: tagged.tagged,
+    Section.DELETED: transcripts.deleted,
+    Section.SECRETS: secrets.secrets,
+    Section.ACTIONS: actions.actions,
+    Section.WEB: web.web,
+    Section.TRANSCRIPTS: transcripts.transcripts,
+    Section.TIMELINE: chronology.chronology,
+}
+
+
+def full_report(desk: Desk, cover: Cover, verification: Verification, activity: Sequence[Activity]) -> Report:
+    def blocks() -> Iterator[Block]:
+        yield from method.guide(desk)
+        if desk.has(Section.SUMMARY):
+            yield from summary.summary(desk, verification)
+        yield from evidence.evidence(desk, verification)
+        yield from evidence.sessions(desk)
+        for section, write in _FINDINGS.items():
+            if desk.has(section):
+                yield from write(desk)
+        yield from method.method(desk, activity)
+        yield from method.coverage(desk)
+        yield from method.limitations(desk)
+        if desk.has(Section.GLOSSARY):
+            yield from method.glossary(desk)
+        yield from evidence.manifest(desk)
+        yield from method.signature(desk, desk.selection.details)
+
+    return Report(cover, blocks())
+
+
+def make_cover(desk: Desk, now: datetime) -> Cover:
+    details: CaseDetails = desk.selection.details
+    sources = desk.contents.sources
+    notices = dict(_notices(desk))
+    names = "\n".join(one_line(Path(source.path).name or source.path, 80) for source in sources)
+    return Cover(
+        title="Examination report",
+        subtitle="Records of GitHub Copilot",
+        case=f"Case {one_line(details.number, 50)}" if details.number else "No case number",
+        author=one_line(details.examiner),
+        made=now,
+        generator=f"Contrail {__version__}",
+        fields=fields(
+            ("Case number", one_line(details.number) or muted("not given")),
+            ("Examiner", one_line(details.examiner) or muted("not given")),
+            ("Organisation", one_line(details.organisation) or muted("not given")),
+            ("Request", cut(details.request, 10_000) or muted("not given")),
+            ("Evidence", names if len(sources) <= 5 else count(len(sources), "source")),
+            ("Scope", desk.selection.words),
+            ("Date", desk.time(now)),
+        ),
+        notices=tuple(notices.values()),
+        stamp=" · ".join(notices),
+        logo=read_logo(desk.options.logo) if desk.options.logo else None,
+    )
+
+
+def _notices(desk: Desk) -> Iterator[tuple[str, Banner]]:
+    if desk.options.reveal_secrets:
+        said = "The examiner chose not to mask secrets. It may hold working passwords, keys and tokens."
+        yield "UNMASKED: CONTAINS SECRETS", Banner(strong("This report is unmasked. ") + spans(said), Ink.DANGER)
+    if synthetic := [source for source in desk.contents.sources if source.synthetic]:
+        lead = (
+            "The evidence is synthetic. " if len(synthetic) == len(desk.contents.sources) else "A source is synthetic. "
+        )
+        said = "A program made it up. It describes no real person, computer or event."
+        yield "SYNTHETIC EVIDENCE", Banner(strong(lead) + spans(said), Ink.WARNING)
+
+
+def read_logo(path: Path) -> Logo:
+    """Only PNG and JPEG: an SVG can name other files."""
+    try:
+        with path.open("rb") as stream:
+            data = stream.read(MAX_LOGO + 1)
+    except OSError as error:
+        raise ContrailError(f"{path}: the logo cannot be read ({error.strerror})") from error
+    mime_type = next((name for start, name in _PICTURES.items() if data.startswith(start)), None)
+    if mime_type is None or len(data) > MAX_LOGO:
+        raise ContrailError(f"{path}: a logo must be a PNG or JPEG picture of at most {show_size(MAX_LOGO)}")
+    return Logo(mime_type, data)

@@ -1,0 +1,93 @@
+"""What the agent did, or asked to do, and on whose authority."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from contrail.case.views import ItemView
+from contrail.model.action import ActionKind
+from contrail.model.text import count, one_line
+from contrail.model.transcript import Outcome, ToolCall
+from contrail.reports import words
+from contrail.reports.blocks import Block, Column, Heading, Ink, Paragraph, Text
+from contrail.reports.desk import Desk, part_of
+from contrail.reports.options import Section
+from contrail.reports.spans import BREAK, brief, join, muted, spans, tables
+
+_ROWS = 1000
+_REPORT_EVERY = 500
+_KINDS = {
+    ActionKind.COMMAND: "Commands",
+    ActionKind.READ: "Files read or searched",
+    ActionKind.WRITE: "Files written",
+    ActionKind.URL: "Web addresses",
+    ActionKind.MCP: "MCP tools",
+    ActionKind.OTHER: "Other tools",
+}
+_REFUSED, _FLAGGED, _REST = "Denied or unfinished", "Flagged by Contrail", "Other commands, writes and outside calls"
+_LEADS = {
+    _REFUSED: "A denied call did not run. An unfinished one has no recorded result, so nothing shows whether it ran.",
+    _FLAGGED: "A flag is a rule’s reason to look. It is not a finding of intent or of harm.",
+    _REST: "Reading files and the agent’s own housekeeping are counted above, and not listed.",
+}
+
+
+def actions(desk: Desk) -> Iterator[Block]:
+    yield desk.chapter(Section.ACTIONS.heading, "actions")
+    tally: Counter[tuple[ActionKind, Outcome]] = Counter()
+    totals: Counter[str] = Counter()
+    rows: dict[str, list[tuple[Text, ...]]] = {title: [] for title in _LEADS}
+    for done, view in enumerate(desk.selection.actions()):
+        if done % _REPORT_EVERY == 0:
+            desk.progress(f"Writing the report: {done:,} actions", 0, 0)
+        if call := view.item.call:
+            kind = view.action.kind if view.action else ActionKind.OTHER
+            tally[kind, call.outcome] += 1
+            if title := _group(view, call, kind):
+                totals[title] += 1
+                if totals[title] <= _ROWS:
+                    rows[title].append(_row(view, call, desk))
+    lead = (
+        f"The records hold {count(tally.total(), 'tool call')}. A call that a fork copied from its parent counts once."
+    )
+    yield Paragraph(spans(lead if tally else "This report covers no tool call."), leads=bool(tally))
+    yield from _tally(tally)
+    columns = (desk.time_column(), Column("Action", 46), Column("Outcome", 21), Column("Source", 16))
+    for number, (title, lead) in enumerate(_LEADS.items(), 1):
+        if rows[title]:
+            cut = f" The first {part_of(_ROWS, totals[title], 'call')} are listed." if totals[title] > _ROWS else ""
+            yield Heading(2, "", title, f"actions-{number}")
+            yield Paragraph(spans(lead + cut), leads=True)
+            yield from tables(columns, rows[title])
+
+
+def _group(view: ItemView, call: ToolCall, kind: ActionKind) -> str | None:
+    if call.outcome in (Outcome.DENIED, Outcome.UNFINISHED):
+        return _REFUSED
+    if view.action and view.action.flags:
+        return _FLAGGED
+    return None if kind in (ActionKind.READ, ActionKind.OTHER) else _REST
+
+
+def _tally(tally: Counter[tuple[ActionKind, Outcome]]) -> Iterator[Block]:
+    columns = (Column("Kind", 40), *(Column(outcome.capitalize(), 15, right=True) for outcome in Outcome))
+    rows = (
+        (spans(name), *(spans(f"{n:,}", Ink.PLAIN if n else Ink.MUTED) for n in numbers))
+        for kind, name in _KINDS.items()
+        if any(numbers := [tally[kind, outcome] for outcome in Outcome])
+    )
+    return tables(columns, rows)
+
+
+def _row(view: ItemView, call: ToolCall, desk: Desk) -> tuple[Text, ...]:
+    flags = (
+        spans(one_line(f"{flag.name}: {flag.reason}", 240), Ink.WARNING)
+        for flag in (view.action.flags if view.action else ())
+    )
+    refusal = muted("Refusal: ") + brief(call.refusal, 200) if call.refusal else ()
+    what = join(spans("  "), muted(one_line(call.tool, 40)), brief(view.item.text, 240, mono=True))
+    return (
+        desk.time_cell(view.item.time),
+        join(BREAK, what, refusal, *flags),
+        join(BREAK, words.outcome(call), muted(words.authority(call)), words.status_word(view.item.status)),
+        join(BREAK, desk.call(view.ref), desk.cite(view.item.origins)),
+    )

@@ -1,0 +1,205 @@
+"""The card of each kind of transcript item, and of a remnant."""
+
+import json
+from collections.abc import Iterator
+from functools import partial
+
+from msgspec.structs import replace
+
+from contrail.case.views import FactView, ItemView
+from contrail.model.action import ActionKind
+from contrail.model.text import count, one_line, show_size
+from contrail.model.transcript import Attachment, Change, Checkpoint, Item, Kind, Outcome, ToolCall
+from contrail.reports import words
+from contrail.reports.blocks import Card, Ink, Quote, Text
+from contrail.reports.desk import Desk, part_of
+from contrail.reports.options import Depth
+from contrail.reports.spans import DOT, brief, code, diff, join, listing, muted, prose, spans, strong
+
+message = partial(prose, lines=1000, characters=40_000)
+_command = partial(listing, lines=200, characters=10_000)
+_output = partial(listing, lines=40, characters=4000)
+_change = partial(diff, lines=40, characters=4000)
+_aside = partial(prose, lines=12, characters=1200)
+_FILES_A_CHECKPOINT = 20
+_ATTACHMENTS = 20
+
+_SPEAKERS = {
+    Kind.PROMPT: ("User", Ink.USER),
+    Kind.REPLY: ("Copilot", Ink.AGENT),
+    Kind.REASONING: ("Copilot’s reasoning", Ink.MUTED),
+    Kind.SUBAGENT_PROMPT: ("Task given to a subagent by Copilot", Ink.MUTED),
+    Kind.SUBAGENT_REPLY: ("Subagent’s reply", Ink.MUTED),
+}
+_EVENTS = {
+    Kind.INJECTED: ("Injected by the program, not typed by the user", Ink.MUTED),
+    Kind.UNKNOWN: ("Event of an unknown type", Ink.WARNING),
+    Kind.FRAGMENT: ("Damaged bytes", Ink.DANGER),
+}
+_CALL_INKS = {Outcome.DENIED: Ink.DANGER, Outcome.UNFINISHED: Ink.WARNING}
+_PROPOSED = {
+    Outcome.DENIED: "Proposed change, not made",
+    Outcome.UNFINISHED: "Proposed change, not known to have been made",
+    Outcome.FAILED: "Proposed change; the call failed",
+}
+
+
+def item_card(view: ItemView, desk: Desk) -> Card:
+    item = view.item
+    if item.call:
+        card = _call(view, item.call, desk.options.detail)
+    elif item.checkpoint:
+        card = _checkpoint(item.checkpoint, desk)
+    elif item.kind in _SPEAKERS:
+        card = _message(view)
+    else:
+        card = _event(item)
+    time = desk.time(item.time, exact=True)
+    return replace(
+        card,
+        ink=Ink.DANGER if item.removed else card.ink,
+        time=f"no later than {time}" if time and item.time_is_bound else time,
+        remarks=join(DOT, card.remarks, *_standing(item), *_attached(item.attachments)),
+        extras=(*card.extras, *_selections(item.attachments)),
+        citation=desk.cite_in_full(item.origins),
+        anchor=desk.anchor(view.ref),
+        depth=2 if item.agent else card.depth,
+    )
+
+
+def fact_card(view: FactView, desk: Desk) -> Card:
+    fact = view.fact
+    time = desk.time(fact.time, exact=True)
+    return Card(
+        Ink.MUTED,
+        join(DOT, strong(words.capital(one_line(fact.kind))), code(one_line(fact.path or ""))),
+        f"{time} ({one_line(fact.time_meaning)})" if time and fact.time_meaning else time,
+        (_output if fact.path else message)(fact.text) if fact.text else None,
+        words.recovered(fact.status),
+        citation=desk.cite_in_full(fact.origins),
+    )
+
+
+def _message(view: ItemView) -> Card:
+    item = view.item
+    name, ink = _SPEAKERS[item.kind]
+    main = item.kind in (Kind.PROMPT, Kind.REPLY)
+    head = strong(name if view.number is None else f"{view.number:,}  {name}", ink if main else Ink.PLAIN)
+    about = (item.label if main and item.label != name else "", "" if item.kind is Kind.PROMPT else item.model or "")
+    return Card(
+        ink,
+        join(DOT, head, *(muted(one_line(text, 80)) for text in about)),
+        body=(message if main else _aside)(item.text) if item.text.strip() else None,
+        remarks=muted("" if item.text.strip() else "No text"),
+        depth=0 if main else 1,
+    )
+
+
+def _event(item: Item) -> Card:
+    label = one_line(item.label, 60)
+    if item.kind in _EVENTS:
+        name, ink = _EVENTS[item.kind]
+        body = listing(item.text, lines=6, characters=600) if item.text.strip() else None
+        return Card(ink, join(DOT, strong(name), muted(label)), body=body, depth=1)
+    head = strong(label or "Notice", Ink.MUTED)
+    if len(item.text) <= 80 and "\n" not in item.text:
+        return Card(Ink.MUTED, join(DOT, head, muted(item.text)), filled=False)
+    return Card(Ink.MUTED, head, body=_aside(item.text), filled=False)
+
+
+def _call(view: ItemView, call: ToolCall, detail: Depth) -> Card:
+    name = strong("User’s own command", Ink.USER) if call.by_user else strong(one_line(call.tool, 60))
+    server = muted(one_line(f"MCP server {call.mcp_server}", 80) if call.mcp_server else "")
+    flags = view.action.flags if view.action else ()
+    return Card(
+        _CALL_INKS.get(call.outcome, Ink.USER if call.by_user else Ink.MUTED),
+        join(DOT, name, server, words.outcome(call), muted(words.authority(call))),
+        body=_command(view.item.text) if view.item.text.strip() else None,
+        remarks=join(
+            DOT,
+            (call.refusal and spans("Refusal: ", Ink.DANGER) + brief(call.refusal, 400)) or (),
+            spans((flags and "Flagged by Contrail: " + one_line(", ".join(f.name for f in flags))) or "", Ink.WARNING),
+        ),
+        extras=tuple(_call_extras(view, call, detail)),
+        depth=0 if call.by_user else 1,
+    )
+
+
+def _call_extras(view: ItemView, call: ToolCall, detail: Depth) -> Iterator[Quote]:
+    ran = call.outcome is Outcome.RAN
+    if arguments := _arguments(view, call, detail):
+        yield _output(arguments, muted("Input"))
+    if call.diff and ran:
+        yield _change(call.diff, muted("Change"))
+    elif call.diff:
+        yield _output(call.diff, spans(_PROPOSED[call.outcome], Ink.DANGER))
+    if call.output and detail is Depth.OUTPUT:
+        yield _output(call.output, muted("Output" if ran else "Returned to the model"))
+
+
+def _arguments(view: ItemView, call: ToolCall, detail: Depth) -> str:
+    """Those that the card does not show already. A plain command, read or write speaks for itself."""
+    said = view.item.text
+    if not isinstance(call.arguments, dict):
+        text = "" if call.arguments is None else _value(call.arguments)
+        return "" if text in (said, call.diff) else text
+    obscure = view.action is None or view.action.kind in (ActionKind.MCP, ActionKind.OTHER)
+    every = obscure or (detail is Depth.OUTPUT and not call.diff)
+    values = ((name, _value(value)) for name, value in call.arguments.items() if every or name == "command")
+    return "\n".join(f"{name}: {value}" for name, value in values if value != said)
+
+
+def _value(value: object) -> str:
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=str)
+
+
+def _checkpoint(point: Checkpoint, desk: Desk) -> Card:
+    changed = point.changed or ()
+    if point.changed is None:
+        summary = spans("objects not collected", Ink.WARNING)
+    else:
+        summary = spans(f"{count(len(changed), 'file')} changed" if changed else "no file changed")
+    shown = changed[:_FILES_A_CHECKPOINT]
+    cut = part_of(len(shown), len(changed), "file") + " shown" if len(shown) < len(changed) else ""
+    name = "Checkpoint" if point.seq is None else f"Checkpoint {point.seq}"
+    return Card(
+        Ink.MUTED,
+        join(DOT, strong(name), code(one_line(point.commit[:10])), summary),
+        remarks=join(DOT, muted(one_line(point.agreement, 400)), muted(cut)),
+        extras=tuple(_file_change(change, desk) for change in shown),
+        depth=1,
+    )
+
+
+def _file_change(change: Change, desk: Desk) -> Quote:
+    tally = f"+{change.added:,} −{change.removed:,}" if change.added or change.removed else ""
+    about = (muted(one_line(text)) for text in (change.change, tally, change.note))
+    caption = join(DOT, code(one_line(change.path, 300)), *about, desk.cite(change.origins))
+    return _change(change.diff, caption) if change.diff else Quote((), caption)
+
+
+def _standing(item: Item) -> Iterator[Text]:
+    if item.removed:
+        yield strong("Removed from the conversation", Ink.DANGER)
+    yield words.recovered(item.status)
+    if item.partial:
+        yield strong("Only part of the text survives", Ink.WARNING)
+    if item.inherited:
+        yield muted("Copied from the parent session")
+    if item.agent:
+        yield spans("Subagent " + one_line(item.agent, 40), Ink.AGENT)
+    yield muted(words.capital(one_line(item.note, 600)))
+
+
+def _attached(attachments: tuple[Attachment, ...]) -> Iterator[Text]:
+    for each in attachments[:_ATTACHMENTS]:
+        about = (each.kind, "" if each.size is None else show_size(each.size), "not reproduced" if each.image else "")
+        yield muted(one_line(f"Attached: {each.path or each.name} ({', '.join(filter(None, about))})", 300))
+    if len(attachments) > _ATTACHMENTS:
+        yield muted(part_of(_ATTACHMENTS, len(attachments), "attachment") + " named")
+
+
+def _selections(attachments: tuple[Attachment, ...]) -> Iterator[Quote]:
+    for each in attachments[:_ATTACHMENTS]:
+        if each.text:
+            yield _output(each.text, muted("Attached text of " + one_line(each.name)))

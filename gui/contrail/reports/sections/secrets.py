@@ -1,0 +1,91 @@
+"""Each secret, and its journey through the records."""
+
+from collections.abc import Iterator, Sequence
+
+from contrail.case.views import SecretView, SightingView
+from contrail.model.text import MASK, MASK_CLOSE, MASK_OPEN, count, cut, one_line
+from contrail.reports import words
+from contrail.reports.blocks import Block, Column, Heading, Ink, Paragraph, Text
+from contrail.reports.desk import Desk, part_of
+from contrail.reports.options import Section
+from contrail.reports.spans import BREAK, DOT, code, fields, join, muted, spans, strong, tables
+
+_STOPS = 8
+_LEAD = 40
+
+
+def secrets(desk: Desk) -> Iterator[Block]:
+    yield desk.chapter(Section.SECRETS.heading, "secrets")
+    found = [secret for secret in desk.selection.secrets if not secret.false_alarm]
+    dismissed = len(desk.selection.secrets) - len(found)
+    values = count(len(found), "value that looks", "distinct values that look")
+    lead = f"Contrail found {values} like a password, key or token."
+    lead += " None was tested, so whether it works, or ever did, is not known." if found else ""
+    lead += f" The examiner judged {dismissed:,} more to be false alarms, which are not masked." if dismissed else ""
+    yield Paragraph(spans(lead), leads=bool(found))
+    columns = (
+        *(Column("Secret", 38), Column("Confidence", 12), desk.time_column("First seen")),
+        *(Column("Copies", 8, right=True), Column("Sent to the model", 12), Column("Outlived a deletion", 13)),
+    )
+    yield from tables(columns, (_row(secret, number, desk) for number, secret in enumerate(found, 1)))
+    for number, secret in enumerate(found, 1):
+        desk.progress("Writing the report: Secrets", number, len(found))
+        yield Heading(3, "", one_line(secret.label), f"secret-{number}", listed=False)
+        yield fields(
+            ("Value", code(cut(secret.value, 4000) if secret.value else "")),
+            ("Introduced by", words.sentence(secret.introduced_by)),
+            ("Advice", secret.advice),
+        )
+        yield from _journey(secret, desk)
+
+
+def _row(secret: SecretView, number: int, desk: Desk) -> tuple[Text, ...]:
+    return (
+        spans(MASK_OPEN + secret.label + MASK_CLOSE, link=f"secret-{number}"),
+        spans(secret.confidence),
+        desk.time_cell(min((stop.time for stop in secret.journey if stop.time), default=None)),
+        spans(f"{len(secret.journey):,}"),
+        strong("Yes", Ink.WARNING) if secret.sent_to_model else muted("Not seen"),
+        strong("Yes", Ink.DANGER) if secret.outlived_deletion else muted("No"),
+    )
+
+
+def _journey(secret: SecretView, desk: Desk) -> Iterator[Block]:
+    """Only copies within the selection are quoted, so that a narrow report gives nothing else away."""
+    stops = _telling([stop for stop in secret.journey if desk.selection.has_stop(secret, stop)])
+    columns = (desk.time_column(), Column("Place", 21), Column("Surrounding text", 46), Column("Source", 16))
+    yield from tables(columns, (_stop(stop, secret, desk) for stop in stops))
+    if len(stops) < len(secret.journey):
+        said = f"Shown: {part_of(len(stops), len(secret.journey), 'copy', 'copies')}. The JSON export lists them all."
+        yield Paragraph(muted(said), small=True)
+
+
+def _telling(stops: Sequence[SightingView]) -> Sequence[SightingView]:
+    """Of a long journey, the first copy of each kind of place and fate."""
+    if len(stops) <= _STOPS:
+        return stops
+    firsts: dict[tuple[str, bool, bool], SightingView] = {}
+    for stop in stops:
+        firsts.setdefault((stop.place, stop.sent_to_model, stop.outlived_deletion), stop)
+    return list(firsts.values())
+
+
+def _stop(stop: SightingView, secret: SecretView, desk: Desk) -> tuple[Text, ...]:
+    fate = (
+        spans("sent to the model" * stop.sent_to_model, Ink.WARNING),
+        spans("outlived a deletion" * stop.outlived_deletion, Ink.DANGER),
+        words.status_word(stop.status),
+    )
+    return (
+        desk.time_cell(stop.time),
+        join(BREAK, join(DOT, spans(words.capital(stop.place)), desk.session(stop.session)), *fate),
+        spans(_around(stop.context, secret)),
+        desk.cite(stop.origins),
+    )
+
+
+def _around(context: str, secret: SecretView) -> str:
+    line = one_line(context, 600)
+    start = line.find(secret.label if secret.value is None else secret.value[:12]) - _LEAD
+    start = next((mask.start() for mask in MASK.finditer(line) if mask.start() < start < mask.end()), start)
+    return cut("…" + line[start:] if start > 0 else line, 120)

@@ -1,0 +1,159 @@
+"""Sessions as conversations: the deleted ones with what survives of them, and the rest."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+from contrail.case.views import FactView, Ref, SessionView
+from contrail.model.session import Session, State
+from contrail.model.text import count, one_line
+from contrail.model.transcript import Kind
+from contrail.reports import words
+from contrail.reports.blocks import Banner, Block, Column, Fields, Heading, Ink, Paragraph, Text
+from contrail.reports.desk import Desk, part_of
+from contrail.reports.options import Depth, Section
+from contrail.reports.sections.cards import item_card
+from contrail.reports.spans import BREAK, DOT, brief, code, fields, join, muted, spans, strong, tables
+
+_ASIDES = frozenset({Kind.BOOKKEEPING, Kind.REASONING})
+HIDDEN = {
+    Depth.CONVERSATION: frozenset(Kind) - {Kind.PROMPT, Kind.REPLY, Kind.FRAGMENT},
+    Depth.CALLS: _ASIDES,
+    Depth.OUTPUT: frozenset({Kind.BOOKKEEPING}),
+}
+_NOUNS = {
+    Kind.TOOL_CALL: ("tool call", ""),
+    Kind.REASONING: ("passage of reasoning", "passages of reasoning"),
+    Kind.SUBAGENT_PROMPT: ("task for a subagent", "tasks for subagents"),
+    Kind.SUBAGENT_REPLY: ("subagent’s reply", "subagents’ replies"),
+    Kind.INJECTED: ("injected message", ""),
+    Kind.NOTICE: ("notice", ""),
+    Kind.CHECKPOINT: ("checkpoint", ""),
+    Kind.BOOKKEEPING: ("bookkeeping event", ""),
+    Kind.UNKNOWN: ("unknown event", ""),
+}
+_REPORT_EVERY = 100
+_REMNANTS = 500
+_TITLES = 12
+
+
+def deleted(desk: Desk) -> Iterator[Block]:
+    yield desk.chapter(Section.DELETED.heading, "deleted")
+    views = [view for view in desk.selection.sessions if view.session.state is State.DELETED]
+    remnants: dict[Ref | None, list[FactView]] = defaultdict(list)
+    refs = {view.ref for view in views}
+    for remnant in desk.selection.facts(remnants=True):
+        remnants[remnant.session if remnant.session in refs else None].append(remnant)
+    if views:
+        lead = (
+            f"The transcript of {count(len(views), 'session')} is gone, while other records show use. Each is rebuilt "
+            "below from those records, and may be incomplete. The records do not show who or what deleted a session: "
+            "the app also deletes sessions by itself."
+        )
+    else:
+        lead = "No deleted session was found in what this report covers."
+    yield Paragraph(spans(lead), leads=bool(views))
+    for done, view in enumerate(views):
+        yield from session(view, desk, done, len(views))
+        if remnants[view.ref]:
+            yield Heading(3, "", "Other records of this session", listed=False)
+            yield from _remnants(remnants[view.ref], desk, named=False)
+    if remnants[None]:
+        yield Heading(2, "", "Other remnants", "remnants")
+        lead = "These also survive of something deleted or overwritten, and belong to none of the deleted sessions."
+        yield Paragraph(spans(lead), leads=True)
+        yield from _remnants(remnants[None], desk, named=True)
+
+
+def transcripts(desk: Desk) -> Iterator[Block]:
+    yield desk.chapter(Section.TRANSCRIPTS.heading, "transcripts")
+    views = [view for view in desk.selection.sessions if view.ref in desk.quoted]
+    if desk.has(Section.DELETED):
+        views = [view for view in views if view.session.state is not State.DELETED]
+    output = "" if desk.options.detail is Depth.OUTPUT else " The output of tool calls is left out."
+    lead = f"{count(len(views), 'transcript')}. Text is quoted as it was stored, Markdown signs included.{output}"
+    yield Paragraph(spans(lead if views else "This report covers no surviving transcript."), leads=bool(views))
+    for done, view in enumerate(views):
+        yield from session(view, desk, done, len(views))
+
+
+def session(view: SessionView, desk: Desk, done: int = 0, total: int = 1) -> Iterator[Block]:
+    yield Heading(2, desk.label(view.ref), one_line(view.name, 90), desk.anchor(view.ref))
+    yield _about(view, desk)
+    if view.session.state is State.DELETED:
+        yield from _deletion(view.session, desk)
+    elif view.session.state is not State.PRESENT:
+        yield Banner(spans(words.sentence(view.session.reason)), Ink.WARNING)
+    outline, hidden = desk.contents.outline(view.ref), HIDDEN[desk.options.detail]
+    positions, shown = outline.positions(hidden), 0
+    for item in desk.selection.items(view.ref, positions):
+        if shown % _REPORT_EVERY == 0:
+            desk.progress(f"Writing the transcript of {desk.label(view.ref)}", done, total)
+        shown += 1
+        yield item_card(item, desk)
+    left_out = [count(n, *nouns) for kind, nouns in _NOUNS.items() if kind in hidden and (n := outline.count(kind))]
+    if shown < len(positions):
+        left_out.append(f"{count(len(positions) - shown, 'item')} outside the chosen period or tags")
+    if left_out:
+        said = f"Shown: {part_of(shown, len(outline.codes), 'item')}. Left out: {words.series(left_out)}."
+        yield Paragraph(muted(said), small=True)
+    elif not shown:
+        yield Paragraph(muted("None of its turns was found."), small=True)
+
+
+def _about(view: SessionView, desk: Desk) -> Fields:
+    record = view.session
+    titles = [f"“{one_line(title, 120)}”" for title in record.earlier_titles[:_TITLES]]
+    if len(record.earlier_titles) > _TITLES:
+        titles.append(f"{len(record.earlier_titles) - _TITLES:,} more")
+    client = " ".join(filter(None, (record.client, record.version)))
+    marks = ("archived" if record.archived else "", "synced to GitHub" if record.synced else "")
+    return fields(
+        ("Session id", code(one_line(record.id))),
+        ("Account", _dotted(view.home.name, client, record.model, *marks)),
+        ("Project", _dotted("General chat" if record.general_chat else record.project, record.branch)),
+        ("Period", desk.period(record.started, record.ended)),
+        ("Forked from", code(one_line(record.forked_from or ""))),
+        ("Earlier titles", words.series(titles)),
+    )
+
+
+def _dotted(*texts: str | None) -> Text:
+    return join(DOT, *(spans(one_line(text)) for text in texts if text))
+
+
+def _deletion(record: Session, desk: Desk) -> Iterator[Block]:
+    deletion = record.deleted
+    lead = strong(f"This session was deleted {words.deletion_time(deletion, desk.time)}.")
+    basis = f"Basis: {deletion.basis}" if deletion and deletion.basis else ""
+    rest = spans(" ".join(words.sentence(text) for text in (basis, record.reason) if text))
+    yield Banner(join(BREAK, lead, join(spans(" "), rest, desk.cite(deletion.origins if deletion else ()))), Ink.DANGER)
+    rows = (
+        (
+            spans(store.store),
+            strong("Yes", Ink.GOOD) if store.held else spans("No", Ink.DANGER),
+            brief(store.detail, 300),
+        )
+        for store in record.survival
+    )
+    yield from tables((Column("Store", 26), Column("Still holds it", 16), Column("What was found", 58)), rows)
+
+
+def _remnants(views: Sequence[FactView], desk: Desk, *, named: bool) -> Iterator[Block]:
+    if len(views) > _REMNANTS:
+        said = f"The first {part_of(_REMNANTS, len(views), 'record')}. The JSON export has them all."
+        yield Paragraph(muted(said), small=True, leads=True)
+    columns = (desk.time_column(), Column("Kind", 17), Column("Text", 50), Column("Source", 16))
+    rows = (
+        (
+            desk.time_cell(view.fact.time),
+            join(BREAK, brief(view.fact.kind, 60), words.status_word(view.fact.status)),
+            join(BREAK, brief(view.fact.text, 600), _owner(view, desk) if named else ()),
+            desk.cite(view.fact.origins),
+        )
+        for view in views[:_REMNANTS]
+    )
+    yield from tables(columns, rows)
+
+
+def _owner(view: FactView, desk: Desk) -> Text:
+    return muted("Session ") + desk.session(view.session) if view.session else ()

@@ -1,0 +1,117 @@
+"""Turns masked text into spans, quotes and tables, and says what it cuts."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby, islice
+
+from contrail.model.text import MASK, count, cut, one_line, visible
+from contrail.reports.blocks import Column, Fields, Ink, Passage, Quote, Span, Style, Table, Text
+
+_ACCENTS = re.compile(rf"(?P<mask>{MASK.pattern})|‹U\+[0-9A-F]{{4,6}}›")
+_ROWS_A_TABLE = 250
+DOT = (Span(" · ", Ink.MUTED),)
+BREAK = (Span("\n"),)
+
+
+def spans(text: object, ink: Ink = Ink.PLAIN, *, bold: bool = False, mono: bool = False, link: str = "") -> Text:
+    """Hidden characters are spelled out, and they and masks become chips. None and "" give nothing."""
+    shown = "" if text is None else visible(str(text)).replace("\r\n", "\n")
+    found, at = [], 0
+    for match in _ACCENTS.finditer(shown):
+        found.append(Span(shown[at : match.start()], ink, bold, mono, link))
+        found.append(Span(match[0], Ink.MASK if match["mask"] else Ink.SPELLED, False, mono, link))
+        at = match.end()
+    found.append(Span(shown[at:], ink, bold, mono, link))
+    return tuple(span for span in found if span.text)
+
+
+def muted(text: object) -> Text:
+    return spans(text, Ink.MUTED)
+
+
+def strong(text: object, ink: Ink = Ink.PLAIN) -> Text:
+    return spans(text, ink, bold=True)
+
+
+def code(text: object) -> Text:
+    return spans(text, mono=True)
+
+
+def brief(text: str, limit: int, *, mono: bool = False) -> Text:
+    """One line for a table, with the length of the whole if it is cut."""
+    line = one_line(text, limit)
+    shortened = len(line) > limit and line.endswith("…")
+    return spans(line, mono=mono) + muted(f" [of {count(len(text), 'character')}]" if shortened else "")
+
+
+def join(separator: Text, *texts: Text) -> Text:
+    joined: Text = ()
+    for text in filter(None, texts):
+        joined += (separator if joined else ()) + text
+    return joined
+
+
+def plain(text: Text) -> str:
+    return "".join(span.text for span in text)
+
+
+def fields(*rows: tuple[str, Text | str | None]) -> Fields:
+    """Rows without a value are left out."""
+    return Fields(tuple((name, value if isinstance(value, tuple) else spans(value)) for name, value in rows if value))
+
+
+def tables(columns: Sequence[Column], rows: Iterable[Sequence[Text]]) -> Iterator[Table]:
+    """A long table comes in pieces, so that it streams and can cross volumes."""
+    remaining = iter(rows)
+    while piece := tuple(map(tuple, islice(remaining, _ROWS_A_TABLE))):
+        yield Table(tuple(columns), piece)
+
+
+def prose(text: str, caption: Text = (), *, lines: int, characters: int) -> Quote:
+    """Markdown stays as typed, since rendering it loses characters; its code and tables get a fixed width."""
+    kept, omitted = _first(text, lines, characters)
+    return Quote(_passages(zip(_prose_styles(kept), kept, strict=True)), caption, omitted)
+
+
+def listing(text: str, caption: Text = (), *, lines: int, characters: int) -> Quote:
+    kept, omitted = _first(text, lines, characters)
+    return Quote(_passages((Style.CODE, line) for line in kept), caption, omitted)
+
+
+def diff(text: str, caption: Text = (), *, lines: int, characters: int) -> Quote:
+    kept, omitted = _first(text, lines, characters)
+    return Quote(_passages(zip(_diff_styles(kept), kept, strict=True)), caption, omitted)
+
+
+def _first(text: str, lines: int, characters: int) -> tuple[list[str], str]:
+    whole = text.replace("\r\n", "\n").strip("\n")
+    kept = cut(whole, characters).split("\n", lines)[:lines]
+    shown = "\n".join(kept)
+    if shown == whole:
+        return kept, ""
+    if (total := whole.count("\n") + 1) > len(kept):
+        return kept, f"Shortened: the first {len(kept):,} of {total:,} lines."
+    return kept, f"Shortened: the first {len(shown) - 1:,} of {len(whole):,} characters."
+
+
+def _passages(lines: Iterable[tuple[Style, str]]) -> tuple[Passage, ...]:
+    return tuple(
+        Passage(style, spans("\n".join(line for _, line in group)))
+        for style, group in groupby(lines, key=lambda pair: pair[0])
+    )
+
+
+def _prose_styles(lines: Sequence[str]) -> Iterator[Style]:
+    fenced = False
+    for line in lines:
+        fence = line.lstrip().startswith("```") and line.count("```") == 1
+        yield Style.CODE if fenced or fence or line.startswith("|") else Style.PROSE
+        fenced ^= fence
+
+
+def _diff_styles(lines: Sequence[str]) -> Iterator[Style]:
+    for line in lines:
+        if line.startswith(("+++ ", "--- ")):
+            yield Style.CODE
+        else:
+            yield {"+": Style.ADDED, "-": Style.REMOVED}.get(line[:1], Style.CODE)

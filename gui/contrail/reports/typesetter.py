@@ -1,0 +1,82 @@
+"""Runs typst in a child process, which Cancel can end and whose memory goes with it.
+
+The report travels through a pipe as JSON data, and the PDF comes back the same way: no file is made.
+"""
+
+import json
+import multiprocessing
+from collections.abc import Callable
+from datetime import datetime
+from multiprocessing.connection import Connection
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from contrail.model.text import code_point, one_line
+from contrail.resources import resource
+
+if TYPE_CHECKING:
+    from typst import Fonts
+
+BREAK = "\u200b"
+"""Where a long string may wrap. Evidence cannot hold one, since hidden characters are spelled out."""
+_POLL_SECONDS = 0.1
+
+
+class TypesetError(Exception):
+    """typst made no PDF. The caller adds the name of the file."""
+
+
+def typeset(volume: bytes, made: datetime, waiting: Callable[[], None]) -> bytes:
+    """`waiting` is called ten times a second, and stops the work by raising."""
+    context = multiprocessing.get_context("spawn")
+    receiver, sender = context.Pipe(duplex=False)
+    child = context.Process(target=_serve, args=(sender, volume, int(made.timestamp())), daemon=True)
+    with receiver:
+        with sender:
+            child.start()
+        try:
+            while not receiver.poll(_POLL_SECONDS):
+                waiting()
+            result = receiver.recv()
+        except (EOFError, OSError):
+            raise TypesetError("the typesetter stopped, perhaps for lack of memory") from None
+        finally:
+            child.kill()
+            child.join()
+    if isinstance(result, str):
+        raise TypesetError(f"the typesetter failed: {one_line(result)}")
+    return bytes(result)
+
+
+def _serve(sender: Connection, volume: bytes, timestamp: int) -> None:
+    import typst
+
+    try:
+        sender.send(compile_pdf(volume.decode(), timestamp))
+    except typst.TypstError as error:
+        sender.send(error.message)
+
+
+def compile_pdf(volume: str, timestamp: int, *, system_fonts: bool = True) -> bytes:
+    import fontpkg_source_sans_3
+    import typst
+
+    fonts = typst.Fonts(system_fonts, True, [str(Path(fontpkg_source_sans_3.__file__).parent)])
+    volume = volume.translate({ord(each): code_point(each) for each in _without_glyphs(volume, fonts)})
+    return typst.compile(
+        str(resource("templates", "report.typ")),
+        font_paths=fonts,
+        sys_inputs={"volume": volume},
+        timestamp=timestamp,
+        pdf_tags=False,
+    )
+
+
+def _without_glyphs(text: str, fonts: "Fonts") -> list[str]:
+    """The characters that no font here can draw. typst itself is asked, since it chooses the fonts."""
+    import typst
+
+    asked = {"characters": json.dumps(sorted(each for each in set(text) if each > "\x7f" and each != BREAK))}
+    probe = str(resource("templates", "glyphs.typ"))
+    missing: list[str] = json.loads(typst.query(probe, "<missing>", "value", True, font_paths=fonts, sys_inputs=asked))
+    return missing

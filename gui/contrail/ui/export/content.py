@@ -1,0 +1,120 @@
+"""The half of the export dialog that says what the file is like."""
+
+from pathlib import Path
+
+from PySide6.QtCore import QLocale, QSettings, Signal
+from PySide6.QtWidgets import QCheckBox, QComboBox, QFormLayout, QGridLayout, QHBoxLayout, QLineEdit, QWidget
+
+from contrail.reports import FORMATS, Depth, Options, Paper, Section
+from contrail.ui.widgets import button, choose_open, label, named
+
+_REPORTS = (".pdf", ".html")
+_HINTS = {
+    ".pdf": "To print and sign. A very long report comes in volumes.",
+    ".html": "One file for any browser. It runs and loads nothing.",
+    ".md": "The conversations alone, as plain text.",
+    ".json": "Every record in full, with citations that can be checked.",
+    ".csv": "Every dated record, for a spreadsheet or Timesketch.",
+    ".jsonl": "Every dated record, for Timesketch or scripts.",
+}
+
+
+class ContentBox(QWidget):
+    changed = Signal()
+
+    def __init__(self, settings: QSettings) -> None:
+        super().__init__()
+        self._settings = settings
+        self.format = _choices("Format", {suffix: f"{name} ({suffix})" for suffix, name in FORMATS.items()})
+        self.detail = _choices("Transcripts", {depth.value: depth.words for depth in Depth})
+        self.paper = _choices("Paper", {Paper.A4.value: "A4", Paper.LETTER.value: "Letter"})
+        self.logo = named(QLineEdit(placeholderText="None", clearButtonEnabled=True), "Logo")
+        self.browse = button("Choose…", self._choose_logo)
+        self.apart = QCheckBox("A file for each session")
+        self.sections = {section: QCheckBox(section.heading) for section in Section}
+        self._hint = label(role="muted")
+        self._arrange()
+        self._restore()
+        self.format.currentIndexChanged.connect(self._update)
+        self._update()
+
+    @property
+    def suffix(self) -> str:
+        return str(self.format.currentData())
+
+    @property
+    def options(self) -> Options:
+        logo = self.logo.text().strip()
+        return Options(
+            sections=frozenset(section for section, box in self.sections.items() if box.isChecked()),
+            detail=Depth(self.detail.currentData()),
+            paper=Paper(self.paper.currentData()),
+            logo=Path(logo) if logo and self.logo.isEnabled() else None,
+            file_per_session=self.apart.isChecked(),
+        )
+
+    def remember(self) -> None:
+        for key, box in self._combos().items():
+            self._settings.setValue(key, box.currentData())
+        left_out = " ".join(section for section, box in self.sections.items() if not box.isChecked())
+        self._settings.setValue("export/without", left_out)
+        self._settings.setValue("export/logo", self.logo.text())
+        self._settings.setValue("export/apart", self.apart.isChecked())
+
+    def _restore(self) -> None:
+        letter = QLocale().territory() in (QLocale.Country.UnitedStates, QLocale.Country.Canada)
+        usual = {"export/detail": Depth.CALLS.value, "export/paper": (Paper.LETTER if letter else Paper.A4).value}
+        for key, combo in self._combos().items():
+            combo.setCurrentIndex(max(0, combo.findData(self._settings.value(key, usual.get(key)))))
+        left_out = str(self._settings.value("export/without", "")).split()
+        for section, box in self.sections.items():
+            box.setChecked(section not in left_out)
+        self.logo.setText(str(self._settings.value("export/logo", "")))
+        self.apart.setChecked(bool(self._settings.value("export/apart", False, bool)))
+
+    def _combos(self) -> dict[str, QComboBox]:
+        return {"export/format": self.format, "export/detail": self.detail, "export/paper": self.paper}
+
+    def _arrange(self) -> None:
+        logo, grid = QHBoxLayout(), QGridLayout()
+        logo.addWidget(self.logo, 1)
+        logo.addWidget(self.browse)
+        half = (len(self.sections) + 1) // 2
+        for number, box in enumerate(self.sections.values()):
+            grid.addWidget(box, number % half, number // half)
+        form = QFormLayout(self)
+        form.setContentsMargins(0, 0, 0, 0)
+        form.setSpacing(7)
+        form.addRow(label("Format", "heading"))
+        form.addRow(self.format)
+        form.addRow(self._hint)
+        form.addRow("T&ranscripts", self.detail)
+        form.addRow("", self.apart)
+        form.addRow("P&aper", self.paper)
+        form.addRow("Logo", logo)
+        heading = label("Sections", "heading")
+        heading.setContentsMargins(0, 8, 0, 0)
+        form.addRow(heading)
+        form.addRow(grid)
+        form.addRow(label("Evidence, method and limitations are always included.", "muted"))
+
+    def _update(self) -> None:
+        suffix = self.suffix
+        self._hint.setText(_HINTS[suffix])
+        for widget in (self.logo, self.browse, *self.sections.values()):
+            widget.setEnabled(suffix in _REPORTS)
+        self.detail.setEnabled(suffix in (*_REPORTS, ".md"))
+        self.apart.setEnabled(suffix == ".md")
+        self.paper.setEnabled(suffix == ".pdf")
+        self.changed.emit()
+
+    def _choose_logo(self) -> None:
+        if path := choose_open(self, "Choose a logo", "Pictures (*.png *.jpg *.jpeg)"):
+            self.logo.setText(str(path))
+
+
+def _choices(name: str, choices: dict[str, str]) -> QComboBox:
+    box = named(QComboBox(), name)
+    for value, words in choices.items():
+        box.addItem(words, value)
+    return box

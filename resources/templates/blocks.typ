@@ -1,0 +1,146 @@
+// How each block of the report model (reports/blocks.py) is drawn.
+#let data = json(bytes(sys.inputs.volume))
+
+#let sans = ("Source Sans 3", "DejaVu Sans Mono")
+#let mono = ("DejaVu Sans Mono", "Source Sans 3")
+#let navy = rgb("#16345f")
+#let rule = rgb("#c9d0da")
+#let hairline = 0.4pt + rule
+#let inks = (
+  plain: rgb("#1d2430"), muted: rgb("#5a6577"), good: rgb("#1a7a3e"), warning: rgb("#8f5a00"), danger: rgb("#b3261e"),
+  user: rgb("#1d5fc2"), agent: rgb("#6a44bd"), examiner: rgb("#0b6b6b"), mask: rgb("#754a00"), spelled: rgb("#b3261e"),
+)
+#let fills = (
+  muted: rgb("#f4f6f8"), good: rgb("#e6f5eb"), warning: rgb("#fef5df"), danger: rgb("#fdeeec"), user: rgb("#edf3fe"),
+  agent: rgb("#f6f4fc"), examiner: rgb("#e5f4f3"), mask: rgb("#fde3ad"), spelled: rgb("#fbdcd8"),
+  added: rgb("#dff3e5"), removed: rgb("#fbe3e0"),
+)
+
+// An empty box lets a long string wrap without adding a character to what is searched or copied.
+#let wrapping(string) = if "\u{200b}" in string { string.split("\u{200b}").map(text).join(box()) } else { string }
+
+#let span((string, ink, bold, fixed, target)) = {
+  let body = wrapping(string)
+  if bold { body = text(weight: 600, body) }
+  if fixed { body = text(0.86em, font: mono, body) }
+  if ink in ("mask", "spelled") { body = highlight(fill: fills.at(ink), radius: 1.5pt, top-edge: 0.85em, bottom-edge: -0.25em, body) }
+  if ink != "plain" { body = text(inks.at(ink), body) }
+  if target in data.anchors { link(label(target), text(inks.user, body)) } else { body }
+}
+#let spans(all) = all.map(span).join()
+#let anchored(node, body) = if node.anchor == "" { body } else [#body#label(node.anchor)]
+
+#let title(node) = {
+  if node.new_page { pagebreak(weak: true) }
+  let number = if node.number != "" { box(width: if node.level == 1 { 1.5em } else { auto }, node.number) + " " }
+  anchored(node, heading(level: node.level, outlined: node.listed, bookmarked: node.level < 3, number + wrapping(node.text)))
+}
+
+#let paragraph(node) = block(sticky: node.leads, text(if node.small { 8.5pt } else { 10pt }, spans(node.text)))
+
+#let banner(node) = block(
+  width: 100%, inset: (x: 9pt, y: 8pt), fill: fills.at(node.ink), stroke: (left: 2.5pt + inks.at(node.ink)),
+  breakable: false, text(9.5pt, spans(node.text)),
+)
+
+#let fields(node, size: 9.5pt, gap: 6.5pt) = {
+  set text(size)
+  set par(leading: 0.5em)
+  block(sticky: node.rows.len() < 8, grid(
+    columns: (9.2em, 1fr), row-gutter: gap, column-gutter: 6pt,
+    ..node.rows.map(((name, value)) => (text(inks.muted, name), spans(value))).flatten(),
+  ))
+}
+
+#let tiles(node) = grid(
+  columns: node.tiles.map(_ => 1fr), gutter: 5pt, inset: (x: 8pt, y: 9pt), fill: fills.muted,
+  ..node.tiles.map(tile => stack(
+    spacing: 7pt, text(17pt, inks.at(tile.ink), weight: 600, tile.number), text(8.5pt, inks.muted, tile.label),
+  )),
+)
+
+#let chart(node) = block(breakable: false, {
+  set text(8pt, inks.muted)
+  let bar(count) = if count > 0 { rect(width: 100%, height: calc.max(1pt, 84pt * count / node.peak), fill: inks.user) }
+  block(below: 5pt, stroke: (bottom: 0.6pt + inks.muted), grid(
+    columns: node.counts.map(_ => 1fr), rows: 84pt, column-gutter: 1.5pt, align: bottom, ..node.counts.map(bar),
+  ))
+  block(below: 7pt, node.ticks.map(text).join(h(1fr)))
+  node.caption
+})
+
+#let rows(node) = {
+  set text(8.5pt)
+  set par(leading: 0.5em)
+  table(
+    columns: node.columns.map(column => column.width * 1fr),
+    align: node.columns.map(column => if column.right { right } else { left }),
+    inset: (x: 4pt, y: 4.5pt),
+    stroke: (x: none, top: none, bottom: hairline),
+    fill: (_, y) => if y == 0 { rgb("#e9edf3") },
+    table.header(..node.columns.map(column => text(8pt, navy, weight: 600, column.title))),
+    ..node.rows.map(row => row.map(cell => table.cell(breakable: cell.any(span => span.first().len() > 1200), spans(cell)))).join(),
+  )
+}
+
+#let passage((style, body)) = if style == "prose" {
+  block(spacing: 6pt, spans(body))
+} else {
+  block(
+    width: 100%, spacing: 4.4pt, outset: (x: 3pt, y: 2.2pt), fill: fills.at(style, default: none),
+    text(7.6pt, font: mono, if body == () { " " } else { spans(body) }),
+  )
+}
+
+#let quotation(quote) = {
+  for each in quote.passages { passage(each) }
+  if quote.omitted != "" { block(above: 6pt, text(8pt, inks.warning, quote.omitted)) }
+}
+
+#let extra(quote) = {
+  block(above: 7pt, below: 4pt, sticky: quote.passages != (), text(8pt, spans(quote.caption)))
+  if quote.passages != () {
+    block(width: 100%, above: 4pt, below: 5pt, inset: (x: 5pt, y: 4pt), fill: white, stroke: hairline, quotation(quote))
+  }
+}
+
+// A short card stays on one page with its citation.
+#let is-long(node) = {
+  let quotes = node.extras + if node.body != none { (node.body,) }
+  let strings = quotes.map(quote => quote.passages.map(each => each.last().map(array.first))).flatten()
+  let lines = strings.map(string => string.len() / 80 + string.split("\n").len()).sum(default: 0)
+  lines + 2 * quotes.len() + node.remarks.len() > 14
+}
+
+#let card(node) = {
+  set text(9.5pt)
+  set par(leading: 0.52em)
+  let head = grid(
+    columns: (1fr, auto), column-gutter: 8pt, text(8.8pt, spans(node.head)), text(7.8pt, inks.muted, node.time),
+  )
+  let body = {
+    block(sticky: true, below: 6pt, anchored(node, head))
+    if node.body != none { quotation(node.body) }
+    if node.remarks != () { block(spacing: 6pt, text(8.3pt, spans(node.remarks))) }
+    for each in node.extras { extra(each) }
+    if node.citation != () { block(above: 5pt, width: 100%, align(right, text(7pt, spans(node.citation)))) }
+  }
+  let bar = if node.ink == "muted" { rule } else { inks.at(node.ink) }
+  block(spacing: 4pt, inset: (left: node.depth * 12pt), block(
+    width: 100%, inset: (x: 8pt, top: if node.filled { 6pt } else { 3pt }, bottom: if node.filled { 5pt } else { 2pt }),
+    breakable: is-long(node), fill: if node.filled { fills.at(node.ink) }, stroke: if node.filled { (left: 2pt + bar) }, body,
+  ))
+}
+
+#let signature(node) = block(breakable: false, grid(
+  columns: (1fr, 1fr), column-gutter: 24pt, row-gutter: 8pt,
+  ..node.lines.map(((caption, known)) => {
+    block(width: 100%, height: 34pt, below: 5pt, inset: (bottom: 5pt), stroke: (bottom: 0.6pt), align(bottom, known))
+    text(8.5pt, inks.muted, caption)
+  }),
+))
+
+#let draw = (
+  Heading: title, Paragraph: paragraph, Banner: banner, Fields: fields, Tiles: tiles, Chart: chart, Table: rows,
+  Card: card, Signature: signature, Bullets: node => list(tight: false, spacing: 0.8em, ..node.entries.map(spans)),
+)

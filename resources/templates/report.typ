@@ -1,0 +1,55 @@
+// One volume of a report. All its text arrives as JSON strings, which typst never reads as markup.
+#import "blocks.typ": *
+
+#let cover = data.cover
+#let volume = if data.volumes > 1 { "Volume " + str(data.volume) + " of " + str(data.volumes) }
+
+#set document(title: cover.title + ", " + cover.case, author: cover.author)
+#set text(font: sans, size: 10pt, fill: inks.plain, lang: "en", region: "gb", hyphenate: false, ligatures: false)
+#set par(leading: 0.6em, spacing: 0.95em, linebreaks: "simple")
+#set page(
+  paper: data.paper,
+  margin: (x: 20mm, top: 20mm, bottom: 22mm),
+  header: align(center, text(8pt, inks.danger, weight: 600, tracking: 0.6pt, cover.stamp)),
+  footer: context {
+    set text(8pt, inks.muted)
+    line(length: 100%, stroke: hairline)
+    v(-4pt)
+    cover.case
+    h(1fr)
+    if volume != none [#volume · ]
+    [Page #here().page() of #counter(page).final().first()]
+  },
+)
+
+#show heading: set text(weight: 600)
+#show heading.where(level: 1): it => block(
+  above: 26pt, below: 11pt, sticky: true, width: 100%, inset: (bottom: 6pt), stroke: (bottom: 0.8pt + navy),
+  text(16pt, navy, it.body),
+)
+#show heading.where(level: 2): it => block(above: 20pt, below: 9pt, sticky: true, text(12.5pt, navy, it.body))
+#show heading.where(level: 3): it => block(above: 15pt, below: 8pt, sticky: true, text(10.5pt, it.body))
+#set outline.entry(fill: repeat(text(rule)[.], gap: 0.2em))
+#show outline.entry.where(level: 1): set block(above: 7.5pt)
+#show outline.entry.where(level: 1): set text(weight: 600)
+#show outline.entry.where(level: 2): set block(above: 5pt)
+#show outline.entry.where(level: 2): set text(9pt)
+
+// The cover.
+#block(height: 42mm, if data.logo != none { image(bytes(data.logo), height: 20mm, width: auto, fit: "contain") })
+#text(32pt, navy, weight: 600, cover.title)
+#v(-16pt)
+#text(15pt, inks.muted, (cover.subtitle, volume).filter(each => each != none).join(" · "))
+#v(4pt)
+#line(length: 100%, stroke: 1.5pt + navy)
+#v(8pt)
+#fields(cover.fields, size: 11pt, gap: 13pt)
+#v(14pt)
+#for notice in cover.notices { banner(notice) }
+#v(1fr)
+#text(9pt, inks.muted, "Made with " + cover.generator)
+#pagebreak()
+
+#outline(title: "Contents", depth: 2, indent: 1.8em)
+
+#for node in data.blocks { draw.at(node.type)(node) }

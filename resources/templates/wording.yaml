@@ -1,0 +1,76 @@
+# The fixed text of every report.
+
+guide:
+  Citations: >-
+    F12:4096+356 means 356 bytes of file F12, starting 4,096 bytes from its beginning. The file manifest gives each
+    file’s path and hash. S3 is a session, and T1 an item that the examiner tagged.
+  Masks: >-
+    Passwords, keys and tokens are taken out of the text, not covered up. A label such as ⟦Example key #0⟧ stands in
+    their place, and one value has one label throughout.
+  Secrets: Passwords, keys and tokens are printed as they were found.
+  Recovered text: >-
+    Text from a deleted or older record, or from a file’s free space, says so beside it. A time marked “no later
+    than” is a limit, not the moment itself.
+  Hidden characters: >-
+    A character that is invisible, or that no font can draw, is printed as its number, such as ‹U+202E›.
+  Omissions: >-
+    A shortened list says how much of it is shown. A shortened text says so, or ends in “…”.
+
+method:
+  reading: >-
+    Contrail opened the evidence for reading only, ran nothing from it and made no network connection. It hashed each
+    file that it read with SHA-256, decoded the files with its own readers, and looked for older and deleted records in
+    databases, their journals and their free space.
+  joining: >-
+    Records of one session were joined by the session’s id, and only within one home folder. A turn that several
+    stores hold is shown once, cited to the best of them. With the JSON export and a copy of the evidence, anyone can
+    test the citations by running “contrail-cli verify”.
+
+limitations:
+  The files are unsigned, and the user can write to them: >-
+    Anyone or any program with the account’s access could have changed, added or removed records. The hashes show that
+    the files are as Contrail first read them, and nothing about the time before.
+  An account is not a person: >-
+    “User” marks what was submitted as input under the account. The records do not show who was at the keyboard, or
+    whether a script supplied the input. “A person” means that the program recorded an interactive answer.
+  Clocks are unverified: >-
+    Times come from the examined computer’s clock, which may have been wrong or been changed. Copying a file can alter
+    its times.
+  A deletion does not show who deleted, or why: >-
+    The app removes sessions by itself as well as on request.
+  Recovery is partial: >-
+    Deleted data is overwritten as the computer is used, so finding nothing does not show that nothing was there. Text
+    from free space may be incomplete, and its history is unproven.
+  Secret detection is best effort: >-
+    Rules can miss a secret, which is then not masked, and can flag harmless text. Personal and confidential
+    information is not masked. Read this report before passing it on.
+  Replies are not facts: >-
+    What Copilot says that it did may be wrong. A tool call’s outcome is what the program logged, and was not checked
+    against the computer.
+  Only this copy was examined: >-
+    Records held by GitHub or on other computers are outside it. The formats are largely undocumented, and change
+    between versions.
+
+glossary:
+  Agent: Copilot, when it acts by itself through tool calls. A subagent is a second one to which it hands a task.
+  Allow-all: A setting under which tool calls run without anyone being asked.
+  Carved: Found in a file’s free space. The text is there, but nothing proves when or how it was part of a record.
+  Checkpoint: A snapshot that the app takes of a session’s working files, kept as a git commit.
+  Deleted record: A record that is intact, but that its database or store no longer lists.
+  Diff: A list of changed lines. “+” marks a line added, and “-” a line removed.
+  Draft: Text that the app saved from its message box, whether or not it was sent.
+  Exit code: The number with which a command ends. By convention, 0 means success.
+  Fork: A session that starts as a copy of another.
+  Hash (SHA-256): A fingerprint of a file’s bytes. Any change to the file gives a different one.
+  Injected message: Text that the program sent to the model in the user’s role. The user did not type it.
+  Live record: A record that its program would still read today.
+  MCP: Model Context Protocol, by which the agent uses the tools of other programs and services.
+  Model: The AI service that receives the conversation and writes Copilot’s replies.
+  Prompt: What was submitted to Copilot as the user’s input.
+  Remnant: Something that survives of deleted or overwritten data, other than a turn of a conversation.
+  Secret: A value that looks like a password, key or token.
+  Session: One conversation with Copilot. Its transcript is the record of its prompts, replies and tool calls.
+  Superseded: An older version of a record that still exists.
+  Tool call: A request by the agent to run a command, read or write a file, or contact a service.
+  WAL: Write-ahead log, a database’s companion file. It holds recent changes, and often earlier versions of them.
+  Web storage: Where the browser built into the app keeps settings and drafts.
