@@ -1,1 +1,40 @@
 """Runs indexing, owns the index and the case file, and is the only way out: it masks."""
+
+from contrail.case.case import Case, case_name, verify_case
+from contrail.case.contents import Contents
+from contrail.case.databases import DatabaseView, database, dump_rows
+from contrail.case.inspection import body, citation, detail, hex_page, range_digest, raw
+from contrail.case.listings import Listing, pane_counts, table
+from contrail.case.marks import STANDARD_TAGS, Marks
+from contrail.case.query import SEARCH_HELP
+from contrail.case.query import parse as check_query
+from contrail.case.searching import count_keywords, find_in_session, search
+from contrail.case.summary import histogram, overview
+
+__all__ = [
+    "SEARCH_HELP",
+    "STANDARD_TAGS",
+    "Case",
+    "Contents",
+    "DatabaseView",
+    "Listing",
+    "Marks",
+    "body",
+    "case_name",
+    "check_query",
+    "citation",
+    "count_keywords",
+    "database",
+    "detail",
+    "dump_rows",
+    "find_in_session",
+    "hex_page",
+    "histogram",
+    "overview",
+    "pane_counts",
+    "range_digest",
+    "raw",
+    "search",
+    "table",
+    "verify_case",
+]

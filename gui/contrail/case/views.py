@@ -119,8 +119,8 @@ class SessionView(Struct, frozen=True):
 
     @property
     def name(self) -> str:
-        """The title, or else the start of the id. It can have several lines."""
-        return self.session.title or self.session.id[:8]
+        """The title, or else the first prompt or the start of the id. It can have several lines."""
+        return self.session.title or self.session.opening or self.session.id[:8]
 
 
 class Outline(Struct, frozen=True):

@@ -36,7 +36,10 @@ class Client(StrEnum):
 
 
 class Event(Struct, gc=False):
-    """One event of a session log. `raw` is its JSON text."""
+    """One event of the session that the last `SessionInfo` before it names. `raw` is its JSON text.
+
+    Damaged bytes come as an event with an empty type, and their text under the key `text`.
+    """
 
     type: str
     data: dict[str, Any]
@@ -86,6 +89,8 @@ class SessionInfo(Stored, frozen=True):
     allow_all: bool = False
     used: bool = False
     """The record shows that the session was prompted."""
+    remote: bool = False
+    """It ran elsewhere, so this machine may never have held its transcript."""
 
 
 class Turn(Stored, frozen=True):
@@ -132,6 +137,8 @@ class Mention(Stored, frozen=True):
     """The place holds only session ids, so this one names a session even if nothing else does."""
     deletion: str = ""
     """Set when the record says that the session was deleted at `time`: the basis, in words."""
+    count: int = 1
+    """How many lines of one log name it. The origins are the first and the last."""
 
 
 class Topic(StrEnum):

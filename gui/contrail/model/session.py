@@ -49,6 +49,8 @@ class Session(Stored, frozen=True):
     """Why it has that state."""
     origins: Origins
     title: str | None = None
+    opening: str = ""
+    """The start of the first prompt, to name a session that has no title."""
     earlier_titles: tuple[str, ...] = ()
     client: Client | None = None
     version: str | None = None

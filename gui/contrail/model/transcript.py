@@ -118,6 +118,8 @@ class Checkpoint(Stored, frozen=True):
     """The name of the clone's folder."""
     agreement: str = ""
     """Whether ref, row and event agree, in words. Set by the join."""
+    row: bool = False
+    """It is a row of `data.db`, not a ref or a commit."""
 
 
 class Item(Stored, frozen=True):

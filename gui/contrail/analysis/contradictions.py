@@ -1,0 +1,31 @@
+"""Where stores disagree, each with its innocent explanation."""
+
+from contrail.analysis.turns import Exchange
+from contrail.model.origin import Origins
+from contrail.model.records import Fact, Topic
+
+EXPLANATION = "Innocent explanation"
+
+
+def contradiction(session_id: str, kind: str, text: str, origins: Origins, explanation: str) -> Fact:
+    return Fact(Topic.CONTRADICTIONS, kind, text, origins, None, session_id, ((EXPLANATION, explanation),))
+
+
+def turn_not_in_log(session_id: str, exchange: Exchange) -> Fact:
+    return contradiction(
+        session_id,
+        "turn missing from the transcript",
+        exchange.prompt or exchange.reply or "",
+        tuple(exchange.prompt_origins or exchange.reply_origins),
+        "A crash can lose the end of a log, a repair drops damaged lines, and an edited request leaves its row behind.",
+    )
+
+
+def other_reply(session_id: str, exchange: Exchange) -> Fact:
+    return contradiction(
+        session_id,
+        "reply missing from the transcript",
+        exchange.reply or "",
+        tuple(exchange.reply_origins),
+        "The prompt may have been rewound and sent again, or the store may have joined several messages into one.",
+    )

@@ -1,0 +1,272 @@
+"""Lays second copies and checkpoints over a transcript, or rebuilds a transcript from them alone."""
+
+from bisect import bisect_left, bisect_right
+from collections import defaultdict
+from collections.abc import Iterable
+from datetime import datetime
+
+from msgspec import structs
+
+from contrail.analysis.contradictions import other_reply, turn_not_in_log
+from contrail.analysis.notices import REWIND
+from contrail.analysis.turns import STATUS_RANK, Exchange, same_text, start_of
+from contrail.model.origin import Origin, Status
+from contrail.model.records import Fact, Preview, Store, Topic
+from contrail.model.transcript import Checkpoint, Item, Kind
+
+_ASKED = (Kind.PROMPT, Kind.INJECTED, Kind.SUBAGENT_PROMPT)
+_SURVIVAL = {
+    Status.LIVE: "live row of",
+    Status.DELETED: "deleted row of",
+    Status.SUPERSEDED: "overwritten row of",
+    Status.CARVED: "row carved from the free space of",
+}
+
+
+class Entry:
+    """An item, and where it goes: in its own slot of the log, or before that slot."""
+
+    def __init__(self, slot: int, item: Item, *, logged: bool) -> None:
+        self.slot = slot
+        self.item = item
+        self.logged = logged
+        self.changed = False
+
+    def change(self, **fields: object) -> None:
+        self.item = structs.replace(self.item, **fields)
+        self.changed = True
+
+    def cite(self, origins: Iterable[Origin]) -> None:
+        self.change(origins=tuple(dict.fromkeys((*self.item.origins, *origins))))
+
+
+class Conversation:
+    """`logged` holds the log's prompts, replies and notices by slot; `size` is the number of all its slots."""
+
+    def __init__(self, session_id: str, logged: Iterable[tuple[int, Item]], size: int) -> None:
+        self.session_id = session_id
+        self.size = size
+        self.entries = [Entry(slot, item, logged=True) for slot, item in logged]
+        self.added: list[Entry] = []
+        """In order within each slot."""
+        self.facts: list[Fact] = []
+        self._by_start: defaultdict[str, list[Entry]] = defaultdict(list)
+        for entry in self.entries:
+            self._by_start[start_of(entry.item.text)].append(entry)
+        self._prompts = [
+            entry.slot for entry in self.entries if entry.item.kind is Kind.PROMPT and not entry.item.removed
+        ]
+        self._rewinds = [
+            entry for entry in self.entries if entry.item.kind is Kind.NOTICE and entry.item.label == REWIND
+        ]
+
+    def texts(self, *kinds: Kind) -> list[str]:
+        return [entry.item.text for entry in (*self.entries, *self.added) if entry.item.kind in kinds]
+
+    def add_exchange(self, exchange: Exchange) -> None:
+        best = exchange.best
+        asked = self._find(exchange.prompt, best.prompt_cut, _ASKED, logged=True)
+        answers = self._find(exchange.reply, True, (Kind.REPLY,), logged=True)
+        if not asked and not (answers and not exchange.prompt):
+            if not (self.size and best.store is Store.FOLDER):  # A snapshot can also be of a command.
+                self._insert(exchange)
+            return
+        pairs = [(a, b) for a in asked for b in answers if self._turn_of(a.slot) == self._turn_of(b.slot)]
+        wanted = exchange.index or 0
+        prompt, reply = min(
+            pairs or [(entry, None) for entry in asked] or [(None, entry) for entry in answers],
+            key=lambda pair: abs(self._turn_of((pair[0] or pair[1] or asked[0]).slot) - wanted),
+        )
+        if prompt:
+            prompt.cite(exchange.prompt_origins)
+        if reply := reply or (answers[0] if answers else None):
+            reply.cite(exchange.reply_origins)
+        elif exchange.reply and prompt:
+            prompt.change(note=f"{best.store} holds a reply to this prompt that the log does not.")
+            self.facts.append(other_reply(self.session_id, exchange))
+
+    def add_preview(self, preview: Preview) -> None:
+        replies = self._find(preview.text, True, (Kind.REPLY,)) or self._loosely(preview.text)
+        if replies:
+            entry = min(replies, key=lambda entry: _distance(entry.item.time, preview.time))
+            entry.cite(preview.origins)
+            if not entry.logged and entry.item.time_is_bound and preview.time:
+                self._date_by(entry, preview)
+        elif self.size:
+            fields = (("Note", "No reply in the transcript begins with this text."),)
+            self.facts.append(
+                Fact(
+                    Topic.SESSION,
+                    "reply preview",
+                    preview.text,
+                    preview.origins,
+                    preview.store,
+                    self.session_id,
+                    fields,
+                    preview.time,
+                    "activity_items.created_at",
+                    preview.status,
+                    remnant=True,
+                )
+            )
+        else:
+            note = f"only its preview survives, in a {_SURVIVAL[preview.status]} {preview.store}"
+            meaning = "when the preview was written"
+            item = Item(
+                Kind.REPLY,
+                preview.time,
+                preview.text,
+                preview.origins,
+                status=preview.status,
+                time_meaning=meaning,
+                partial=preview.cut,
+                note=note,
+            )
+            self._add(0, item, self._after_turn_at(preview.time))
+
+    def add_checkpoint(self, checkpoint: Checkpoint, event_slot: int | None, written: datetime | None) -> None:
+        """After its event; failing that, after the turn during which it was `written`."""
+        label = "Checkpoint" if checkpoint.seq is None else f"Checkpoint {checkpoint.seq}"
+        paths = "\n".join(change.path for change in checkpoint.changed or ())
+        item = Item(
+            Kind.CHECKPOINT,
+            checkpoint.time,
+            paths,
+            checkpoint.origins,
+            label,
+            checkpoint=checkpoint,
+            time_meaning=checkpoint.time_meaning,
+        )
+        if not self.size:
+            self._add(0, item, self._after_turn_at(written))
+        elif event_slot is None:
+            self._add(self._slot_at(written), item)
+        else:
+            later = bisect_right(self._prompts, event_slot)
+            end = self._prompts[later] if later < len(self._prompts) else self.size
+            replies = [
+                entry.slot for entry in self.entries if event_slot <= entry.slot < end and entry.item.kind is Kind.REPLY
+            ]
+            self._add(max([event_slot, *replies]) + 1, item)
+
+    def cite_history(self, line: Fact) -> bool:
+        """Link a line of the command history to the last prompt with its text."""
+        found = self._find(line.text, False, (Kind.PROMPT,))
+        if found:
+            found[-1].cite(line.origins)
+        return bool(found)
+
+    def _find(self, text: str | None, cut: bool, kinds: tuple[Kind, ...], *, logged: bool = False) -> list[Entry]:
+        if not text:
+            return []
+        key = start_of(text)
+        near = self._by_start.get(key) or ([*self.entries, *self.added] if cut and len(text) < 48 else [])
+        near = [entry for entry in near if entry.item.kind in kinds and (entry.logged or not logged)]
+        return [entry for entry in near if entry.item.text == text] or [
+            entry for entry in near if same_text(entry.item.text, text, cut)
+        ]
+
+    def _loosely(self, preview: str) -> list[Entry]:
+        start = " ".join(preview.rstrip(".…").split())
+        replies = (entry for entry in (*self.entries, *self.added) if entry.item.kind is Kind.REPLY)
+        return [entry for entry in replies if start and " ".join(entry.item.text[:2000].split()).startswith(start)]
+
+    def _turn_of(self, slot: int) -> int:
+        return bisect_right(self._prompts, slot) - 1
+
+    def _slot_at(self, time: datetime | None) -> int:
+        later = (
+            e.slot for e in self.entries if e.item.kind is Kind.PROMPT and time and e.item.time and e.item.time > time
+        )
+        return next(later, self.size)
+
+    def _after_turn_at(self, time: datetime | None) -> int:
+        """Where in a rebuilt conversation the turn ends that was under way at `time`.
+
+        A rebuilt prompt's time is when its row was written, which is when the next turn began.
+        """
+        reached = False
+        for place, entry in enumerate(self.added):
+            item = entry.item
+            if reached and item.kind is Kind.PROMPT:
+                return place
+            if time and item.time and item.time >= time:
+                if item.kind is not Kind.PROMPT and not reached and not item.time_is_bound:
+                    return place
+                reached = True
+        return len(self.added)
+
+    def _date_by(self, reply: Entry, preview: Preview) -> None:
+        note = f"{reply.item.note}, and a preview that agrees"
+        reply.change(time=preview.time, time_meaning="when its preview was written", time_is_bound=False, note=note)
+
+    def _insert(self, exchange: Exchange) -> None:
+        best = exchange.best
+        note = (
+            f"{_SURVIVAL[best.status]} {best.store}"
+            if best.store is Store.SESSION_STORE
+            else f"from {best.origins[0].file.rpartition('/')[2]}"
+        )
+        if len(exchange.indexes) > 1:
+            note += f", under the turn numbers {', '.join(map(str, sorted(exchange.indexes)))}"
+        rewind = self._rewind_of(exchange)
+        slot = rewind.slot if rewind else self._slot_of(exchange)
+        if rewind:
+            note = f"removed by a rewind (inferred: the log lacks it and records a rewind); {note}"
+        elif self.size:
+            note = f"not in the log; {note}"
+            self.facts.append(turn_not_in_log(self.session_id, exchange))
+        kind, label = (
+            (Kind.FRAGMENT, "A prompt and its reply, not separable") if exchange.unsplit else (Kind.PROMPT, "")
+        )
+        cuts = (
+            best.prompt_cut and not (best.combined and exchange.reply),
+            best.reply_cut or (best.combined and best.prompt_cut),
+        )
+        parts = (
+            (kind, exchange.prompt, exchange.prompt_origins, cuts[0]),
+            (Kind.REPLY, exchange.reply, exchange.reply_origins, cuts[1]),
+        )
+        for part, text, origins, cut in parts:
+            if text:
+                item = Item(
+                    part,
+                    exchange.time,
+                    text,
+                    tuple(dict.fromkeys(origins)),
+                    label,
+                    status=best.status,
+                    time_meaning=best.time_meaning,
+                    time_is_bound=True,
+                    removed=rewind is not None,
+                    partial=cut,
+                    note=note,
+                )
+                self._add(slot, item)
+
+    def _rewind_of(self, exchange: Exchange) -> Entry | None:
+        """The rewind that went back to this turn or, failing that, the last that went further back."""
+        index = len(self._prompts) if exchange.index is None else exchange.index
+        kept = [(bisect_left(self._prompts, rewind.slot), rewind) for rewind in self._rewinds]
+        possible = [(count, rewind) for count, rewind in kept if count <= index]
+        return max(possible, key=lambda pair: pair[0])[1] if possible else None
+
+    def _slot_of(self, exchange: Exchange) -> int:
+        """Before the logged prompt that has its number, allowing for the other turns that the log lacks."""
+        if exchange.index is None or not self.size:
+            return self._slot_at(exchange.time)
+        number = exchange.index - sum(entry.item.kind is Kind.PROMPT and not entry.item.removed for entry in self.added)
+        return self._prompts[max(number, 0)] if max(number, 0) < len(self._prompts) else self.size
+
+    def _add(self, slot: int, item: Item, at: int | None = None) -> None:
+        entry = Entry(slot, item, logged=False)
+        self.added.insert(len(self.added) if at is None else at, entry)
+        self._by_start[start_of(item.text)].append(entry)
+
+
+def best_first(previews: Iterable[Preview]) -> list[Preview]:
+    return sorted(previews, key=lambda preview: (STATUS_RANK[preview.status], -len(preview.text)))
+
+
+def _distance(one: datetime | None, other: datetime | None) -> float:
+    return abs((one - other).total_seconds()) if one and other else 0

@@ -1,0 +1,60 @@
+"""Collapses copies of a fact, and decides which facts are remnants."""
+
+from collections.abc import Iterable
+
+from msgspec import structs
+
+from contrail.analysis.turns import STATUS_RANK
+from contrail.model.origin import Status
+from contrail.model.records import Fact, Topic, WebEntry
+
+_REPEATED = (Topic.VERSIONS, Topic.MACHINE)
+"""Said again by every log: one fact, citing the first and the last to say it."""
+
+
+def settle(facts: Iterable[Fact], *, deleted: bool = False) -> list[Fact]:
+    """Merge equal facts. A fact is a remnant if its session was `deleted`, or its text is no longer live."""
+    merged: dict[object, Fact] = {}
+    for fact in sorted(facts, key=_precedence):
+        repeated = fact.topic in _REPEATED
+        key = (
+            fact.topic,
+            fact.kind,
+            fact.text,
+            fact.session_id,
+            fact.path,
+            None if repeated else (fact.fields, fact.time),
+        )
+        if (same := merged.get(key)) is None:
+            merged[key] = fact
+        else:
+            origins = same.origins[:1] + fact.origins if repeated else same.origins + fact.origins
+            merged[key] = structs.replace(same, origins=tuple(dict.fromkeys(origins)))
+    shown: set[tuple[str, str, str | None]] = set()
+    settled = []
+    for fact in merged.values():
+        name = (fact.kind, fact.text, fact.path)
+        gone = fact.status is not Status.LIVE or (deleted and fact.topic is not Topic.CONTRADICTIONS)
+        remnant = fact.remnant or (gone and bool(fact.text) and name not in shown)
+        shown.add(name)
+        settled.append(structs.replace(fact, remnant=remnant) if remnant != fact.remnant else fact)
+    return settled
+
+
+def _precedence(fact: Fact) -> tuple[int, float]:
+    return STATUS_RANK[fact.status], fact.time.timestamp() if fact.time else float("inf")
+
+
+def with_history(fact: Fact, matched: set[str]) -> Fact:
+    """A typed prompt that no transcript holds is all that is left of some session."""
+    if fact.topic is Topic.HISTORY and fact.text not in matched and not fact.text.startswith("/"):
+        note = ("Note", "No session holds this line, and the history does not say whose it was.")
+        return structs.replace(fact, remnant=True, fields=(*fact.fields, note))
+    return fact
+
+
+def with_match(entry: WebEntry, sent: dict[str, str]) -> WebEntry:
+    """Say whether a draft became a prompt. `sent` gives the words for each draft that did."""
+    if not entry.draft or not entry.draft.strip():
+        return entry
+    return structs.replace(entry, note=sent.get(entry.draft, "No matching prompt was found."))

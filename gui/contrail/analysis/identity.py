@@ -1,0 +1,99 @@
+"""Chooses a session's title, client and project from records that may differ."""
+
+import re
+from collections.abc import Callable, Iterator
+from typing import TypeVar
+
+from contrail.model.origin import Status
+from contrail.model.records import Client, Fact, SessionInfo, Store, Topic
+
+T = TypeVar("T")
+_CHAT_FOLDER = re.compile(r"/\.copilot/chats/", re.IGNORECASE)
+_CLONE = re.compile(r"/\.copilot/repos/(?:copilot-worktrees/)?([^/]+)", re.IGNORECASE)
+_SCRATCH = re.compile(r"/\.copilot(/|$)|/AppData/Local/Programs/GitHub Copilot", re.IGNORECASE)
+_LIVE_ORDER = (Store.APP_DATABASE, Store.FOLDER, Store.CHAT_FILE, Store.LOG, Store.CHAT_INDEX, Store.STATE_FILES)
+
+
+def ranked(infos: list[SessionInfo]) -> list[SessionInfo]:
+    """The most authoritative first: live records, a row as it was when deleted, the store, then the newest version."""
+
+    def rank(info: SessionInfo) -> tuple[int, float, int]:
+        if info.status is Status.LIVE:
+            place = _LIVE_ORDER.index(info.store) if info.store in _LIVE_ORDER else 11
+        else:
+            place = 10 if info.status is Status.DELETED and info.store is Store.APP_DATABASE else 12
+        return place, -info.updated.timestamp() if info.updated else 0, -info.order
+
+    return sorted(infos, key=rank)
+
+
+def first(infos: list[SessionInfo], field: Callable[[SessionInfo], T | None]) -> T | None:
+    return next((value for info in infos if (value := field(info))), None)
+
+
+def client_of(infos: list[SessionInfo]) -> Client | None:
+    """The one that a record names. The desktop app names itself, so other event logs are the CLI's."""
+    named = first([info for info in infos if info.store is Store.FOLDER] + infos, lambda info: info.client)
+    if named is None and any(_CHAT_FOLDER.search(path) or _CLONE.search(path) for path in _folders(infos)):
+        return Client.DESKTOP
+    return named or (Client.CLI if infos else None)
+
+
+def is_general_chat(infos: list[SessionInfo]) -> bool:
+    return any(info.general_chat for info in infos) or any(map(_CHAT_FOLDER.search, _folders(infos)))
+
+
+def project_of(infos: list[SessionInfo]) -> str | None:
+    """A repository's name where there is one, else the folder; of a clone that the app made, its name."""
+    places = [info.repository for info in infos if info.repository] + [info.cwd for info in infos if info.cwd]
+    for place in sorted(places, key=lambda place: place.startswith(("/", "\\")) or ":" in place):
+        path = place.replace("\\", "/")
+        if clone := _CLONE.search(path):
+            return clone[1]
+        if not _SCRATCH.search(path):
+            return place
+    return None
+
+
+def earlier_titles(infos: list[SessionInfo], title: str | None, opening: str) -> Iterator[Fact]:
+    """Titles that a session no longer has, oldest first. The store's summary is often just the first prompt."""
+    titles: dict[str, list[SessionInfo]] = {}
+    for info in reversed(infos):
+        is_summary = info.store is Store.SESSION_STORE and opening.startswith((info.title or "").removesuffix("..."))
+        if info.title and info.title != title and not is_summary:
+            titles.setdefault(info.title, []).append(info)
+    for text, holders in titles.items():
+        last = holders[-1]
+        origins = tuple(origin for info in reversed(holders) for origin in info.origins)
+        meaning = "when a record with this title was last updated"
+        yield Fact(
+            Topic.SESSION,
+            "earlier title",
+            text,
+            origins,
+            last.store,
+            last.session_id,
+            (),
+            last.updated,
+            meaning,
+            last.status,
+            remnant=True,
+        )
+
+
+def last_places(infos: list[SessionInfo]) -> Iterator[Fact]:
+    """Where a deleted session worked."""
+    fields: dict[str, Callable[[SessionInfo], str | None]] = {
+        "branch": lambda i: i.branch,
+        "working folder": lambda i: i.cwd,
+    }
+    for kind, field in fields.items():
+        holders = [info for info in infos if info.store is Store.SESSION_STORE and field(info)]
+        for info in holders[:1]:
+            yield Fact(
+                Topic.SESSION, kind, field(info) or "", info.origins, info.store, info.session_id, status=info.status
+            )
+
+
+def _folders(infos: list[SessionInfo]) -> list[str]:
+    return [info.cwd.replace("\\", "/") for info in infos if info.cwd]

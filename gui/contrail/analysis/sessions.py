@@ -1,0 +1,200 @@
+"""Joins everything that names one session."""
+
+from collections.abc import Mapping
+from datetime import datetime
+
+from msgspec import Struct, field, structs
+
+from contrail.analysis import identity
+from contrail.analysis.checkpoints import join_checkpoints
+from contrail.analysis.conversation import Conversation, best_first
+from contrail.analysis.facts import settle
+from contrail.analysis.state import Surroundings, Traces, decide, deletion, survival
+from contrail.analysis.turns import collapse
+from contrail.model.origin import Origins, Status
+from contrail.model.records import Client, Fact, SessionInfo, Store, Topic, Turn
+from contrail.model.session import Session, State
+from contrail.model.transcript import Item, Kind
+
+TALK = frozenset({Kind.PROMPT, Kind.REPLY, Kind.INJECTED, Kind.SUBAGENT_PROMPT, Kind.NOTICE})
+"""The kinds of item that the join needs to see."""
+_OPENING = 1000
+
+
+class Log(Struct):
+    """The transcript that is shown, as far as the join needs it."""
+
+    talk: list[tuple[int, Item]] = field(default_factory=list)
+    size: int = 0
+    acted: bool = False
+    """It holds tool calls or damaged bytes, whether or not it holds a prompt."""
+    fork_point: int = 0
+    events: Mapping[str, int] | None = None
+    """The slot of each event id. Needed only if the session has checkpoints."""
+
+
+class Joined(Struct):
+    session: Session
+    """Its counts and checkpoint positions are left to whoever lays out the items."""
+    conversation: Conversation
+    facts: list[Fact]
+    inherited_slots: int
+    history: set[str]
+    """The history lines that it accounts for."""
+    drafts: dict[str, str]
+
+
+def as_turns(session_id: str, store: Store, items: list[Item]) -> list[Turn]:
+    """A transcript that is not the one shown, as second copies of its turns."""
+    turns: list[Turn] = []
+    asked: tuple[Item, int] | None = None
+    for item in items:
+        if item.kind is Kind.PROMPT:
+            asked = item, (asked[1] + 1 if asked else 0)
+            turns.append(
+                Turn(
+                    session_id,
+                    store,
+                    asked[1],
+                    item.text,
+                    None,
+                    item.time,
+                    item.time_meaning,
+                    item.status,
+                    item.origins,
+                )
+            )
+        elif item.kind is Kind.REPLY:
+            turns.append(
+                Turn(
+                    session_id,
+                    store,
+                    asked and asked[1],
+                    None,
+                    item.text,
+                    item.time,
+                    item.time_meaning,
+                    item.status,
+                    item.origins,
+                )
+            )
+    return turns
+
+
+def join(traces: Traces, log: Log, around: Surroundings) -> Joined:
+    conversation, facts = _converse(traces, log)
+    history = {line.text for line in around.history if conversation.cite_history(line)}
+    prompts = conversation.texts(Kind.PROMPT)
+    opening = prompts[0][:_OPENING] if prompts else ""
+
+    infos = identity.ranked(traces.infos)
+    client = identity.client_of(infos)
+    in_editor = client is Client.VSCODE and not traces.folder
+    talked = log.acted or any(item.kind is not Kind.NOTICE for _, item in log.talk)
+    state, reason = decide(traces, around, talked=talked, in_editor=in_editor)
+    title = identity.first(infos, lambda info: info.title)
+    titles = list(identity.earlier_titles(infos, title, opening))
+    dated = [(item.time, item.origins) for _, item in log.talk if item.time]
+    deleted = (
+        deletion(traces, around, max(dated, key=lambda pair: pair[0], default=None)) if state is State.DELETED else None
+    )
+    facts += traces.facts + titles + (list(identity.last_places(infos)) if deleted else [])
+    facts = settle(_one_usage(facts), deleted=deleted is not None)
+    if (logged := traces.logged_deletion) and state in (State.DELETED, State.TRACE):
+        kind = "session deleted" if deleted else "unused session discarded"
+        facts.append(
+            Fact(
+                Topic.SESSION,
+                kind,
+                title or traces.session_id,
+                logged.origins,
+                None,
+                traces.session_id,
+                (),
+                logged.time,
+                logged.deletion,
+            )
+        )
+
+    forked_from = identity.first(infos, lambda info: info.forked_from)
+    created = identity.first([info for info in infos if info.store is Store.LOG] + infos, lambda info: info.created)
+    inherited = _inherited(log, forked_from, created)
+    times = [time for info in infos for time in (info.created, info.updated) if time]
+    times += [item.time for slot, item in log.talk if item.time and slot >= inherited]
+    times += [entry.item.time for entry in conversation.added if entry.item.time and not log.size]
+    times = times or [mention.time for mention in traces.mentions if mention.time]
+    session = Session(
+        traces.session_id,
+        state,
+        reason,
+        _origins(traces, infos),
+        title=title,
+        opening=opening,
+        earlier_titles=tuple(fact.text for fact in titles),
+        client=client,
+        version=identity.first(infos, lambda info: info.version),
+        project=identity.project_of(infos),
+        general_chat=identity.is_general_chat(infos),
+        cwd=identity.first(infos, lambda info: info.cwd),
+        branch=identity.first(infos, lambda info: info.branch),
+        model=identity.first([info for info in infos if info.store is Store.LOG] + infos, lambda info: info.model),
+        started=created or min(times, default=None),
+        ended=max(times, default=None),
+        forked_from=forked_from,
+        archived=any(info.archived and info.status is Status.LIVE for info in infos) and not deleted,
+        synced=any(info.synced for info in infos),
+        deleted=deleted,
+        survival=survival(traces, in_editor=in_editor),
+    )
+    return Joined(
+        session, conversation, facts, inherited, history, _sent_drafts(around.drafts, prompts, traces.session_id)
+    )
+
+
+def _converse(traces: Traces, log: Log) -> tuple[Conversation, list[Fact]]:
+    conversation = Conversation(traces.session_id, log.talk, log.size)
+    starts = [preview.text for preview in traces.previews]
+    for exchange in collapse(traces.turns, conversation.texts(Kind.PROMPT, Kind.INJECTED), starts):
+        conversation.add_exchange(exchange)
+    for preview in best_first(traces.previews):
+        conversation.add_preview(preview)
+    facts = list(conversation.facts)
+    for joined in join_checkpoints(traces.checkpoints, log.events if log.size else None):
+        conversation.add_checkpoint(joined.checkpoint, joined.event_slot, joined.written)
+        facts += filter(None, [joined.contradiction])
+    return conversation, facts
+
+
+def _one_usage(facts: list[Fact]) -> list[Fact]:
+    """Token totals that the log and the store agree on are one fact."""
+    totals: dict[str, Fact] = {}
+    for fact in facts:
+        if fact.topic is Topic.USAGE:
+            same = totals.get(fact.text)
+            totals[fact.text] = structs.replace(same, origins=same.origins + fact.origins) if same else fact
+    return [fact for fact in facts if fact.topic is not Topic.USAGE] + list(totals.values())
+
+
+def _inherited(log: Log, forked_from: str | None, created: datetime | None) -> int:
+    """The slots that a fork copied: up to its fork notice, else those older than the fork itself."""
+    if log.fork_point or not forked_from or not created:
+        return log.fork_point
+    own = (slot for slot, item in log.talk if item.kind is Kind.PROMPT and item.time and item.time >= created)
+    return next(own, log.size)
+
+
+def _origins(traces: Traces, infos: list[SessionInfo]) -> Origins:
+    live = [info for info in infos if info.status is Status.LIVE] or infos[:1]
+    cited = [*live, *traces.mentions] or [*traces.turns, *traces.previews, *traces.checkpoints, *traces.facts][:1]
+    return tuple(dict.fromkeys(origin for trace in cited for origin in trace.origins)) or traces.folder
+
+
+def _sent_drafts(drafts: tuple[str, ...], prompts: list[str], session_id: str) -> dict[str, str]:
+    sent = {}
+    for draft in drafts:
+        text = draft.strip()
+        if any(prompt.strip() == text for prompt in prompts):
+            sent[draft] = f"A prompt in session {session_id[:8]} has the same text."
+        elif len(text) >= 12 and any(prompt.lstrip().startswith(text) for prompt in prompts):
+            sent[draft] = f"A prompt in session {session_id[:8]} begins with this text."
+    return sent

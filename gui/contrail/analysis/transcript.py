@@ -1,0 +1,243 @@
+"""Turns a stream of events into transcript items, holding only the tool calls that are still open."""
+
+from collections.abc import Callable
+from typing import Any
+
+from contrail.analysis.attachments import Assets
+from contrail.analysis.calls import Call
+from contrail.analysis.log_facts import LogFacts
+from contrail.analysis.notices import BOOKKEEPING, COUNTERS, allows_all, notice
+from contrail.model.records import Event, SessionInfo
+from contrail.model.transcript import Item, Kind
+from contrail.model.values import MAX_DEPTH, as_dict, as_list, as_text, flatten, tame
+
+Sink = Callable[[int, Item], None]
+"""Takes an item and its slot. Slots count from 0 in the log's order; a tool call's is filled when it ends."""
+
+_INJECTED_STARTS = ("<system_notification>", "<skill-context")
+_MAX_OPEN = 2000
+
+
+class TranscriptBuilder:
+    def __init__(self, info: SessionInfo, sink: Sink) -> None:
+        self.facts = LogFacts(info)
+        self.fork_point = 0
+        """The slot of the notice that a fork's own events begin with."""
+        self.merged_events: dict[str, int] = {}
+        """The slot of each event that became part of a tool call."""
+        self._sink = sink
+        self._slots = 0
+        self._open: dict[str, Call] = {}
+        self._requests: dict[str, str] = {}
+        self._agents: dict[str, str] = {}
+        self._assets = Assets()
+        self._allow_all = False
+        self._handlers: dict[str, Callable[[Event], None]] = {
+            "": self._fragment,
+            "user.message": self._user_message,
+            "assistant.message": self._assistant_message,
+            "assistant.reasoning": self._reasoning,
+            "tool.execution_start": self._start,
+            "tool.user_requested": self._start,
+            "tool.execution_complete": self._complete,
+            "permission.requested": self._permission_request,
+            "permission.completed": self._permission_answer,
+            "session.binary_asset": self._asset,
+            "skill.invoked": self._injected,
+            "system.notification": self._injected,
+        }
+
+    def feed(self, event: Event) -> None:
+        if event.type not in COUNTERS:
+            self._handlers.get(event.type, self._other)(event)
+            return
+        if event.type == "session.usage_record":
+            self.facts.model_call(event)
+        self._put(
+            Item(Kind.BOOKKEEPING, event.time, "", (event.origin,), event.type, event.id, None, self._agent(event))
+        )
+
+    def finish(self) -> None:
+        for key in list(self._open):
+            self._close(key)
+
+    def _put(self, item: Item) -> None:
+        self._sink(self._slots, item)
+        self._slots += 1
+
+    def _add(self, kind: Kind, event: Event, text: str, label: str = "", **more: Any) -> None:
+        self._put(Item(kind, event.time, text, (event.origin,), label, event.id, agent=self._agent(event), **more))
+
+    def _agent(self, event: Event) -> str | None:
+        key = event.agent_id or as_text(event.data.get("parentToolCallId"))
+        return key and self._agents.get(key, "subagent")
+
+    def _fragment(self, event: Event) -> None:
+        self._add(Kind.FRAGMENT, event, event.data["text"], "Damaged bytes", partial=True)
+
+    def _user_message(self, event: Event) -> None:
+        data = event.data
+        text, source = _text(data.get("content")), data.get("source")
+        kind, label = Kind.PROMPT, ""
+        if self._agent(event):
+            kind = Kind.SUBAGENT_PROMPT
+        elif data.get("isAutopilotContinuation") is True:
+            kind, label = Kind.INJECTED, "Autopilot continuation"
+        elif source not in (None, "user"):
+            kind, label = Kind.INJECTED, f"Injected by {source}"
+        elif text.startswith(_INJECTED_STARTS):
+            kind, label = Kind.INJECTED, "Injected context"
+        elif data.get("delivery") in ("steering", "queued"):
+            label = data["delivery"]
+        self.facts.prompted(event)
+        self._add(kind, event, text, label, attachments=self._assets.attachments(data.get("attachments")))
+
+    def _assistant_message(self, event: Event) -> None:
+        data, before = event.data, self._slots
+        model, is_main = as_text(data.get("model")), not self._agent(event)
+        if is_main:
+            self.facts.model(model)
+        if reasoning := as_text(data.get("reasoningText")):
+            self._add(Kind.REASONING, event, reasoning, model=model)
+        if text := _text(data.get("content")):
+            self._add(Kind.REPLY if is_main else Kind.SUBAGENT_REPLY, event, text, model=model)
+        requests = as_list(data.get("toolRequests"))
+        for request in map(as_dict, requests):
+            key = as_text(request.get("toolCallId"))
+            if key and key in self._open and not self._open[key].started:
+                self._close(key)
+            call = self._call(key, event)
+            call.tool = call.tool or as_text(request.get("name"))
+            call.mcp_server = call.mcp_server or as_text(request.get("mcpServerName"))
+            if call.arguments is None:
+                call.arguments = request.get("arguments")
+        if self._slots == before and not requests:
+            self._add(Kind.BOOKKEEPING, event, "", event.type)
+
+    def _reasoning(self, event: Event) -> None:
+        self._add(Kind.REASONING, event, _text(event.data.get("content")))
+
+    def _injected(self, event: Event) -> None:
+        name = as_text(event.data.get("name"))
+        self._add(Kind.INJECTED, event, _text(event.data.get("content")), f"Skill {name}" if name else "Notification")
+
+    def _asset(self, event: Event) -> None:
+        self._add(Kind.BOOKKEEPING, event, self._assets.add(event.data), event.type)
+
+    def _other(self, event: Event) -> None:
+        kind, data = event.type, event.data
+        if words := notice(kind, data):
+            self._follow_state(event)
+            self._add(Kind.NOTICE, event, words[1], words[0])
+        elif kind == "system.message":
+            self._add(Kind.BOOKKEEPING, event, _text(data.get("content")), kind)
+        elif kind == "session.import_legacy":
+            self._add(Kind.NOTICE, event, as_text(data.get("sourceFile")) or "", "Older session imported")
+        else:
+            self._add(Kind.BOOKKEEPING if kind.startswith(BOOKKEEPING) else Kind.UNKNOWN, event, flatten(data), kind)
+
+    def _follow_state(self, event: Event) -> None:
+        data = event.data
+        match event.type:
+            case "subagent.started":
+                name = as_text(data.get("agentDisplayName")) or as_text(data.get("agentName")) or "subagent"
+                self._agents |= {key: name for key in (event.agent_id, as_text(data.get("toolCallId"))) if key}
+            case _ if event.agent_id:
+                pass
+            case "session.start":
+                self.facts.started(event)
+            case "session.resume":
+                self._allow_all = False  # The log does not say that the setting outlives the process.
+            case "session.shutdown":
+                self.facts.closed(event)
+            case "session.permissions_changed":
+                self._allow_all = allows_all(data)
+            case "session.model_change":
+                self.facts.model(as_text(data.get("newModel")))
+            case "session.info" if self.facts.is_fork_point(event):
+                self.fork_point = self._slots
+            case "abort" if "user" in str(data.get("reason")):
+                for key in [key for key, call in self._open.items() if call.verdict == "cancelled"]:
+                    self._open[key].aborted_by_user = True
+                    self._open[key].origins.append(event.origin)
+
+    def _call(self, call_id: str | None, event: Event) -> Call:
+        """The open call with this id, or a new one; either way it cites the event."""
+        call = self._open.get(call_id) if call_id else None
+        if call is None:
+            if len(self._open) >= _MAX_OPEN:
+                self._close(next(iter(self._open)))
+            call = Call(self._slots, call_id, event.time, self._agent(event), event.id)
+            self._open[call_id or f"slot {self._slots}"] = call
+            self._slots += 1
+        elif event.id:
+            self.merged_events[event.id] = call.slot
+        call.origins.append(event.origin)
+        return call
+
+    def _close(self, key: str) -> None:
+        call = self._open.pop(key)
+        if _is_deep(call.arguments):
+            call.arguments = tame(call.arguments)
+        self._sink(call.slot, call.item())
+
+    def _start(self, event: Event) -> None:
+        data = event.data
+        key = as_text(data.get("toolCallId"))
+        if key and key in self._open and self._open[key].started and not self._open[key].by_user:
+            self._close(key)
+        call = self._call(key, event)
+        call.origins.insert(0, call.origins.pop())
+        call.started, call.time, call.allow_all = True, event.time or call.time, self._allow_all
+        call.by_user = call.by_user or event.type == "tool.user_requested"
+        call.mcp_server = as_text(data.get("mcpServerName")) or call.mcp_server
+        _name(call, data)
+
+    def _complete(self, event: Event) -> None:
+        data = event.data
+        call = self._call(as_text(data.get("toolCallId")), event)
+        call.completion, call.ended = data, event.time
+        call.by_user = call.by_user or data.get("isUserRequested") is True
+        call.attachments = self._assets.attachments(as_dict(data.get("result")).get("binaryResultsForLlm"))
+        _name(call, data)
+        self._close(call.id or f"slot {call.slot}")
+
+    def _permission_request(self, event: Event) -> None:
+        request = as_dict(event.data.get("permissionRequest"))
+        if key := as_text(request.get("toolCallId")):
+            self._requests[str(event.data.get("requestId"))] = key
+            call = self._call(key, event)
+            call.request, call.answer = tame(request), None
+        else:
+            self._add(Kind.NOTICE, event, flatten(request or event.data), "Permission requested")
+
+    def _permission_answer(self, event: Event) -> None:
+        key = self._requests.pop(str(event.data.get("requestId")), None) or as_text(event.data.get("toolCallId"))
+        if key in self._open:
+            self._call(key, event).answer = event.data
+        else:
+            self._add(Kind.NOTICE, event, flatten(event.data), "Permission answered")
+
+
+def _name(call: Call, data: dict[str, Any]) -> None:
+    call.tool = as_text(data.get("toolName")) or call.tool
+    if data.get("arguments") is not None:
+        call.arguments = data["arguments"]
+
+
+def _text(content: object) -> str:
+    return content if isinstance(content, str) else flatten(content)
+
+
+def _is_deep(value: object) -> bool:
+    level = [value]
+    for _ in range(MAX_DEPTH):
+        level = [
+            child
+            for node in level
+            if isinstance(node, dict | list)
+            for child in (node.values() if isinstance(node, dict) else node)
+        ]
+        if not level:
+            return False
+    return True

@@ -1,0 +1,119 @@
+"""Collapses the second copies of a session's turns: rows, their old versions, and the full-text index."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from datetime import datetime
+
+from msgspec import Struct, field
+
+from contrail.model.origin import Origin, Status
+from contrail.model.records import Store, Turn
+
+STATUS_RANK = {
+    status: rank for rank, status in enumerate((Status.LIVE, Status.DELETED, Status.SUPERSEDED, Status.CARVED))
+}
+_START = 24
+"""Texts are grouped by this many first characters, so that a cut copy finds the whole one."""
+
+
+class Exchange(Struct):
+    """One prompt and its final reply, with every copy of them."""
+
+    best: Turn
+    prompt: str | None
+    reply: str | None
+    prompt_origins: list[Origin] = field(default_factory=list)
+    reply_origins: list[Origin] = field(default_factory=list)
+    indexes: list[int] = field(default_factory=list)
+    time: datetime | None = None
+    """The earliest at which any copy was written."""
+    unsplit: bool = False
+    """`prompt` holds both texts, and nothing says where the reply begins."""
+
+    @property
+    def index(self) -> int | None:
+        return min(self.indexes, default=None)
+
+    def absorb(self, turn: Turn, has_reply: bool) -> None:
+        if turn.prompt:
+            self.prompt_origins += turn.origins
+        if has_reply:
+            self.reply_origins += turn.origins
+        if turn.index is not None and turn.index not in self.indexes:
+            self.indexes.append(turn.index)
+        if turn.time and (self.time is None or turn.time < self.time):
+            self.time = turn.time
+
+
+def same_text(whole: str | None, copy: str, cut: bool) -> bool:
+    if whole is None:
+        return False
+    return whole == copy or whole.strip() == copy.strip() or (cut and whole.startswith(copy.rstrip(".…\ufffd")))
+
+
+def start_of(text: str) -> str:
+    return text.lstrip()[:_START].rstrip()
+
+
+def collapse(turns: Iterable[Turn], known_prompts: Iterable[str], reply_starts: list[str]) -> list[Exchange]:
+    """One exchange per distinct turn, in the conversation's order. The hints help to split full-text rows."""
+    exchanges: list[Exchange] = []
+    by_start: defaultdict[str, list[Exchange]] = defaultdict(list)
+    first_lines: defaultdict[str, list[str]] = defaultdict(list)
+    for text in known_prompts:
+        first_lines[_first_line(text)].append(text)
+    for turn in sorted(turns, key=_precedence):
+        prompt, reply, unsplit = turn.prompt, turn.reply, False
+        if turn.combined and prompt:
+            prompt, reply, unsplit = _split(prompt, first_lines.get(_first_line(prompt), []), reply_starts)
+        prompt_cut = turn.prompt_cut and not (turn.combined and reply)
+        reply_cut = turn.reply_cut or (turn.combined and turn.prompt_cut)
+        key = start_of(prompt or "")
+        candidates = by_start[key] if len(key) >= _START - 1 or (prompt and not prompt_cut) else exchanges
+        matches = [e for e in candidates if _is_copy(e, turn.index, prompt, prompt_cut, reply, reply_cut)]
+        exchange = next((match for match in matches if turn.index in match.indexes), matches[0] if matches else None)
+        if exchange is None:
+            exchange = Exchange(turn, prompt, reply, unsplit=unsplit)
+            exchanges.append(exchange)
+            by_start[key].append(exchange)
+            if prompt and not unsplit:
+                first_lines[_first_line(prompt)].append(prompt)
+        exchange.absorb(turn, bool(reply))
+    return sorted(exchanges, key=_place)
+
+
+def _first_line(text: str) -> str:
+    return text[:200].partition("\n")[0]
+
+
+def _precedence(turn: Turn) -> tuple[object, ...]:
+    """Whole texts first, so that what is left of other copies can join them."""
+    incomplete = turn.prompt_cut or turn.reply_cut or not turn.prompt
+    return turn.combined, incomplete, not turn.reply, turn.store is Store.FOLDER, STATUS_RANK[turn.status], -turn.order
+
+
+def _place(exchange: Exchange) -> tuple[object, ...]:
+    return exchange.index is None, exchange.index or 0, exchange.time.timestamp() if exchange.time else float("inf")
+
+
+def _is_copy(
+    exchange: Exchange, index: int | None, prompt: str | None, cut: bool, reply: str | None, reply_cut: bool
+) -> bool:
+    if prompt and not same_text(exchange.prompt, prompt, cut):
+        return False
+    if reply:
+        return same_text(exchange.reply, reply, reply_cut)
+    # A row without a reply is an early version of its neighbour, not of the same words said much later.
+    return index is None or not exchange.indexes or any(abs(index - other) <= 1 for other in exchange.indexes)
+
+
+def _split(text: str, prompts: list[str], reply_starts: list[str]) -> tuple[str, str | None, bool]:
+    """The full-text index joins prompt and reply with a line feed, which either may also contain."""
+    for prompt in sorted(prompts, key=len, reverse=True):
+        if text == prompt or text.startswith(prompt + "\n"):
+            return prompt, text[len(prompt) + 1 :] or None, False
+    for start in reply_starts:
+        if (at := text.find("\n" + start)) > 0:
+            return text[:at], text[at + 1 :], False
+    prompt, _, reply = text.partition("\n")
+    return (text, None, True) if "\n" in reply else (prompt, reply or None, False)

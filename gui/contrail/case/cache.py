@@ -1,0 +1,109 @@
+"""A case's indexes on disk: reused while they are current, rebuilt otherwise."""
+
+import hashlib
+import os
+import shutil
+import sqlite3
+import sys
+import tempfile
+from functools import cache
+from pathlib import Path
+
+import contrail
+from contrail.case.index.reader import Index
+from contrail.case.index.schema import DATABASE
+from contrail.case.indexing.workshop import RuleFiles
+from contrail.case.places import explained
+from contrail.evidence.source import fingerprint
+from contrail.model.origin import ContrailError
+from contrail.model.progress import Progress
+from contrail.resources import resource
+
+
+@cache
+def _program() -> str:
+    """Changes whenever the code or the rules do."""
+    files = (
+        [Path(sys.executable)]
+        if getattr(sys, "frozen", False)
+        else sorted(Path(contrail.__file__).parent.rglob("*.py"))
+    )
+    sizes = [
+        (status.st_size, int(status.st_mtime))
+        for path in (*files, *sorted(resource("rules").iterdir()))
+        if (status := path.stat())
+    ]
+    return f"{contrail.__version__} {sizes}"
+
+
+def folder_beside(case: Path) -> Path:
+    return case.with_name(f"{case.name}-cache")
+
+
+class Cache:
+    def __init__(self, folder: Path, workers: int | None) -> None:
+        self.folder = folder
+        self._workers = workers
+
+    def current(self, source: int, path: Path, rules: RuleFiles, progress: Progress) -> Index | None:
+        folders = [folder for folder in self._folders(source) if (folder / DATABASE).is_file()]
+        stamp = _stamp(path, rules, fingerprint(path, progress)) if folders else ""
+        for folder in folders:
+            try:
+                index = Index(folder, source)
+            except (sqlite3.Error, ValueError):
+                continue
+            if index.summary.stamp == stamp:
+                return index
+            index.close()
+        return None
+
+    def build(self, source: int, path: Path, rules: RuleFiles, progress: Progress) -> Index:
+        from contrail.case.indexing.indexer import (
+            build_index,
+        )  # The readers are slow to import, and reopening needs none.
+
+        with explained(self.folder):
+            self.folder.mkdir(mode=0o700, exist_ok=True)
+            folder = Path(tempfile.mkdtemp(prefix=f"source-{source}-", dir=self.folder))
+            try:
+                build_index(
+                    path, source, folder, rules, lambda found: _stamp(path, rules, found), progress, self._workers
+                )
+            except BaseException as error:
+                shutil.rmtree(folder, ignore_errors=True)
+                if isinstance(error, sqlite3.OperationalError):
+                    raise ContrailError(f"The index in {self.folder} cannot be written: {error}.") from error
+                raise
+        return Index(folder, source)
+
+    def keep_only(self, indexes: list[Index]) -> None:
+        kept = {index.folder.name for index in indexes}
+        for folder in self.folder.glob("source-*"):
+            if folder.name not in kept:
+                shutil.rmtree(folder, ignore_errors=True)
+
+    def adopt(self, indexes: list[Index]) -> None:
+        """Copy indexes here from another cache. Failing to costs only a rebuild, so it is not an error."""
+        try:
+            self.folder.mkdir(mode=0o700, exist_ok=True)
+            self.keep_only(indexes)
+            for index in indexes:
+                if not (self.folder / index.folder.name).exists():
+                    shutil.copytree(index.folder, self.folder / index.folder.name, copy_function=_link_or_copy)
+        except OSError:
+            self.keep_only([])
+
+    def _folders(self, source: int) -> list[Path]:
+        return sorted(self.folder.glob(f"source-{source}-*"))
+
+
+def _stamp(path: Path, rules: RuleFiles, found: str) -> str:
+    return hashlib.sha256(ascii((_program(), str(path), list(rules), found)).encode()).hexdigest()
+
+
+def _link_or_copy(source: str, target: str) -> None:
+    try:
+        os.link(source, target)
+    except OSError:
+        shutil.copyfile(source, target)

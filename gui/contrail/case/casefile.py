@@ -1,0 +1,143 @@
+"""`NAME.contrail`: the examiner's own work, in one small SQLite file. Each edit is one transaction."""
+
+import os
+import sqlite3
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import Any
+
+from contrail.model.origin import ContrailError
+
+SUFFIX = ".contrail"
+APPLICATION_ID = 0x434E5452
+MIGRATIONS = (
+    """
+    CREATE TABLE details (name TEXT PRIMARY KEY, value TEXT NOT NULL);
+    CREATE TABLE sources (id INTEGER PRIMARY KEY, path TEXT NOT NULL, added TEXT NOT NULL);
+    CREATE TABLE files (
+        source INTEGER NOT NULL, path TEXT NOT NULL, size INTEGER NOT NULL, sha256 TEXT NOT NULL,
+        PRIMARY KEY (source, path)
+    ) WITHOUT ROWID;
+    CREATE TABLE marks (
+        id INTEGER PRIMARY KEY, anchor TEXT NOT NULL, tags TEXT NOT NULL, note TEXT NOT NULL, changed TEXT NOT NULL
+    );
+    CREATE TABLE false_alarms (sha256 TEXT PRIMARY KEY);
+    CREATE TABLE marked_secrets (value TEXT NOT NULL UNIQUE);
+    CREATE TABLE rules (name TEXT PRIMARY KEY, text TEXT NOT NULL);
+    CREATE TABLE activity (time TEXT NOT NULL, action TEXT NOT NULL, detail TEXT NOT NULL);
+    """,
+)
+"""The script at index N takes a file from version N to N + 1. A released one is never changed."""
+VERSION = len(MIGRATIONS)
+
+_CAUSES = {
+    "SQLITE_BUSY": "it is open in another window or program. Close it there first",
+    "SQLITE_FULL": "the disk is full. Nothing that was saved is lost; free some space, or use Save as",
+    "SQLITE_READONLY": "it, or its folder, is read-only. Copy it to a folder that you can write to",
+    "SQLITE_CANTOPEN": "its folder is missing or read-only",
+    "SQLITE_NOTADB": "it is not a Contrail case file",
+    "SQLITE_CORRUPT": "it is damaged",
+    "SQLITE_IOERR": "the disk refused to write it; it may be full or unplugged. Nothing that was saved is lost",
+}
+
+
+def explain(path: Path, error: sqlite3.Error) -> ContrailError:
+    name = "_".join(getattr(error, "sqlite_errorname", "").split("_")[:2])
+    return ContrailError(f"{path} cannot be used: {_CAUSES.get(name, error)}.")
+
+
+class CaseFile:
+    """Holds the file's lock until it is closed, or the process ends."""
+
+    def __init__(self, path: Path, *, create: bool = False) -> None:
+        self.path = path
+        self._lock = threading.RLock()
+        if create:
+            os.close(os.open(path, os.O_CREAT | os.O_EXCL | os.O_WRONLY, 0o600))
+        elif not path.is_file():
+            raise ContrailError(f"{path} does not exist.")
+        with self._explained():
+            self._connection = sqlite3.connect(path, timeout=0.2, check_same_thread=False, isolation_level=None)
+        try:
+            with self._explained():
+                self._prepare(create)
+        except BaseException:
+            self.close()
+            raise
+
+    def read(self, sql: str, parameters: Sequence[object] = ()) -> list[Any]:
+        with self._lock, self._explained():
+            return self._connection.execute(sql, parameters).fetchall()
+
+    @contextmanager
+    def edit(self) -> Iterator[sqlite3.Connection]:
+        with self._lock, self._explained(), self._connection:
+            self._connection.execute("BEGIN IMMEDIATE")
+            yield self._connection
+
+    def write(self, sql: str, *parameters: object) -> None:
+        with self.edit() as connection:
+            connection.execute(sql, parameters)
+
+    def move_to(self, path: Path) -> None:
+        """Carry on in a copy at `path`. If that fails, this file is still the one in use."""
+        if path.exists():
+            _check_not_in_use(path)
+        partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
+        with self._lock:
+            try:
+                os.close(os.open(partial, os.O_CREAT | os.O_TRUNC | os.O_WRONLY, 0o600))
+                with closing(sqlite3.connect(partial)) as copy:
+                    self._connection.backup(copy)
+                path.with_name(f"{path.name}-journal").unlink(missing_ok=True)
+                partial.replace(path)
+            except sqlite3.Error as error:
+                raise explain(path, error) from error
+            finally:
+                partial.unlink(missing_ok=True)
+            moved = CaseFile(path)
+            self._connection.close()
+            self.path, self._connection = path, moved._connection
+
+    def close(self) -> None:
+        with self._lock:
+            self._connection.close()
+
+    def _prepare(self, create: bool) -> None:
+        run = self._connection.execute
+        run("PRAGMA trusted_schema = OFF")
+        run("PRAGMA locking_mode = EXCLUSIVE")
+        if not create and run("PRAGMA application_id").fetchone()[0] != APPLICATION_ID:
+            raise ContrailError(f"{self.path} cannot be used: {_CAUSES['SQLITE_NOTADB']}.")
+        version = run("PRAGMA user_version").fetchone()[0]
+        if version > VERSION:
+            raise ContrailError(
+                f"{self.path} was saved by a newer version of Contrail (case format {version}). Open it with that version."
+            )
+        self._connection.executescript(
+            f"BEGIN EXCLUSIVE; {''.join(MIGRATIONS[version:])}"
+            f"PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {VERSION}; COMMIT; PRAGMA secure_delete = ON;"
+        )
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except sqlite3.Error as error:
+            raise explain(self.path, error) from error
+
+
+def is_in_use(path: Path) -> bool:
+    try:
+        with closing(sqlite3.connect(path, timeout=0)) as connection:
+            connection.execute("PRAGMA user_version")
+    except sqlite3.Error as error:
+        return error.sqlite_errorname.startswith("SQLITE_BUSY")
+    return False
+
+
+def _check_not_in_use(path: Path) -> None:
+    if is_in_use(path):
+        raise ContrailError(f"{path} cannot be used: {_CAUSES['SQLITE_BUSY']}.")

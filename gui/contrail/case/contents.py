@@ -1,0 +1,309 @@
+"""Everything that a case holds, masked. Panes and writers read through this."""
+
+import heapq
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cached_property, lru_cache
+from typing import TYPE_CHECKING, Any
+
+from msgspec import structs
+
+from contrail.analysis.actions import describe
+from contrail.case.index.reader import Index
+from contrail.case.index.rows import in_period, ref_to
+from contrail.case.index.schema import ITEM, KIND_CODES, NO_SESSION, Listed, StoredFile, Type, micros
+from contrail.case.index.texts import headline, kind_of, meaning_of
+from contrail.case.journeys import Journeys
+from contrail.case.known_secrets import KnownSecret
+from contrail.case.masking import Mask
+from contrail.case.views import (
+    ALWAYS,
+    WHOLE_CASE,
+    FactView,
+    FileView,
+    HomeView,
+    ItemView,
+    Moment,
+    Outline,
+    Period,
+    ProblemView,
+    Ref,
+    RefKind,
+    Scope,
+    SecretView,
+    SessionView,
+    SourceView,
+    WebView,
+)
+from contrail.model.origin import Origin, ProblemKind
+from contrail.model.records import Fact, Topic, WebEntry
+from contrail.model.transcript import Checkpoint, Kind
+
+if TYPE_CHECKING:
+    from contrail.case.databases import DatabaseView
+
+_NUMBERED = (KIND_CODES[Kind.PROMPT], KIND_CODES[Kind.REPLY])
+_EVENT_LOGS = "Event logs"
+
+
+class Contents:
+    """The attributes `indexes`, `masking` and `journeys`, and `record`, are unmasked: they are for this package only."""
+
+    def __init__(self, indexes: Sequence[Index], secrets: list[KnownSecret], *, masked: bool = True) -> None:
+        self.masked = masked
+        self.indexes = {index.source: index for index in indexes}
+        self.masking = Mask([(one.match.value, one.label) for one in secrets if masked and not one.false_alarm])
+        self.journeys = Journeys(self, secrets)
+        self.sources = tuple(map(self._source, indexes))
+        self.homes = tuple(home for source in self.sources for home in source.homes)
+        self.databases: dict[Ref, DatabaseView] = {}
+        self._homes = {(home.ref.source, home.ref.id): home for home in self.homes}
+        self.session = lru_cache(None)(self._session)
+        """The session of a session's or an item's ref."""
+
+    def mask(self, text: str) -> str:
+        return self.masking.text(text)
+
+    def home(self, source: int, number: int) -> HomeView:
+        return self._homes[source, number]
+
+    def sessions(self, scope: Scope = WHOLE_CASE) -> list[SessionView]:
+        refs = scope.sessions
+        if refs is None:
+            refs = frozenset(
+                Ref(RefKind.SESSION, source, key) for source, index in self.indexes.items() for key in index.sessions
+            )
+        views = [view for view in map(self.session, refs) if scope.home in (None, view.home.ref)]
+        return sorted(views, key=lambda view: (view.home.ref, micros(view.session.started) or 2**62, view.session.id))
+
+    def session_at(self, source: int, key: int) -> SessionView | None:
+        return None if key == NO_SESSION else self.session(Ref(RefKind.SESSION, source, key))
+
+    def outline(self, session: Ref) -> Outline:
+        return Outline(self.indexes[session.source].layout(session.id)[1])
+
+    def items(
+        self, session: Ref, positions: Iterable[int] | None = None, limit: int | None = None
+    ) -> Iterator[ItemView]:
+        """`limit` cuts each long text, after masking."""
+        index = self.indexes[session.source]
+        pointers, codes = index.layout(session.id)
+        facts = index.sessions[session.id].session
+        counted = number = 0
+        for position in range(len(codes)) if positions is None else positions:
+            if position < counted:
+                counted = number = 0
+            if numbered := codes[position] in _NUMBERED:
+                number += sum(codes.count(code, counted, position + 1) for code in _NUMBERED)
+                counted = position + 1
+            item = index.shards.get(pointers[position], ITEM)
+            if 0 < position < facts.inherited:
+                item = structs.replace(item, inherited=True)
+            action = describe(item.call, facts.cwd) if item.call else None
+            (item, action), shortened = self.masking.limited((item, action), limit)
+            yield ItemView(session.item(position), number if numbered else None, item, action, shortened)
+
+    def checkpoints(self, session: Ref) -> list[Checkpoint]:
+        positions = [brief.position for brief in self.session(session).session.checkpoints]
+        found = [view.item.checkpoint for view in self.items(session, positions) if view.item.checkpoint]
+        return sorted(found, key=lambda checkpoint: (checkpoint.seq is None, checkpoint.seq or 0))
+
+    def actions(self, scope: Scope = WHOLE_CASE, limit: int | None = None) -> Iterator[ItemView]:
+        """Tool calls by session. A fork's inherited calls count once, in its parent."""
+        code = KIND_CODES[Kind.TOOL_CALL]
+        for view in self.sessions(scope):
+            codes = self.outline(view.ref).codes
+            own = [position for position in range(view.session.inherited, len(codes)) if codes[position] == code]
+            yield from self.items(view.ref, own, limit)
+
+    def facts(
+        self, scope: Scope = WHOLE_CASE, *, remnants: bool | None = None, topic: Topic | None = None
+    ) -> Iterator[FactView]:
+        condition = f"type = {Type.FACT:d}" + ("" if remnants is None else f" AND remnant = {remnants:d}")
+        condition += " AND topic = ?" if topic else ""
+        for index, where in self.scoped(scope):
+            sql = f"SELECT pointer, home, session FROM records WHERE {where} AND {condition} ORDER BY home, session, topic, time, rowid"
+            for pointer, home, key in index.stream(sql, [topic] if topic else []):
+                yield self._fact(index, pointer, home, key)
+
+    def fact(self, ref: Ref) -> FactView:
+        return self._fact(self.indexes[ref.source], ref.id, *self.place(ref))
+
+    def web_storage(self, scope: Scope = WHOLE_CASE) -> Iterator[WebView]:
+        """By store and key, oldest first. Web storage belongs to a home, not to a session."""
+        for index, where in self.scoped(self.whole_homes(scope)):
+            sql = f"SELECT pointer FROM records WHERE {where} AND type = {Type.WEB:d} ORDER BY home, rowid"
+            yield from (self.web_entry(Ref(RefKind.WEB, index.source, pointer)) for (pointer,) in index.query(sql))
+
+    def web_entry(self, ref: Ref) -> WebView:
+        entry = self.record(ref)
+        assert isinstance(entry, WebEntry)
+        return WebView(ref, self.home(ref.source, self.place(ref)[0]), None, self.masking.all(entry))
+
+    def timeline(
+        self, scope: Scope = WHOLE_CASE, period: Period = ALWAYS, limit: int | None = None
+    ) -> Iterator[Moment]:
+        def of(index: Index, where: str) -> Iterator[Moment]:
+            columns = "home, session, type, position, pointer"
+            sql = f"SELECT {columns} FROM moments WHERE {where} AND {in_period(period)} ORDER BY time, session, position, kind, text"
+            for home, key, kind, position, pointer in index.stream(sql):
+                record = index.record(pointer)
+                assert record.time
+                texts = (meaning_of(record), kind_of(record), "".join(headline(record)), record.status, record.origins)
+                ref = ref_to(index.source, key, kind, position, pointer)
+                yield Moment(
+                    ref,
+                    record.time,
+                    *self.masking.limited(texts, limit)[0],
+                    self.home(index.source, home),
+                    self.session_at(index.source, key),
+                )
+
+        return heapq.merge(*(of(*scoped) for scoped in self.scoped(scope)), key=lambda moment: moment.time)
+
+    def secrets(self, scope: Scope = WHOLE_CASE) -> list[SecretView]:
+        return self.journeys.views(scope)
+
+    def secret(self, ref: Ref) -> SecretView:
+        return self.journeys.view(ref.id)
+
+    def files(self) -> list[FileView]:
+        return [
+            self.file(Ref(RefKind.FILE, source, key)) for source, index in self.indexes.items() for key in index.files
+        ]
+
+    def file(self, ref: Ref) -> FileView:
+        stored = self.stored_file(ref)
+        file = stored.file
+        repairable = stored.read_by == _EVENT_LOGS and (ref.source, file.path) in self._damaged
+        original = file.original_path and self.mask(file.original_path)
+        ref = Ref(RefKind.FILE, ref.source, ref.id)
+        return FileView(
+            ref,
+            self.mask(file.path),
+            file.size,
+            stored.sha256,
+            file.modified,
+            file.created,
+            original,
+            stored.read_by,
+            stored.is_database,
+            repairable,
+        )
+
+    def file_of(self, origin: Origin) -> FileView | None:
+        """None for a folder, or for a file that was not collected."""
+        key = self._file_keys.get((origin.source, origin.file))
+        return None if key is None else self.file(Ref(RefKind.FILE, origin.source, key))
+
+    def problems(self) -> list[ProblemView]:
+        return [
+            ProblemView(Ref(RefKind.PROBLEM, source, number), self.masking.all(stored.problem))
+            for source, index in self.indexes.items()
+            for number, stored in enumerate(index.summary.problems)
+        ]
+
+    def scoped(self, scope: Scope) -> Iterator[tuple[Index, str]]:
+        """Each index that the scope touches, with the SQL condition for its rows."""
+        for source, index in self.indexes.items():
+            if scope.sessions is not None:
+                if keys := [str(ref.id) for ref in scope.sessions if ref.source == source]:
+                    yield index, f"session IN ({','.join(keys)})"
+            elif scope.home is None:
+                yield index, "1"
+            elif scope.home.source == source:
+                yield index, f"home = {scope.home.id:d}"
+
+    def whole_homes(self, scope: Scope) -> Scope:
+        """The scope widened to the home that its sessions are in."""
+        homes = {self.session(ref).home.ref for ref in scope.sessions or ()}
+        return Scope(home=homes.pop() if len(homes) == 1 else scope.home)
+
+    def record(self, ref: Ref) -> Listed:
+        index = self.indexes[ref.source]
+        return index.record(index.layout(ref.id)[0][ref.position] if ref.kind is RefKind.ITEM else ref.id)
+
+    def place(self, ref: Ref) -> tuple[int, int]:
+        """The numbers of the home and the session of an item or a record."""
+        index = self.indexes[ref.source]
+        if ref.kind in (RefKind.ITEM, RefKind.SESSION):
+            return index.sessions[ref.id].home, ref.id
+        [(home, key)] = index.query("SELECT home, session FROM records WHERE pointer = ?", [ref.id])
+        return home, key
+
+    def stored_file(self, ref: Ref) -> StoredFile:
+        return self.indexes[ref.source].files[ref.id]
+
+    def sift(
+        self, scope: Scope, find: Callable[[bytes, int], int], check: Callable[[], None]
+    ) -> Iterator[tuple[Ref, int, int]]:
+        """Each item and record in whose stored bytes `find` reports an offset, with its home and session numbers."""
+        for view in self.sessions(scope):
+            index = self.indexes[view.ref.source]
+            positions: dict[int, int] | None = None
+            for extent in index.sessions[view.ref.id].extents:
+                check()
+                for pointer in index.shards.sift([extent], find):
+                    positions = positions or {at: position for position, at in enumerate(index.layout(view.ref.id)[0])}
+                    if pointer in positions:  # Otherwise the join replaced it.
+                        yield view.ref.item(positions[pointer]), view.home.ref.id, view.ref.id
+        for index, where in self.scoped(scope):
+            for home, key, kind, pointer in index.stream(
+                f"SELECT home, session, type, pointer FROM records WHERE {where}"
+            ):
+                check()
+                if find(index.shards.bytes_at(pointer), 0) >= 0:
+                    yield ref_to(index.source, key, kind, -1, pointer), home, key
+
+    def _source(self, index: Index) -> SourceView:
+        summary = index.summary
+        homes = tuple(
+            HomeView(Ref(RefKind.HOME, index.source, number), f"{index.source}.{number}", *structs.astuple(home))
+            for number, home in enumerate(summary.homes, 1)
+        )
+        source = SourceView(
+            index.source,
+            summary.path,
+            summary.kind,
+            summary.details,
+            homes,
+            summary.files,
+            summary.size,
+            summary.indexed,
+            summary.synthetic,
+        )
+        return self.masking.all(source)
+
+    def _session(self, ref: Ref) -> SessionView:
+        stored = self.indexes[ref.source].sessions[ref.id]
+        home = self.home(ref.source, stored.home)
+        return SessionView(ref.session, home, self.masking.all(stored.session), self._secret_counts[ref.source, ref.id])
+
+    def _fact(self, index: Index, pointer: int, home: int, key: int) -> FactView:
+        fact = index.record(pointer)
+        assert isinstance(fact, Fact)
+        session = None if key == NO_SESSION else Ref(RefKind.SESSION, index.source, key)
+        return FactView(
+            Ref(RefKind.FACT, index.source, pointer), self.home(index.source, home), session, self.masking.all(fact)
+        )
+
+    @cached_property
+    def _secret_counts(self) -> Counter[tuple[int, int]]:
+        real = (secret for secret in self.journeys.secrets if not secret.false_alarm)
+        return Counter(key for secret in real for key in {(source, stop.session) for source, stop in secret.journey})
+
+    @cached_property
+    def _file_keys(self) -> dict[tuple[int, str], int]:
+        rows: Iterator[tuple[int, Any]] = (
+            (source, row)
+            for source, index in self.indexes.items()
+            for row in index.stream("SELECT id, path FROM files")
+        )
+        return {(source, name): key for source, (key, path) in rows for name in (path, self.mask(path))}
+
+    @cached_property
+    def _damaged(self) -> set[tuple[int, str]]:
+        problems = (stored.problem for index in self.indexes.values() for stored in index.summary.problems)
+        return {
+            (problem.origin.source, problem.origin.file) for problem in problems if problem.kind is ProblemKind.DAMAGE
+        }

@@ -1,0 +1,156 @@
+"""What an index holds."""
+
+from array import array
+from datetime import datetime, timedelta
+from enum import IntEnum
+from typing import Any
+
+from msgspec import Struct
+from msgspec.msgpack import Decoder
+
+from contrail.case.index.shards import Extent
+from contrail.case.views import KINDS, RefKind
+from contrail.evidence.files import EvidenceFile
+from contrail.model.origin import Origins, Problem, Status
+from contrail.model.records import Fact, Text, Trace, WebEntry
+from contrail.model.session import Session
+from contrail.model.times import EPOCH
+from contrail.model.transcript import Item
+from contrail.secrets import Match
+
+DATABASE = "index.db"
+KIND_CODES = {kind: code for code, kind in enumerate(KINDS)}
+NO_SESSION = 0
+_MICROSECOND = timedelta(microseconds=1)
+
+LISTS = {
+    "moments": "kind, text, meaning, status",
+    "actions": "kind, text, outcome, exit_code, decided_by, flags, refusal",
+    "changes": "path, change, outcome",
+    "records": "topic, kind, text, status, remnant, origin",
+}
+"""The lists that panes page through, and their own columns. Those serve only to sort and filter; what is shown
+comes from the record at `pointer`, so that it can be masked before it is cut."""
+COMMON = "home, session, type, position, pointer, time"
+TABLES = """
+    CREATE TABLE summary (value BLOB);
+    CREATE TABLE sessions (key INTEGER PRIMARY KEY, name TEXT, value BLOB);
+    CREATE TABLE files (id INTEGER PRIMARY KEY, path TEXT, value BLOB);
+""" + "".join(f"CREATE TABLE {name} ({COMMON}, {columns});" for name, columns in LISTS.items())
+INDEXES = """
+    CREATE INDEX moments_by_time ON moments (time);
+    CREATE INDEX records_by_pointer ON records (pointer);
+    CREATE INDEX records_by_session ON records (session);
+"""
+Rows = dict[str, list[tuple[Any, ...]]]
+Listed = Item | Fact | WebEntry | Text
+
+
+class Type(IntEnum):
+    ITEM = 0
+    FACT = 1
+    WEB = 2
+    TEXT = 3
+
+    @property
+    def ref_kind(self) -> RefKind:
+        return RefKind[self.name]
+
+
+def micros(moment: datetime | None) -> int | None:
+    return None if moment is None else (moment - EPOCH) // _MICROSECOND
+
+
+def from_micros(value: int) -> datetime:
+    return EPOCH + value * _MICROSECOND
+
+
+class Layout(Struct, array_like=True):
+    """A transcript's items in order: where each is, and its kind."""
+
+    packed: bytes
+    codes: bytes
+
+    @property
+    def pointers(self) -> "array[int]":
+        return array("q", self.packed)
+
+
+class StoredSession(Struct, array_like=True):
+    key: int
+    home: int
+    session: Session
+    layout: int
+    extents: list[Extent]
+    """They hold every item that has text."""
+
+
+class StoredFile(Struct, array_like=True):
+    file: EvidenceFile
+    sha256: str
+    read_by: str
+    is_database: bool
+    home: int = 0
+
+
+class StoredProblem(Struct, array_like=True):
+    problem: Problem
+    home: int = 0
+    reader: str = ""
+
+
+class StoredHome(Struct):
+    path: str
+    user: str | None
+    host: str | None
+    system: str | None
+    label: str
+    clients: tuple[str, ...] = ()
+
+
+class Sighting(Struct, array_like=True):
+    """One copy of a secret. `target` is the type, the position and the pointer of the record that shows it."""
+
+    place: str
+    time: datetime | None
+    time_meaning: str
+    status: Status
+    origins: Origins
+    home: int
+    session: int
+    target: tuple[Type, int, int] | None = None
+    sent_to_model: bool = False
+    outlived_deletion: bool = False
+
+
+class FoundSecret(Struct):
+    match: Match
+    sightings: list[Sighting]
+
+
+class Summary(Struct):
+    """Written last: an index without it is incomplete."""
+
+    stamp: str
+    """Of the program, the rules, the source's place and its files' sizes and times."""
+    path: str
+    kind: str
+    details: tuple[tuple[str, str], ...]
+    indexed: datetime
+    synthetic: bool
+    files: int
+    size: int
+    homes: list[StoredHome]
+    """Numbered from 1."""
+    problems: list[StoredProblem]
+    secrets: list[FoundSecret]
+    read: list[tuple[int, str, int]]
+    """By home and reader, the number of files."""
+    readers: dict[str, str]
+    """Every reader, with what to collect when it finds nothing."""
+
+
+ITEM = Decoder(Item)
+TRACE: Decoder[Trace] = Decoder(Trace)
+LISTED: Decoder[Listed] = Decoder(Listed)
+LAYOUT = Decoder(Layout)

@@ -1,0 +1,108 @@
+"""Append-only files of MessagePack records. Their strings are plain UTF-8, so search scans them as they are."""
+
+import struct
+import threading
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+from typing import BinaryIO, TypeVar
+
+import msgspec
+
+from contrail.model.values import tame
+
+T = TypeVar("T")
+Extent = tuple[int, int]
+"""A run of whole records: the pointer to the first, and the length in bytes."""
+
+_SHARD_SHIFT = 42
+_OFFSET_MASK = (1 << _SHARD_SHIFT) - 1
+_LENGTH = struct.Struct("<I")
+_BLOCK = 2**20
+
+
+def _path(folder: Path, shard: int) -> Path:
+    return folder / f"shard-{shard}"
+
+
+class ShardWriter:
+    def __init__(self, folder: Path, shard: int) -> None:
+        self._file = _path(folder, shard).open("xb", buffering=0)
+        self._start = shard << _SHARD_SHIFT
+        self._buffer = bytearray()
+        self._extents: list[Extent] = []
+        self._encode = msgspec.msgpack.Encoder().encode
+
+    def put(self, record: object) -> int:
+        """Append a record, and give the pointer to it."""
+        try:
+            data = self._encode(record)
+        except (OverflowError, UnicodeEncodeError, RecursionError):
+            plain = tame(msgspec.to_builtins(record, builtin_types=(bytes,)))
+            data = self._encode(msgspec.convert(plain, type(record)))
+        buffer = self._buffer
+        pointer = self._start + len(buffer)
+        buffer += _LENGTH.pack(len(data))
+        buffer += data
+        if len(buffer) >= _BLOCK:
+            self._write()
+        return pointer
+
+    def flush(self) -> list[Extent]:
+        """Make everything readable, and give the extents written since the last flush."""
+        self._write()
+        extents, self._extents = self._extents, []
+        return extents
+
+    def close(self) -> None:
+        self._file.close()
+
+    def _write(self) -> None:
+        if self._buffer:
+            view = memoryview(self._buffer)
+            while view:
+                view = view[self._file.write(view) :]
+            self._extents.append((self._start, len(self._buffer)))
+            self._start += len(self._buffer)
+            self._buffer = bytearray()
+
+
+class Shards:
+    """Reads the shards of one folder, from any thread."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self._files: dict[int, BinaryIO] = {}
+        self._lock = threading.Lock()
+
+    def get(self, pointer: int, decoder: msgspec.msgpack.Decoder[T]) -> T:
+        return decoder.decode(self.bytes_at(pointer))
+
+    def bytes_at(self, pointer: int) -> bytes:
+        with self._lock:
+            file = self._seek(pointer)
+            return file.read(_LENGTH.unpack(file.read(_LENGTH.size))[0])
+
+    def block(self, extent: Extent) -> bytes:
+        with self._lock:
+            return self._seek(extent[0]).read(extent[1])
+
+    def sift(self, extents: Iterable[Extent], find: Callable[[bytes, int], int]) -> Iterator[int]:
+        """The pointer to each record in which `find`, given a block and where to start, reports an offset."""
+        for extent in extents:
+            block, start = self.block(extent), 0
+            while start < len(block) and 0 <= (hit := find(block, start)) < len(block):
+                while (end := start + _LENGTH.size + _LENGTH.unpack_from(block, start)[0]) <= hit:
+                    start = end
+                yield extent[0] + start
+                start = end
+
+    def close(self) -> None:
+        with self._lock:
+            while self._files:
+                self._files.popitem()[1].close()
+
+    def _seek(self, pointer: int) -> BinaryIO:
+        shard = pointer >> _SHARD_SHIFT
+        file = self._files.get(shard) or self._files.setdefault(shard, _path(self._folder, shard).open("rb", 2**15))
+        file.seek(pointer & _OFFSET_MASK)
+        return file

@@ -1,0 +1,233 @@
+"""The second pass, in a worker: join each session's records, lay out its transcript, and list what it holds."""
+
+from array import array
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
+
+import msgspec
+from msgspec import Struct, field, structs
+
+from contrail.analysis import sessions
+from contrail.analysis.actions import describe
+from contrail.analysis.facts import settle, with_history, with_match
+from contrail.analysis.state import Surroundings, Traces
+from contrail.case.index.schema import ITEM, KIND_CODES, NO_SESSION, TRACE, Layout, Sighting, StoredSession
+from contrail.case.index.shards import Extent
+from contrail.case.indexing.listing import Lister
+from contrail.case.indexing.reading import Pointers, StoredLog
+from contrail.case.indexing.sightings import locator, sightings_in
+from contrail.case.indexing.workshop import Workshop
+from contrail.model.action import ActionKind
+from contrail.model.origin import Origins
+from contrail.model.records import Fact, Text, Topic, WebEntry
+from contrail.model.session import CheckpointBrief, Session
+from contrail.model.text import count
+from contrail.model.transcript import Item, Kind, Outcome
+from contrail.secrets import Masker
+
+_LOG = msgspec.msgpack.Decoder(StoredLog)
+_TALK = frozenset(KIND_CODES[kind] for kind in sessions.TALK)
+_BOOKKEEPING = KIND_CODES[Kind.BOOKKEEPING]
+
+
+class Named(Struct):
+    """One session, before the join."""
+
+    key: int
+    id: str
+    pointers: Pointers
+    folder: Origins = ()
+    skipped: str = ""
+
+
+class SessionBatch(Struct):
+    home: int
+    around: Surroundings
+    secrets: list[str]
+    sessions: list[Named]
+
+
+class HomeRest(Struct):
+    """A home's records that belong to no session. They are joined last, since they refer to prompts."""
+
+    home: int
+    secrets: list[str]
+    traces: "array[int]"
+    history: set[str]
+    drafts: dict[str, str]
+
+
+class Joining(Struct):
+    """All that leaves the worker."""
+
+    home: int
+    chunks: list[int] = field(default_factory=list)
+    sessions: list[StoredSession] = field(default_factory=list)
+    sightings: list[tuple[int, Sighting]] = field(default_factory=list)
+    history: set[str] = field(default_factory=set)
+    drafts: dict[str, str] = field(default_factory=dict)
+    versions: set[tuple[str, str]] = field(default_factory=set)
+
+
+class _Joiner:
+    def __init__(self, workshop: Workshop, home: int, secrets: list[str]) -> None:
+        self.result = Joining(home)
+        self._workshop = workshop
+        self._shards = workshop.shards
+        self._lister = Lister(workshop.other, home)
+        self._masker: Masker | None = workshop.masker(secrets) if secrets else None
+
+    def finish(self) -> Joining:
+        self.result.chunks = self._lister.finish()
+        return self.result
+
+    def list_records(
+        self, key: int, records: Iterable[tuple[int | None, Fact | WebEntry | Text]], *, deleted: bool
+    ) -> None:
+        """A record without a pointer is new, and is stored first."""
+        for known, record in records:
+            pointer = self._workshop.other.put(record) if known is None else known
+            self._lister.record(key, pointer, record)
+            if self._masker:
+                self.result.sightings += sightings_in(
+                    self._masker, record, self.result.home, key, -1, pointer, deleted=deleted
+                )
+
+    def session(self, named: Named, around: Surroundings) -> None:
+        traces = Traces(named.id, named.folder, named.skipped)
+        texts: list[tuple[int | None, Fact | WebEntry | Text]] = []
+        for pointer in named.pointers.traces:
+            trace = self._shards.get(pointer, TRACE)
+            if isinstance(trace, Text):
+                texts.append((pointer, trace))
+            else:
+                traces.add(trace)
+        logs = [self._shards.get(pointer, _LOG) for pointer in named.pointers.logs]
+        shown, *copies = sorted(logs, key=lambda log: log.precedence) or [None]
+        for copy in filter(None, copies):
+            texts += [(None, text) for text in self._second_copy(traces, copy)]
+        joined = sessions.join(traces, self._log(shown, with_events=bool(traces.checkpoints)), around)
+        self.result.history |= joined.history
+        self.result.drafts |= joined.drafts
+
+        layout, held, inherited = self._lay_out(shown, joined)
+        extents = (shown.extents if shown else []) + self._workshop.searched.flush()
+        session = self._list_items(named.key, structs.replace(joined.session, inherited=inherited), layout, held)
+        deleted = session.deleted is not None
+        self._follow_secrets(named.key, layout, extents, deleted=deleted)
+        self.list_records(named.key, [*((None, fact) for fact in joined.facts), *texts], deleted=deleted)
+        self.result.sessions.append(
+            StoredSession(named.key, self.result.home, session, self._workshop.other.put(layout), extents)
+        )
+
+    def _second_copy(self, traces: Traces, copy: StoredLog) -> Iterator[Text]:
+        """A transcript that is not the one shown: its turns are joined, and the rest stays searchable."""
+        items = [self._shards.get(pointer, ITEM) for pointer in copy.layout.pointers]
+        traces.turns += sessions.as_turns(traces.session_id, copy.store, items)
+        if items:
+            text = f"{count(len(items), 'item')}. Its turns are joined to the transcript; search finds the rest."
+            traces.facts.append(
+                Fact(Topic.SESSION, "second transcript", text, items[0].origins, None, traces.session_id)
+            )
+        for item in items:
+            if item.kind not in (Kind.PROMPT, Kind.REPLY) and item.text:
+                output = f"\n{item.call.output}" if item.call and item.call.output else ""
+                yield Text("item of a second transcript", item.text + output, item.origins, traces.session_id)
+
+    def _log(self, stored: StoredLog | None, *, with_events: bool) -> sessions.Log:
+        if stored is None:
+            return sessions.Log()
+        codes, pointers, get = stored.layout.codes, stored.layout.pointers, self._shards.get
+        talk = [(slot, get(pointers[slot], ITEM)) for slot, code in enumerate(codes) if code in _TALK]
+        events = None
+        if with_events:
+            events = {
+                get(pointer, ITEM).event_id or "": slot for slot, pointer in enumerate(pointers)
+            } | stored.merged_events
+        acted = any(KIND_CODES[kind] in codes for kind in (Kind.TOOL_CALL, Kind.FRAGMENT))
+        return sessions.Log(talk, len(codes), acted, stored.fork_point, events)
+
+    def _lay_out(self, stored: StoredLog | None, joined: sessions.Joined) -> tuple[Layout, dict[int, Item], int]:
+        """The final order, the items already in memory by pointer, and the number of inherited positions."""
+        put, held = self._workshop.searched.put, dict[int, Item]()
+        logged, logged_codes = (stored.layout.pointers, stored.layout.codes) if stored else (array("q"), b"")
+        for entry in joined.conversation.entries:
+            if entry.changed:
+                logged[entry.slot] = put(entry.item)
+            held[logged[entry.slot]] = entry.item
+        added: defaultdict[int, list[Item]] = defaultdict(list)
+        for entry in joined.conversation.added:
+            added[entry.slot].append(entry.item)
+        pointers, codes, done = array("q"), bytearray(), 0
+        for slot in sorted(added):
+            pointers += logged[done:slot]
+            codes += logged_codes[done:slot]
+            done = slot
+            for item in added[slot]:
+                pointers.append(put(item))
+                codes.append(KIND_CODES[item.kind])
+                held[pointers[-1]] = item
+        inherited = joined.inherited_slots + sum(
+            len(items) for slot, items in added.items() if slot < joined.inherited_slots
+        )
+        return Layout((pointers + logged[done:]).tobytes(), bytes(codes) + logged_codes[done:]), held, inherited
+
+    def _list_items(self, key: int, session: Session, layout: Layout, held: dict[int, Item]) -> Session:
+        """List a session's own items, and give the session with its counts."""
+        counts: Counter[str] = Counter()
+        checkpoints = []
+        for position, (pointer, code) in enumerate(zip(layout.pointers, layout.codes, strict=True)):
+            if code == _BOOKKEEPING:
+                continue
+            item = held.get(pointer) or self._shards.get(pointer, ITEM)
+            if point := item.checkpoint:
+                files = None if point.changed is None else len(point.changed)
+                checkpoints.append(CheckpointBrief(point.seq, point.commit, files, position))
+            elif position < session.inherited:
+                continue
+            action = describe(item.call, session.cwd) if item.call else None
+            if action and item.call:
+                counts["tool_calls"] += 1
+                counts["commands"] += action.kind is ActionKind.COMMAND
+                counts["refusals"] += item.call.outcome is Outcome.DENIED
+            elif item.kind is Kind.PROMPT and not item.removed:
+                counts["prompts"] += 1
+            self._lister.item(key, position, pointer, item, action)
+        return structs.replace(session, checkpoints=tuple(checkpoints), **counts)
+
+    def _follow_secrets(self, key: int, layout: Layout, extents: list[Extent], *, deleted: bool) -> None:
+        if not (masker := self._masker):
+            return
+        if holders := set(self._shards.sift(extents, locator(masker))):
+            for position, pointer in enumerate(layout.pointers):
+                if pointer in holders:
+                    item = self._shards.get(pointer, ITEM)
+                    self.result.sightings += sightings_in(
+                        masker, item, self.result.home, key, position, pointer, deleted=deleted
+                    )
+
+
+def join_sessions(workshop: Workshop, batch: SessionBatch) -> Joining:
+    joiner = _Joiner(workshop, batch.home, batch.secrets)
+    for named in batch.sessions:
+        joiner.session(named, batch.around)
+    workshop.tick(len(batch.sessions))
+    return joiner.finish()
+
+
+def join_rest(workshop: Workshop, rest: HomeRest) -> Joining:
+    joiner = _Joiner(workshop, rest.home, rest.secrets)
+    facts, entries = [], []
+    for pointer in rest.traces:
+        match trace := workshop.shards.get(pointer, TRACE):
+            case Fact():
+                facts.append(with_history(trace, rest.history))
+            case WebEntry():
+                entries.append(with_match(trace, rest.drafts))
+            case Text():
+                joiner.list_records(NO_SESSION, [(pointer, trace)], deleted=False)
+    entries.sort(key=lambda entry: (entry.store, entry.origin, entry.key, entry.order))
+    facts = settle(facts)
+    joiner.result.versions = {(fact.kind, fact.text) for fact in facts if fact.topic is Topic.VERSIONS}
+    joiner.list_records(NO_SESSION, [(None, record) for record in (*facts, *entries)], deleted=False)
+    return joiner.finish()

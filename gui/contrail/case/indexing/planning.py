@@ -1,0 +1,150 @@
+"""Divides a source into tasks: artefacts to read, then sessions to join."""
+
+import os
+import re
+from collections.abc import Callable, Iterable, Iterator
+from datetime import UTC, datetime
+from typing import TypeVar
+
+from contrail.analysis.state import Surroundings
+from contrail.case.index.schema import TRACE
+from contrail.case.index.shards import Shards
+from contrail.case.indexing.joining import Named
+from contrail.case.indexing.reading import Pointers, Work
+from contrail.evidence.files import Absent, Area, Home
+from contrail.evidence.source import Source
+from contrail.model.origin import Origin
+from contrail.model.records import Fact, Topic, WebEntry
+from contrail.model.values import UUID
+from contrail.readers.documents import is_session_folder
+from contrail.readers.reader import Artefact
+from contrail.readers.registry import claim_all
+
+T = TypeVar("T")
+_BATCH_BYTES = 8 * 2**20
+_FILE_COST = 20_000
+_DATABASE_COST = 10
+_BATCH_RECORDS = 6000
+_LOG_COST = 200
+_MAX_CARRIED = 2000
+"""History lines and drafts go to every join task, so only this many of each are matched to prompts."""
+_TRANSCRIPT = re.compile(rf"(?:session-state|.*[cC]hatSessions)/({UUID})(?:\.jsonl?|/events\.jsonl)?")
+_CHAT_FOLDERS = re.compile(r".*[cC]hatSessions")
+
+
+def batches(tasks: Iterable[T], cost: Callable[[T], int], limit: int) -> list[list[T]]:
+    """The dearest first, so that no worker is left with a long task at the end."""
+    made: list[list[T]] = []
+    spent = limit
+    for price, task in sorted(((cost(task), task) for task in tasks), key=lambda pair: -pair[0]):
+        if spent + price > limit:
+            made.append([])
+            spent = 0
+        made[-1].append(task)
+        spent += price
+    return made
+
+
+def plan_reading(source: Source) -> list[list[Work]]:
+    def cost(work: Work) -> int:
+        return work.size * (_DATABASE_COST if ".db" in work.artefact.file.name else 1) + _FILE_COST
+
+    return batches(_works(source), cost, _BATCH_BYTES)
+
+
+def _works(source: Source) -> Iterator[Work]:
+    claimed: set[str] = set()
+
+    def work(home: int, reader: str | None, artefact: Artefact) -> Work:
+        made = Work(home, reader, artefact)
+        paths = [file.path for file in made.files]
+        claimed.update(paths)
+        made.expected = {path: source.expected[path] for path in paths if path in source.expected}
+        return made
+
+    for number, home in enumerate(source.homes, 1):
+        yield from (work(number, reader.label, artefact) for reader, artefact in claim_all(home))
+        yield from (work(number, None, Artefact(file)) for file in home.files if file.path not in claimed)
+    yield from (work(0, None, Artefact(file)) for file in source.records)
+
+
+def name_sessions(home: Home, pointers: dict[str | None, Pointers], first_key: int) -> tuple[list[Named], Pointers]:
+    """A home's sessions, and the records that belong to none of them."""
+    folders = {
+        name.partition("/")[2]: (Origin(home.source, path, None, None, None, "the folder's name"),)
+        for (area, name), path in home.folders.items()
+        if area is Area.COPILOT and name.count("/") == 1 and name.startswith("session-state/")
+    }
+    folders = {name: origins for name, origins in folders.items() if is_session_folder(name)}
+    skipped = {match[1]: absent.reason for absent in home.absent if (match := _TRANSCRIPT.fullmatch(absent.name))}
+    skipped |= {
+        a.name.split("/")[1]: a.reason
+        for a in home.absent
+        if re.fullmatch(r"session-state/[^/.]+/events\.jsonl", a.name)
+    }
+    everything = next((absent.reason for absent in home.absent if _hides_all_sessions(absent)), "")
+    named = {key for key, found in pointers.items() if key and found.names_a_session and not _is_prefix(key)}
+    ids = sorted(named | folders.keys() | skipped.keys())
+    sessions = {
+        session_id: Named(key, session_id, Pointers(), folders.get(session_id, ()), skipped.get(session_id, everything))
+        for key, session_id in enumerate(ids, first_key)
+    }
+    rest = Pointers()
+    for key, found in pointers.items():
+        owners = (
+            [session_id for session_id in ids if session_id.startswith(key)] if key and _is_prefix(key) else [key or ""]
+        )
+        (sessions[owners[0]].pointers if len(owners) == 1 and owners[0] in sessions else rest).extend(found)
+    return list(sessions.values()), rest
+
+
+def _is_prefix(key: str) -> bool:
+    """A chat's folder is named with only the start of its session's id."""
+    return re.fullmatch("[0-9a-f]{8}", key) is not None
+
+
+def _hides_all_sessions(absent: Absent) -> bool:
+    return absent.name in ("", "session-state") and absent.area in (Area.COPILOT, Area.VSCODE)
+
+
+def batch_sessions(sessions: list[Named]) -> list[list[Named]]:
+    return batches(
+        sessions, lambda named: len(named.pointers.traces) + _LOG_COST * len(named.pointers.logs), _BATCH_RECORDS
+    )
+
+
+def surroundings(source: Source, home: Home, carried: Iterable[int], shards: Shards) -> Surroundings:
+    traces = [shards.get(pointer, TRACE) for pointer in carried]
+    history = [trace for trace in traces if isinstance(trace, Fact) and trace.topic is Topic.HISTORY]
+    drafts = dict.fromkeys(trace.draft for trace in traces if isinstance(trace, WebEntry) and trace.draft)
+    latest, basis = _latest(source, home)
+    return Surroundings(
+        (Area.COPILOT, "session-state") in home.folders and not source.kind.startswith("single"),
+        any(area is Area.VSCODE and _CHAT_FOLDERS.fullmatch(name) for area, name in home.folders),
+        latest,
+        basis,
+        tuple(history[:_MAX_CARRIED]),
+        tuple(drafts)[:_MAX_CARRIED],
+    )
+
+
+def _latest(source: Source, home: Home) -> tuple[datetime | None, str]:
+    """A time that no deletion can follow. Removing a session changes its parent folder's time; copying only makes it later."""
+    if home.collected:
+        return home.collected, "the collection of the evidence"
+    parents = [
+        path for (_, name), path in home.folders.items() if name == "session-state" or _CHAT_FOLDERS.fullmatch(name)
+    ]
+    is_folder = source.path.is_dir()
+    try:
+        times = (
+            [os.lstat(source.path / path).st_mtime for path in parents] if is_folder else [source.path.stat().st_mtime]
+        )
+    except OSError:
+        times = []
+    if not times:
+        return None, ""
+    moments = [datetime.fromtimestamp(max(times), UTC), *(file.modified for file in home.files if file.modified)]
+    return max(
+        moments
+    ), "the last change to the evidence's files and folders" if is_folder else "the archive's own time"

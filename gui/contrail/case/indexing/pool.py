@@ -1,0 +1,124 @@
+"""Spawned workers that can be stopped at once, and whose crash costs only the task in hand."""
+
+import gc
+import multiprocessing
+import signal
+import traceback
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from itertools import count
+from multiprocessing.connection import Connection, wait
+from pathlib import Path
+from typing import Any, Generic, TypeVar, cast
+
+from msgspec import Struct
+
+from contrail.case.indexing.workshop import RuleFiles, Workshop
+
+T = TypeVar("T")
+R = TypeVar("R")
+_POLL = 0.1
+
+
+class Crash(Struct, Generic[T]):
+    """The result of a task whose worker died."""
+
+    task: T
+
+
+def _serve(pipe: Connection, folder: Path, number: int, rules: RuleFiles) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    gc.set_threshold(100_000, 50, 100)  # Records form no cycles, and millions are made.
+    try:
+        workshop = None
+        while True:
+            function, task = pipe.recv()
+            try:
+                workshop = workshop or Workshop(folder, number, rules, pipe.send)
+                result = function(workshop, task)
+                workshop.flush()
+                pipe.send((result,))
+            except OSError as error:
+                pipe.send(error)
+            except Exception:  # noqa: BLE001 - our own bug: it is raised again in the parent
+                pipe.send(RuntimeError(f"A worker failed.\n{traceback.format_exc()}"))
+    except (EOFError, OSError):
+        return  # The parent has finished, or is gone.
+
+
+class Pool:
+    """With no workers started, tasks run in this process."""
+
+    def __init__(self, folder: Path, rules: RuleFiles) -> None:
+        self._folder = folder
+        self._rules = rules
+        self._numbers = count()
+        self._workers: dict[Connection, multiprocessing.process.BaseProcess] = {}
+        self._here: Workshop | None = None
+
+    def grow(self, size: int) -> None:
+        context = multiprocessing.get_context("spawn")
+        while len(self._workers) < size:
+            ours, theirs = context.Pipe()
+            arguments = (theirs, self._folder, next(self._numbers), self._rules)
+            process = context.Process(target=_serve, args=arguments, daemon=True)
+            process.start()
+            theirs.close()
+            self._workers[cast(Connection, ours)] = process
+
+    def run(
+        self, function: Callable[[Workshop, T], R], tasks: Iterable[T], tick: Callable[[int], None]
+    ) -> Iterator[R | Crash[T]]:
+        """Results as they come. `tick` gets the work reported, and 0 now and then, so that it can cancel."""
+        if not self._workers:
+            self._here = self._here or Workshop(self._folder, next(self._numbers), self._rules, tick)
+            self._here.tick = tick
+            for task in tasks:
+                result = function(self._here, task)
+                self._here.flush()
+                yield result
+            return
+        waiting, busy = deque(tasks), dict[Connection, T]()
+        finished: list[R | Crash[T]] = []
+        while waiting or busy or finished:
+            for pipe in [pipe for pipe in self._workers if pipe not in busy][: len(waiting)]:
+                busy[pipe] = waiting.popleft()
+                try:
+                    pipe.send((function, busy[pipe]))
+                except OSError:
+                    finished.append(self._replace(pipe, busy))
+            yield from finished
+            finished.clear()
+            tick(0)
+            for pipe in cast(list[Connection], wait(list(busy), _POLL)) if busy else ():
+                finished += self._receive(pipe, busy, tick)
+
+    def close(self) -> None:
+        for pipe, process in self._workers.items():
+            process.kill()
+            pipe.close()
+        while self._workers:
+            self._workers.popitem()[1].join()
+        if self._here:
+            self._here.close()
+
+    def _receive(self, pipe: Connection, busy: dict[Connection, T], tick: Callable[[int], None]) -> list[Any]:
+        try:
+            message = pipe.recv()
+        except (EOFError, OSError):
+            return [self._replace(pipe, busy)]
+        if isinstance(message, BaseException):
+            raise message
+        if isinstance(message, int):
+            tick(message)
+            return []
+        del busy[pipe]
+        return list(message)
+
+    def _replace(self, pipe: Connection, busy: dict[Connection, T]) -> Crash[T]:
+        process = self._workers.pop(pipe)
+        process.kill()
+        process.join()
+        pipe.close()
+        self.grow(len(self._workers) + 1)
+        return Crash(busy.pop(pipe))

@@ -1,0 +1,241 @@
+"""The first pass, in a worker: read artefacts, hash their files, find secrets, and put the records in shards."""
+
+import errno
+from array import array
+from collections import defaultdict
+
+from msgspec import Struct, field
+
+from contrail.analysis.transcript import TranscriptBuilder
+from contrail.case.index.schema import KIND_CODES, Layout, StoredFile, StoredProblem
+from contrail.case.index.shards import Extent
+from contrail.case.indexing.spotting import Spot, Spotter
+from contrail.case.indexing.workshop import Workshop
+from contrail.evidence.files import EvidenceFile
+from contrail.evidence.hashing import digests
+from contrail.model.origin import CancelledError, ContrailError, Problem
+from contrail.model.records import (
+    Credential,
+    Event,
+    Fact,
+    Mention,
+    SessionInfo,
+    Store,
+    Text,
+    Topic,
+    Trace,
+    Transcript,
+    WebEntry,
+)
+from contrail.model.transcript import Item, Kind
+from contrail.readers.other_files import SQLITE_HEADER
+from contrail.readers.reader import Artefact
+from contrail.readers.registry import READERS
+
+HASHED_ONLY = "Hashed only"
+_LOG_RANK = 10
+_MEGABYTE = 2**20
+_PROMPT = KIND_CODES[Kind.PROMPT]
+
+
+class Work(Struct):
+    """One artefact to read. Without a reader, its files are only hashed."""
+
+    home: int
+    reader: str | None
+    artefact: Artefact
+    expected: dict[str, tuple[str, str]] = field(default_factory=dict)
+
+    @property
+    def files(self) -> list[EvidenceFile]:
+        return [self.artefact.file, *self.artefact.companions.values()]
+
+    @property
+    def size(self) -> int:
+        return sum(file.size for file in self.files)
+
+
+class StoredLog(Struct, array_like=True):
+    """A transcript as one store has it."""
+
+    store: Store
+    rank: int
+    layout: Layout
+    extents: list[Extent]
+    fork_point: int
+    merged_events: dict[str, int]
+
+    @property
+    def precedence(self) -> tuple[bool, int, int]:
+        return _PROMPT not in self.layout.codes, self.rank, -len(self.layout.codes)
+
+
+class Pointers(Struct):
+    """Where the records that name one session, or none, were put."""
+
+    traces: "array[int]" = field(default_factory=lambda: array("q"))
+    logs: list[int] = field(default_factory=list)
+    names_a_session: bool = False
+    carried: list[int] = field(default_factory=list)
+    """History lines and drafts, which every session is compared with."""
+
+    def extend(self, other: "Pointers") -> None:
+        self.traces += other.traces
+        self.logs += other.logs
+        self.carried += other.carried
+        self.names_a_session |= other.names_a_session
+
+
+class Reading(Struct):
+    """All that leaves the worker."""
+
+    home: int
+    pointers: dict[str | None, Pointers]
+    spots: list[Spot]
+    problems: list[StoredProblem]
+    files: list[StoredFile]
+
+
+class _Slots:
+    """Collects one transcript's items."""
+
+    def __init__(self, workshop: Workshop) -> None:
+        self._workshop = workshop
+        self._pointers = array("q")
+        self._codes = bytearray()
+        self._searched, self._other = workshop.searched.put, workshop.other.put
+
+    def put(self, slot: int, item: Item) -> None:
+        pointer = (self._other if item.kind is Kind.BOOKKEEPING and not item.text else self._searched)(item)
+        while len(self._codes) <= slot:
+            self._pointers.append(0)
+            self._codes.append(0)
+        self._pointers[slot], self._codes[slot] = pointer, KIND_CODES[item.kind]
+
+    def store(self, store: Store, rank: int, fork_point: int = 0, merged: dict[str, int] | None = None) -> int:
+        layout = Layout(self._pointers.tobytes(), bytes(self._codes))
+        extents = self._workshop.searched.flush()
+        return self._workshop.other.put(StoredLog(store, rank, layout, extents, fork_point, merged or {}))
+
+
+class _Intake:
+    """Takes one artefact's records."""
+
+    def __init__(self, workshop: Workshop) -> None:
+        self.pointers: defaultdict[str | None, Pointers] = defaultdict(Pointers)
+        self.problems: list[Problem] = []
+        self.spotter = Spotter(workshop.scanner)
+        self.reported = 0
+        self._workshop = workshop
+        self._log: tuple[TranscriptBuilder, _Slots] | None = None
+
+    def read(self, reader: str, artefact: Artefact) -> None:
+        builder, session_id = None, ""
+        for record in READERS[reader].read(artefact):
+            if type(record) is Event:
+                assert builder, "an event must follow the SessionInfo of its log"
+                builder.feed(record)
+                if self.spotter.event(record, session_id):
+                    self.reported += _MEGABYTE
+                    self._workshop.tick(_MEGABYTE)
+            elif isinstance(record, SessionInfo) and record.store in (Store.LOG, Store.CHAT_COPY):
+                self.end_log()
+                slots = _Slots(self._workshop)
+                builder, session_id = TranscriptBuilder(record, slots.put), record.session_id
+                self._log = builder, slots
+            elif isinstance(record, Problem):
+                self.problems.append(record)
+            elif isinstance(record, Credential):
+                self.spotter.credential(record)
+            elif isinstance(record, Transcript):
+                self._transcript(record)
+            elif not isinstance(record, Event):
+                self._trace(record)
+
+    def end_log(self) -> None:
+        if self._log:
+            (builder, slots), self._log = self._log, None
+            builder.finish()
+            info = builder.facts.info
+            self.pointers[info.session_id].logs.append(
+                slots.store(info.store, _LOG_RANK, builder.fork_point, builder.merged_events)
+            )
+            for trace in (info, *builder.facts.facts()):
+                self._trace(trace)
+
+    def _transcript(self, transcript: Transcript) -> None:
+        self.end_log()
+        slots = _Slots(self._workshop)
+        for slot, item in enumerate(transcript.items):
+            slots.put(slot, item)
+            self.spotter.record(item, transcript.session_id)
+        pointers = self.pointers[transcript.session_id]
+        pointers.logs.append(slots.store(transcript.store, transcript.rank))
+        pointers.names_a_session = True
+
+    def _trace(self, trace: Trace) -> None:
+        session_id = None if isinstance(trace, WebEntry) else trace.session_id
+        pointers = self.pointers[session_id]
+        pointers.traces.append(self._workshop.other.put(trace))
+        if session_id is None and _is_carried(trace):
+            pointers.carried.append(pointers.traces[-1])
+        if not pointers.names_a_session and not isinstance(trace, Text):
+            pointers.names_a_session = not isinstance(trace, Mention) or trace.certain
+        self.spotter.record(trace, session_id)
+
+
+def _is_carried(trace: Trace) -> bool:
+    return (
+        bool(trace.draft) if isinstance(trace, WebEntry) else isinstance(trace, Fact) and trace.topic is Topic.HISTORY
+    )
+
+
+def read_batch(workshop: Workshop, batch: list[Work]) -> list[Reading]:
+    return [_read(workshop, work) for work in batch]
+
+
+def _read(workshop: Workshop, work: Work) -> Reading:
+    intake, file = _Intake(workshop), work.artefact.file
+    try:
+        if work.reader:
+            intake.read(work.reader, work.artefact)
+    except CancelledError:
+        raise
+    except Exception as error:  # One bad file must never hide another.
+        if isinstance(error, OSError) and error.errno == errno.ENOSPC:
+            raise
+        intake.problems.append(_unreadable(file, error))
+    intake.end_log()
+    intake.spotter.flush()
+    files = [stored for member in work.files if (stored := _hash(member, work, intake.problems))]
+    workshop.tick(work.size - intake.reported)
+    problems = [StoredProblem(problem, work.home, work.reader or "") for problem in intake.problems]
+    return Reading(work.home, dict(intake.pointers), intake.spotter.spots, problems, files)
+
+
+def _unreadable(file: EvidenceFile, error: Exception) -> Problem:
+    if isinstance(error, OSError | ContrailError):
+        return file.gap(f"it could not be read: {getattr(error, 'strerror', None) or error}")
+    return file.gap(
+        f"reading stopped at something that Contrail does not understand ({type(error).__name__}: {str(error)[:200]})"
+    )
+
+
+def _hash(file: EvidenceFile, work: Work, problems: list[Problem]) -> StoredFile | None:
+    read_by = work.reader if work.reader and (file.used or file is work.artefact.file) else HASHED_ONLY
+    algorithm, recorded = work.expected.get(file.path, (None, None))
+    try:
+        sha256, other = digests(file, algorithm)
+        is_database = work.artefact.sidecar("-wal") is not None and file is work.artefact.file
+        if file.size >= 512 and not is_database and not file.name.endswith(".jsonl"):
+            with file.open() as stream:
+                is_database = stream.read(len(SQLITE_HEADER)) == SQLITE_HEADER
+    except (OSError, ContrailError) as error:
+        if (problem := _unreadable(file, error)) not in problems:
+            problems.append(problem)
+        return None
+    if recorded and recorded.lower() != (other or sha256):
+        problems.append(
+            file.damage(f"its {algorithm} hash is {other or sha256}, but the collector recorded {recorded}")
+        )
+    return StoredFile(file, sha256, read_by, is_database, work.home)

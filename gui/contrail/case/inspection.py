@@ -1,0 +1,289 @@
+"""What the Source panel says of anything selected: its facts, its whole text, and its bytes."""
+
+import hashlib
+from contextlib import suppress
+
+import msgspec
+
+from contrail.case.contents import Contents
+from contrail.case.databases import database
+from contrail.case.index.schema import Listed
+from contrail.case.index.texts import headline, kind_of, meaning_of
+from contrail.case.views import Detail, HexPage, Page, Ref, RefKind
+from contrail.evidence.text import encoding_of
+from contrail.model.origin import ContrailError, Origin, Status
+from contrail.model.records import Fact, WebEntry
+from contrail.model.text import MASK_CLOSE, MASK_OPEN, count, one_line, show_size
+from contrail.model.transcript import Item, Outcome
+from contrail.model.values import flatten
+
+PAGE = 100_000
+_MARGIN = 1024
+_FIELD = 2000
+_RECORDS = (RefKind.ITEM, RefKind.FACT, RefKind.WEB, RefKind.TEXT)
+Fields = list[tuple[str, object]]
+
+
+def detail(contents: Contents, ref: Ref) -> Detail:
+    found = _record_detail(contents, ref) if ref.kind in _RECORDS else _other_detail(contents, ref)
+    return contents.masking.limited(found, _FIELD)[0]
+
+
+def _kept(fields: Fields) -> tuple[tuple[str, str], ...]:
+    return tuple(
+        (name, "yes" if value is True else str(value))
+        for name, value in fields
+        if value not in (None, "") and value is not False
+    )
+
+
+def _record_detail(contents: Contents, ref: Ref) -> Detail:
+    record = contents.record(ref)
+    session = contents.session_at(ref.source, contents.place(ref)[1])
+    title = kind_of(record)
+    title = title[:1].upper() + title[1:]
+    fields: Fields = []
+    if isinstance(record, Item):
+        [view] = contents.items(ref.session, [ref.position], _FIELD)
+        title += f" {view.number}" if view.number else f": {record.label}" if record.call else ""
+        title = record.label if record.checkpoint else title
+        fields = [*_item_fields(record), ("Inherited from the parent", view.item.inherited)]
+        fields += [(f"Flag: {flag.name}", flag.reason) for flag in (view.action.flags if view.action else ())]
+    elif isinstance(record, Fact):
+        fields = [("Path", record.path), *record.fields]
+    elif isinstance(record, WebEntry):
+        fields = [("Key", record.key), ("Store", f"{record.store} storage of {record.origin}"), ("Draft", record.note)]
+    fields.append(("Session", session and f"{one_line(session.name, 60)} ({session.session.id})"))
+    return Detail(ref, title, record.status, record.time, meaning_of(record), _kept(fields), record.origins)
+
+
+def _item_fields(item: Item) -> Fields:
+    fields: Fields = [("Subagent", item.agent), ("Model", item.model)]
+    if call := item.call:
+        decided = f"{call.decided_by}: {call.decision}" if call.decided_by else call.decision
+        fields += [("Outcome", call.outcome), ("Exit code", call.exit_code), ("Decided by", decided)]
+        fields += [("Refusal", call.refusal), ("MCP server", call.mcp_server), ("Call id", call.id)]
+    elif point := item.checkpoint:
+        fields += [("Commit", point.commit), ("Agreement", point.agreement), ("Event id", point.event_id)]
+    else:
+        fields += [("Type", item.label), ("Event id", item.event_id)]
+    return [*fields, ("Removed", item.removed), ("Cut short", item.partial), ("Note", item.note)]
+
+
+def _other_detail(contents: Contents, ref: Ref) -> Detail:
+    fields: Fields
+    match ref.kind:
+        case RefKind.SESSION:
+            view = contents.session(ref)
+            session = view.session
+            fields = [("Id", session.id), ("State", f"{session.state}. {session.reason}")]
+            fields += [("Deleted", session.deleted and session.deleted.basis), ("User", view.home.name)]
+            fields += [
+                (
+                    "Client",
+                    " ".join(
+                        filter(None, (session.client, session.version and f"(logged by version {session.version})"))
+                    ),
+                )
+            ]
+            fields += [
+                ("Project", session.project),
+                ("Folder", session.cwd),
+                ("Branch", session.branch),
+                ("Model", session.model),
+            ]
+            fields += [
+                ("Forked from", session.forked_from),
+                ("Archived", session.archived),
+                ("Synced to GitHub", session.synced),
+            ]
+            origins = tuple(dict.fromkeys((*(session.deleted.origins if session.deleted else ()), *session.origins)))
+            return Detail(
+                ref,
+                f"Session: {one_line(view.name, 80)}",
+                None,
+                session.started,
+                "its earliest record",
+                _kept(fields),
+                origins,
+            )
+        case RefKind.HOME:
+            home = contents.home(ref.source, ref.id)
+            [source] = (source for source in contents.sources if source.id == ref.source)
+            fields = [
+                ("Folder", home.path),
+                ("Host", home.host),
+                ("Layout", home.system),
+                ("Clients", ", ".join(home.clients)),
+            ]
+            fields += [("Source", f"{source.path} ({source.kind})"), *source.details]
+            return Detail(ref, f"Home: {home.name}", None, None, "", _kept(fields), ())
+        case RefKind.SECRET:
+            secret = contents.secret(ref)
+            fields = [("Confidence", secret.confidence), ("Rule", secret.rule), ("Introduced by", secret.introduced_by)]
+            fields += [("Copies", len(secret.journey)), ("False alarm", secret.false_alarm)]
+            origins = tuple(dict.fromkeys(stop.origins[0] for stop in secret.journey))
+            time = secret.journey[0].time if secret.journey else None
+            return Detail(ref, secret.label, None, time, "its earliest dated copy", _kept(fields), origins)
+        case RefKind.SIGHTING:
+            secret = contents.secret(ref)
+            stop = secret.journey[ref.position]
+            fields = [
+                ("Place", stop.place),
+                ("Sent to the model", stop.sent_to_model),
+                ("Outlived a deletion", stop.outlived_deletion),
+            ]
+            return Detail(
+                ref, f"Copy of {secret.label}", stop.status, stop.time, stop.time_meaning, _kept(fields), stop.origins
+            )
+        case RefKind.FILE:
+            file = contents.file(ref)
+            fields = [
+                ("Size", f"{show_size(file.size)} ({file.size:,})"),
+                ("Read by", file.read_by),
+                ("Original path", file.original_path),
+            ]
+            origin = Origin(ref.source, file.path, 0, file.size, file.sha256, "the whole file")
+            return Detail(
+                ref,
+                f"File: {file.path.rpartition('/')[2]}",
+                None,
+                file.modified,
+                "when the file was last modified",
+                _kept(fields),
+                (origin,),
+            )
+        case RefKind.PROBLEM:
+            problem = contents.indexes[ref.source].summary.problems[ref.id].problem
+            fields = [("Problem", problem.message), ("Advice", problem.advice)]
+            return Detail(ref, problem.kind.capitalize(), None, None, "", _kept(fields), (problem.origin,))
+    row = database(contents, ref).rows[ref.position]
+    fields = [("Row id", row.row.rowid), ("Written in commit", row.row.written), ("Gone in commit", row.row.removed)]
+    fields.append(("Lost values", ", ".join(sorted(row.lost))))
+    return Detail(
+        ref, f"Row of {row.table or 'an unknown table'}", Status(row.status), None, "", _kept(fields), row.origins
+    )
+
+
+def excerpt(contents: Contents, ref: Ref) -> str:
+    if ref.kind in _RECORDS:
+        return contents.masking.line("".join(headline(contents.record(ref))), 400)
+    return (
+        one_line(body(contents, ref).text, 400) if ref.kind in (RefKind.ROW, RefKind.PROBLEM, RefKind.SIGHTING) else ""
+    )
+
+
+def body(contents: Contents, ref: Ref, page: int = 0) -> Page:
+    """The whole decoded text of anything, a page at a time."""
+    if ref.kind in _RECORDS:
+        text = _whole_text(contents.record(ref))
+    elif ref.kind is RefKind.ROW:
+        text = database(contents, ref).text_of(ref.position)
+    elif ref.kind is RefKind.SIGHTING and (target := contents.secret(ref).journey[ref.position].target):
+        return body(contents, target, page)
+    else:
+        text = "\n".join(f"{name}: {value}" for name, value in detail(contents, ref).fields)
+    pages = max(1, -(-len(text) // PAGE))
+    page = min(max(page, 0), pages - 1)
+    return Page(contents.masking.between(text, page * PAGE, (page + 1) * PAGE), page, pages)
+
+
+def _whole_text(record: Listed) -> str:
+    if isinstance(record, WebEntry):
+        return "(This version removes the key.)" if record.value is None else _laid_out(record.value)
+    if isinstance(record, Fact):
+        return record.text or "\n".join(f"{name}: {value}" for name, value in record.fields)
+    if isinstance(record, Item) and (call := record.call):
+        diff_heading = (
+            "Changes" if call.outcome is Outcome.RAN else f"Proposed changes (the call's outcome: {call.outcome})"
+        )
+        parts = (("Input", flatten(call.arguments)), ("Output", call.output), (diff_heading, call.diff))
+        return "\n\n".join(f"{heading}\n{text}" for heading, text in parts if text)
+    if isinstance(record, Item) and record.checkpoint:
+        if record.checkpoint.changed is None:
+            return "The git objects of this checkpoint were not collected."
+        changes = (
+            f"{change.path} ({change.change})\n{change.diff or change.note}" for change in record.checkpoint.changed
+        )
+        return "\n\n".join(changes) or "No file differs from the checkpoint before."
+    attached = (
+        [f"Attachment {one.name}\n{one.text}" for one in record.attachments if one.text]
+        if isinstance(record, Item)
+        else []
+    )
+    return "\n\n".join([record.text, *attached])
+
+
+def _laid_out(text: str) -> str:
+    """JSON with indentation; its strings and escapes stay as they are."""
+    if text.lstrip().startswith(("{", "[")):
+        with suppress(ValueError, RecursionError):
+            return msgspec.json.format(text, indent=2)
+    return text
+
+
+def raw(contents: Contents, origin: Origin, page: int = 0) -> Page:
+    """The cited bytes as text."""
+    file = contents.file_of(origin)
+    if file is None or origin.offset is None or origin.length is None:
+        return Page(f"This cites no bytes: it comes from {origin.where}.", 0, 1)
+    pages = max(1, -(-origin.length // PAGE))
+    page = min(max(page, 0), pages - 1)
+    shown = hex_page(contents, file.ref, origin.offset + page * PAGE, min(PAGE, origin.length - page * PAGE))
+    codec, mark = encoding_of(_read(contents, file.ref, 0, 4))
+    codec = codec if mark else "utf-8"
+    parts, at = [], 0
+    for start, end, label in shown.masked:
+        parts += shown.data[at:start].decode(codec, "backslashreplace"), f"{MASK_OPEN}{label}{MASK_CLOSE}"
+        at = end
+    text = "".join(parts) + shown.data[at:].decode(codec, "backslashreplace")
+    return Page(contents.mask(_laid_out(text) if pages == 1 else text), page, pages)
+
+
+def hex_page(contents: Contents, file: Ref, offset: int, length: int) -> HexPage:
+    size = contents.stored_file(file).file.size
+    offset = min(max(offset, 0), size)
+    lead = min(offset, _MARGIN)
+    around = _read(contents, file, offset - lead, lead + length + _MARGIN)
+    data = bytearray(around[lead : lead + length])
+    masked = []
+    for first, last, label in contents.masking.byte_spans(around):
+        if (start := max(first - lead, 0)) < (end := min(last - lead, len(data))):
+            data[start:end] = bytes(end - start)
+            masked.append((start, end, label))
+    return HexPage(offset, bytes(data), tuple(masked), size)
+
+
+def range_digest(contents: Contents, origin: Origin) -> str | None:
+    """The SHA-256 of the cited bytes as they are now, or None if they are not there."""
+    file = contents.file_of(origin)
+    if (
+        file is None
+        or origin.offset is None
+        or origin.length is None
+        or not 0 <= origin.offset <= file.size - origin.length
+    ):
+        return None
+    digest = hashlib.sha256()
+    for start in range(0, origin.length, 2**24):
+        digest.update(_read(contents, file.ref, origin.offset + start, min(2**24, origin.length - start)))
+    return digest.hexdigest()
+
+
+def citation(contents: Contents, origin: Origin) -> str:
+    file = contents.file_of(origin)
+    text = (
+        contents.mask(origin.file) + (f" (SHA-256 {file.sha256})" if file else "") + f", {contents.mask(origin.where)}"
+    )
+    if origin.offset is not None and origin.length is not None:
+        text += f", {count(origin.length, 'byte')} at offset {origin.offset:,}"
+    return text
+
+
+def _read(contents: Contents, file: Ref, offset: int, length: int) -> bytes:
+    try:
+        with contents.stored_file(file).file.open() as stream:
+            stream.seek(offset)
+            return stream.read(length)
+    except OSError as error:
+        raise ContrailError(f"{contents.file(file).path} cannot be read now: {error.strerror}.") from error

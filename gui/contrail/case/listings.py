@@ -1,0 +1,277 @@
+"""The tables that panes show, and their columns."""
+
+from collections.abc import Iterator
+from enum import StrEnum
+
+from msgspec import structs
+
+from contrail.analysis.actions import describe
+from contrail.case.contents import Contents
+from contrail.case.index.reader import Index
+from contrail.case.index.schema import NO_SESSION, Listed, Type
+from contrail.case.index.texts import headline
+from contrail.case.paged import SESSION_NAME, Field, Line, Paged, paged_table
+from contrail.case.table import EVERY_ROW, Column, ColumnKind, Query, Row, Table, list_table
+from contrail.case.tones import OUTCOME_TONES, STATUS_TONES, STATUSES
+from contrail.case.views import WHOLE_CASE, Pane, Ref, RefKind, Scope, Tone
+from contrail.model.action import ActionKind
+from contrail.model.origin import ProblemKind
+from contrail.model.records import Topic, WebEntry
+from contrail.model.session import State
+from contrail.model.text import one_line
+from contrail.model.transcript import Decider, Item, Outcome, ToolCall
+from contrail.secrets import Confidence
+
+TEXT, CODE, NAME, NUMBER, TIME = ColumnKind.TEXT, ColumnKind.CODE, ColumnKind.NAME, ColumnKind.NUMBER, ColumnKind.TIME
+_YES_NO = ("yes", "no")
+
+
+class Listing(StrEnum):
+    ACTIONS = "actions"
+    FILE_CHANGES = "file changes"
+    SECRETS = "secrets"
+    DELETED_SESSIONS = "deleted sessions"
+    REMNANTS = "remnants"
+    WEB_STORAGE = "web storage"
+    TIMELINE = "timeline"
+    FACTS = "facts"
+    FILES = "files"
+    PROBLEMS = "problems"
+
+
+def _choices(values: type[StrEnum]) -> tuple[str, ...]:
+    return tuple(value.value for value in values)
+
+
+def _session_name(contents: Contents, line: Line) -> str:
+    session = contents.session_at(line.source, line.stored["session"])
+    return session.name if session else ""
+
+
+def _user_names(index: Index) -> str:
+    names = (home.user or home.path for home in index.summary.homes)
+    return (
+        "CASE home "
+        + " ".join(f"WHEN {n} THEN CAST(x'{name.encode().hex()}' AS TEXT)" for n, name in enumerate(names, 1))
+        + " END"
+    )
+
+
+def _call(line: Line) -> ToolCall:
+    assert isinstance(line.record, Item)
+    assert line.record.call
+    return line.record.call
+
+
+def _target(contents: Contents, line: Line) -> str:
+    return (
+        describe(_call(line), contents.indexes[line.source].sessions[line.stored["session"]].session.cwd).target
+        or _call(line).tool
+    )
+
+
+def _web_value(contents: Contents, line: Line) -> str:
+    assert isinstance(line.record, WebEntry)
+    return "(key removed)" if line.record.value is None else line.record.value
+
+
+def _tone(record: Listed) -> Tone:
+    if isinstance(record, Item) and (record.removed or record.call):
+        return OUTCOME_TONES[record.call.outcome] if record.call else Tone.DANGER
+    return STATUS_TONES[record.status]
+
+
+_TIME = Field(Column("Time", TIME), "time", lambda _, line: line.record.time)
+_SESSION = Field(Column("Session", NAME), SESSION_NAME, _session_name)
+_KIND = Field(Column("Kind"), "kind")
+_TEXT = Field(Column("Text", TEXT), "text", lambda _, line: "".join(headline(line.record)))
+_STATUS = Field(Column("Status", choices=STATUSES), "status")
+_OUTCOME = Field(Column("Outcome", choices=_choices(Outcome)), "outcome")
+_BY_TIME = ("time", "session", "position")
+
+_PAGED = {
+    Listing.ACTIONS: Paged(
+        "actions",
+        (
+            _TIME,
+            Field(Column("Kind", choices=_choices(ActionKind)), "kind"),
+            Field(Column("Action", CODE), "text", _target),
+            _OUTCOME,
+            Field(Column("Exit", NUMBER), "exit_code"),
+            Field(Column("Allowed by", choices=_choices(Decider)), "decided_by"),
+            Field(Column("Flags", NAME), "flags"),
+            Field(Column("Refusal", NAME), "refusal", lambda _, line: _call(line).refusal),
+            _SESSION,
+        ),
+        _BY_TIME,
+        _tone,
+    ),
+    Listing.FILE_CHANGES: Paged(
+        "changes",
+        (Field(Column("Path", CODE), "path"), _TIME, Field(Column("Change"), "change"), _OUTCOME, _SESSION),
+        ("path", *_BY_TIME),
+        _tone,
+    ),
+    Listing.REMNANTS: Paged("records", (_TIME, _KIND, _TEXT, _STATUS, _SESSION), ("session", "time"), _tone, "remnant"),
+    Listing.WEB_STORAGE: Paged(
+        "records",
+        (
+            Field(Column("Store", choices=("local", "session")), "topic"),
+            Field(Column("Key", NAME), "kind"),
+            Field(Column("Value", CODE), "text", _web_value),
+            _STATUS,
+            _TIME,
+            Field(Column("Origin", NAME), "origin"),
+        ),
+        ("home",),
+        _tone,
+        f"type = {Type.WEB:d}",
+    ),
+    Listing.TIMELINE: Paged(
+        "moments",
+        (
+            _TIME,
+            _KIND,
+            _TEXT,
+            Field(Column("Meaning", NAME), "meaning"),
+            _STATUS,
+            _SESSION,
+            Field(
+                Column("User"), _user_names, lambda contents, line: contents.home(line.source, line.stored["home"]).name
+            ),
+        ),
+        ("time",),
+        _tone,
+    ),
+    Listing.FACTS: Paged(
+        "records",
+        (Field(Column("Topic", choices=_choices(Topic)), "topic"), _KIND, _TEXT, _TIME, _STATUS, _SESSION),
+        ("topic", "home", "kind", "time"),
+        _tone,
+        f"type = {Type.FACT:d}",
+    ),
+}
+
+
+def table(contents: Contents, listing: Listing, scope: Scope = WHOLE_CASE, query: Query = EVERY_ROW) -> Table:
+    if paged := _PAGED.get(listing):
+        if listing is Listing.WEB_STORAGE:
+            scope = contents.whole_homes(scope)
+        elif listing is Listing.FACTS and scope.sessions is None:
+            paged = structs.replace(
+                paged, condition=f"{paged.condition} AND (session = {NO_SESSION} OR topic = '{Topic.SCHEDULES}')"
+            )
+        return paged_table(contents, paged, scope, query)
+    columns, rows = _IN_MEMORY[listing]
+    return list_table(columns, list(rows(contents, scope)), query)
+
+
+def _secrets(contents: Contents, scope: Scope) -> Iterator[Row]:
+    for secret in contents.journeys.in_scope(scope):
+        stops = [stop for _, stop in secret.journey]
+        cells = (
+            secret.label,
+            "false alarm" if secret.false_alarm else secret.match.confidence.value,
+            stops[0].time if stops else None,
+            len(stops),
+            contents.masking.line(", ".join(dict.fromkeys(stop.place for stop in stops))),
+            _YES_NO[not any(stop.sent_to_model for stop in stops)],
+            _YES_NO[not any(stop.outlived_deletion for stop in stops)],
+        )
+        yield Row(Ref(RefKind.SECRET, 0, secret.number), cells, Tone.MUTED if secret.false_alarm else Tone.PLAIN)
+
+
+def _deleted_sessions(contents: Contents, scope: Scope) -> Iterator[Row]:
+    for view in contents.sessions(scope):
+        session = view.session
+        if deleted := session.deleted:
+            project = "General chats" if session.general_chat else one_line(session.project or "")
+            held = ", ".join(store.store for store in session.survival if store.held)
+            yield Row(
+                view.ref,
+                (
+                    one_line(view.name),
+                    project,
+                    str(session.client or ""),
+                    session.prompts,
+                    deleted.earliest,
+                    deleted.latest,
+                    held,
+                ),
+            )
+
+
+def _files(contents: Contents, scope: Scope) -> Iterator[Row]:
+    home = contents.whole_homes(scope).home
+    ids = [view.session.id for view in contents.sessions(scope)] if scope.sessions is not None else []
+    cited = {origin.file for view in contents.sessions(scope) for origin in view.session.origins} if ids else set()
+    for file in contents.files():
+        if home in (None, Ref(RefKind.HOME, file.ref.source, contents.stored_file(file.ref).home)):
+            if not ids or len(ids) > 1 or file.path in cited or ids[0] in file.path or file.is_database:
+                yield Row(file.ref, (one_line(file.path, 1000), file.size, file.modified, file.sha256, file.read_by))
+
+
+def _problems(contents: Contents, scope: Scope) -> Iterator[Row]:
+    home = contents.whole_homes(scope).home
+    for view in contents.problems():
+        number, problem = contents.indexes[view.ref.source].summary.problems[view.ref.id].home, view.problem
+        if home is None or (home.source == view.ref.source and number in (0, home.id)):
+            cells = (
+                problem.kind.value,
+                *(one_line(text, 1000) for text in (problem.origin.file, problem.message, problem.advice)),
+            )
+            yield Row(view.ref, cells, Tone.DANGER if problem.kind is ProblemKind.DAMAGE else Tone.WARNING)
+
+
+_IN_MEMORY = {
+    Listing.SECRETS: (
+        (
+            Column("Secret", NAME),
+            Column("Confidence", choices=(*_choices(Confidence), "false alarm")),
+            Column("First seen", TIME),
+            Column("Copies", NUMBER),
+            Column("Places", TEXT),
+            Column("Sent to model", choices=_YES_NO),
+            Column("Outlived deletion", choices=_YES_NO),
+        ),
+        _secrets,
+    ),
+    Listing.DELETED_SESSIONS: (
+        (
+            Column("Title", TEXT),
+            Column("Project", NAME),
+            Column("Client"),
+            Column("Prompts", NUMBER),
+            Column("Deleted from", TIME),
+            Column("Deleted by", TIME),
+            Column("Still held in", NAME),
+        ),
+        _deleted_sessions,
+    ),
+    Listing.FILES: (
+        (
+            Column("Path", CODE),
+            Column("Size", NUMBER),
+            Column("Modified", TIME),
+            Column("SHA-256", NAME),
+            Column("Read by"),
+        ),
+        _files,
+    ),
+    Listing.PROBLEMS: (
+        (
+            Column("Kind", choices=_choices(ProblemKind)),
+            Column("File", NAME),
+            Column("Problem", TEXT),
+            Column("Advice", NAME),
+        ),
+        _problems,
+    ),
+}
+
+
+def pane_counts(contents: Contents, scope: Scope = WHOLE_CASE) -> dict[Pane, int]:
+    return {
+        Pane.SECRETS: sum(not secret.false_alarm for secret in contents.journeys.in_scope(scope)),
+        Pane.DELETED: sum(view.session.state is State.DELETED for view in contents.sessions(scope)),
+    }

@@ -1,0 +1,151 @@
+"""The examiner's tags and notes, and the undo history of all their edits."""
+
+import threading
+from collections.abc import Callable
+from datetime import UTC, datetime
+
+import msgspec
+from msgspec import Struct, structs
+
+from contrail.case.anchors import Anchor, anchor_of, resolve
+from contrail.case.casefile import CaseFile
+from contrail.case.contents import Contents
+from contrail.case.views import Mark, Ref
+
+STANDARD_TAGS = ("Bookmark", "Follow up", "Notable")
+
+
+class _Saved(Struct, frozen=True):
+    anchor: Anchor
+    tags: tuple[str, ...]
+    note: str
+    changed: datetime
+
+
+class Edit(Struct, frozen=True):
+    text: str
+    do: Callable[[], None]
+    undo: Callable[[], None]
+
+
+class Marks:
+    def __init__(self, file: CaseFile) -> None:
+        self._file = file
+        self._lock = threading.RLock()
+        self._saved = {
+            key: _Saved(
+                msgspec.json.decode(anchor, type=Anchor),
+                tuple(msgspec.json.decode(tags)),
+                note,
+                datetime.fromisoformat(changed),
+            )
+            for key, anchor, tags, note, changed in file.read(
+                "SELECT id, anchor, tags, note, changed FROM marks ORDER BY id"
+            )
+        }
+        self._last_id = max(self._saved, default=0)
+        self._shown: dict[int, Mark] = {}
+        self._by_ref: dict[Ref, Mark] = {}
+        self._done: list[Edit] = []
+        self._undone: list[Edit] = []
+
+    def attach(self, contents: Contents) -> None:
+        """Find each mark's thing in new contents."""
+        with self._lock:
+            self._contents = contents
+            self._publish(
+                {key: self._view(key, saved, resolve(contents, saved.anchor)) for key, saved in self._saved.items()}
+            )
+
+    def tag_names(self) -> tuple[str, ...]:
+        own = sorted({tag for mark in self._shown.values() for tag in mark.tags} - set(STANDARD_TAGS), key=str.casefold)
+        return (*STANDARD_TAGS, *own)
+
+    def of(self, ref: Ref) -> Mark | None:
+        return self._by_ref.get(ref)
+
+    def all(self) -> list[Mark]:
+        return [mark for _, mark in sorted(self._shown.items())]
+
+    def set_tag(self, ref: Ref, tag: str, on: bool) -> None:
+        with self._lock:
+            key, saved = self._on(ref)
+            if (tag in saved.tags) != on:
+                tags = (*saved.tags, tag) if on else tuple(other for other in saved.tags if other != tag)
+                self._change(f"Tag as {tag}" if on else f"Remove the tag {tag}", key, structs.replace(saved, tags=tags))
+
+    def set_note(self, ref: Ref, note: str) -> None:
+        with self._lock:
+            key, saved = self._on(ref)
+            if note != self._contents.mask(saved.note):
+                self._change("Edit the note", key, structs.replace(saved, note=note))
+
+    def remove(self, mark_id: int) -> None:
+        with self._lock:
+            if saved := self._saved.get(mark_id):
+                self._change("Remove the tags and note", mark_id, structs.replace(saved, tags=(), note=""))
+
+    @property
+    def undo_text(self) -> str | None:
+        return next((edit.text for edit in self._done[-1:]), None)
+
+    @property
+    def redo_text(self) -> str | None:
+        return next((edit.text for edit in self._undone[-1:]), None)
+
+    def apply(self, edit: Edit) -> None:
+        with self._lock:
+            edit.do()
+            self._done.append(edit)
+            self._undone.clear()
+
+    def undo(self) -> None:
+        with self._lock:
+            if self._done:
+                self._done[-1].undo()
+                self._undone.append(self._done.pop())
+
+    def redo(self) -> None:
+        with self._lock:
+            if self._undone:
+                self._undone[-1].do()
+                self._done.append(self._undone.pop())
+
+    def _on(self, ref: Ref) -> tuple[int, _Saved]:
+        if mark := self.of(ref):
+            return mark.id, self._saved[mark.id]
+        self._last_id += 1
+        return self._last_id, _Saved(anchor_of(self._contents, ref), (), "", datetime.now(UTC))
+
+    def _change(self, text: str, key: int, saved: _Saved) -> None:
+        before = self._saved.get(key)
+        after = structs.replace(saved, changed=datetime.now(UTC)) if saved.tags or saved.note.strip() else None
+        if before or after:
+            self.apply(Edit(text, lambda: self._put(key, after), lambda: self._put(key, before)))
+
+    def _put(self, key: int, saved: _Saved | None) -> None:
+        """The file first: if that fails, nothing has changed."""
+        shown = dict(self._shown)
+        if saved is None:
+            self._file.write("DELETE FROM marks WHERE id = ?", key)
+            del self._saved[key], shown[key]
+        else:
+            anchor, tags = (msgspec.json.encode(value).decode() for value in (saved.anchor, saved.tags))
+            self._file.write(
+                "REPLACE INTO marks VALUES (?, ?, ?, ?, ?)", key, anchor, tags, saved.note, saved.changed.isoformat()
+            )
+            self._saved[key] = saved
+            shown[key] = self._view(
+                key, saved, shown[key].ref if key in shown else resolve(self._contents, saved.anchor)
+            )
+        self._publish(shown)
+
+    def _publish(self, shown: dict[int, Mark]) -> None:
+        """Readers take no lock, so they are given whole new tables."""
+        self._shown, self._by_ref = shown, {mark.ref: mark for mark in shown.values() if mark.ref}
+
+    def _view(self, key: int, saved: _Saved, ref: Ref | None) -> Mark:
+        anchor = anchor_of(self._contents, ref) if ref else saved.anchor
+        return self._contents.masking.all(
+            Mark(key, ref, anchor.title, anchor.excerpt, anchor.origins, saved.tags, saved.note, saved.changed)
+        )

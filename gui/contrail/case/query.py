@@ -1,0 +1,120 @@
+"""The search language: words, "phrases", /patterns/ and field filters. Patterns go to RE2, which cannot hang."""
+
+import re
+from datetime import datetime
+from typing import Any
+
+import re2
+from msgspec import Struct, field
+
+from contrail.model.origin import ContrailError
+from contrail.model.session import State
+from contrail.model.times import parse_time
+
+SEARCH_HELP = """\
+words            all must occur in one item, anywhere in a word, in any case
+"exact phrase"   words together, in this order
+/pattern/        a regular expression (RE2)
+role:user        user, assistant, tool, subagent or system
+tool:bash        tool calls whose tool has this in its name
+repo:orders      the session's repository or folder (also workspace:)
+title:export     the session's title
+state:deleted    present, deleted, unprompted, trace or not-collected
+user:dev         whose home
+after:2026-10-01 before:2026-10-15T12:00   times, in UTC unless they give an offset"""
+
+ROLES = ("user", "assistant", "tool", "subagent", "system")
+_FIELDS = ("role", "tool", "repo", "workspace", "title", "state", "user", "after", "before")
+_TOKEN = re.compile(
+    rf'(?:(?P<field>{"|".join(_FIELDS)}):)?(?:"(?P<phrase>(?:[^"]|"")*)"(?=\s|$)|/(?P<pattern>(?:[^/\\]|\\.)+)/(?=\s|$)|(?P<word>\S+))',
+    re.IGNORECASE,
+)
+_ANCHORS = re.compile(r"\\[bBAz]|(\\Q.*?(?:\\E|$)|\\.|\[\^?\]?(?:\[:\w+:\]|\\.|[^\]])*\])|[\^$]")
+_MAX_QUERY = 10_000
+
+
+class Parsed(Struct):
+    terms: list[Any] = field(default_factory=list)
+    """Compiled patterns, all of which must match."""
+    sieve: Any = None
+    """Matches the stored bytes of every record that can match, and few others. None passes everything."""
+    filters: dict[str, list[str]] = field(default_factory=dict)
+    after: datetime | None = None
+    before: datetime | None = None
+
+    def allows(self, name: str, *values: str | None) -> bool:
+        wanted = self.filters.get(name)
+        return not wanted or any(part in value.casefold() for part in wanted for value in values if value)
+
+
+def _compile(pattern: str | bytes) -> Any:
+    options = re2.Options()
+    options.case_sensitive = False
+    options.log_errors = False
+    options.never_capture = True
+    return re2.compile(pattern, options)
+
+
+def phrase(text: str) -> str:
+    """The query that finds a text as it is written."""
+    return '"' + text.replace('"', '""') + '"'
+
+
+def quoted(term: str) -> str:
+    """The query that finds a keyword as it is written; one between slashes stays a pattern."""
+    match = _TOKEN.fullmatch(term)
+    return term if match and not match["field"] and (match["pattern"] or match["phrase"]) else phrase(term)
+
+
+def parse(query: str) -> Parsed:
+    """Raises ContrailError with a hint."""
+    if len(query) > _MAX_QUERY:
+        raise ContrailError(
+            f"The query is longer than {_MAX_QUERY:,} characters. Put many terms in a keyword list instead."
+        )
+    parsed = Parsed()
+    sieves: list[tuple[int, str]] = []
+    for token in _TOKEN.finditer(query.encode("utf-8", "replace").decode()):
+        word, pattern = token["word"], token["pattern"]
+        if word and word.startswith('"'):
+            raise ContrailError(
+                'A phrase needs a closing quotation mark, as in "exact phrase". Write "" for a mark inside it.'
+            )
+        if word and not token["field"] and word.lower().removesuffix(":") in _FIELDS and word.endswith(":"):
+            raise ContrailError(f"{word} needs a value straight after the colon, as in role:user.")
+        text = word or (token["phrase"] or "").replace('""', '"')
+        if token["field"]:
+            _add_filter(parsed, token["field"].lower(), text or f"/{pattern}/")
+        elif pattern:
+            parsed.terms.append(_pattern(pattern))
+            sieves.append((0, _ANCHORS.sub(lambda match: match[1] or "(?:)", pattern)))
+        elif text:
+            parsed.terms.append(_compile(re2.escape(text)))
+            sieves.append((len(text), re2.escape(text)))
+    if not (parsed.terms or parsed.filters or parsed.after or parsed.before):
+        raise ContrailError('Type words, a "phrase" or a /pattern/ to search for.')
+    if sieves:
+        parsed.sieve = _compile(max(sieves)[1].encode())
+    return parsed
+
+
+def _pattern(pattern: str) -> Any:
+    try:
+        return _compile(f"(?m){pattern}")
+    except re2.error as error:
+        cause = error.args[0].decode(errors="replace") if isinstance(error.args[0], bytes) else str(error)
+        raise ContrailError(
+            f"That pattern cannot be used: {cause.replace('(?m)', '')}. To find the text itself, put it in quotation marks."
+        ) from error
+
+
+def _add_filter(parsed: Parsed, name: str, value: str) -> None:
+    if name in ("after", "before"):
+        if (moment := parse_time(value)) is None:
+            raise ContrailError(f"{name}: needs a date such as 2026-10-14, or a time such as 2026-10-14T09:30.")
+        setattr(parsed, name, moment)
+        return
+    known = {"role": ROLES, "state": tuple(State)}.get(name)
+    if known and value.lower() not in known:
+        raise ContrailError(f"{name}: must be one of {', '.join(known)}.")
+    parsed.filters.setdefault("repo" if name == "workspace" else name, []).append(value.casefold())

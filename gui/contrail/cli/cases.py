@@ -1,0 +1,78 @@
+"""`index` and `verify`: making a case file, and checking evidence against one or against an export."""
+
+from pathlib import Path
+
+import click
+
+from contrail.cli.common import PATH, echo, open_case, rules_option, sources_argument, terminal_progress
+from contrail.model.origin import ContrailError
+from contrail.model.text import count
+
+
+@click.command()
+@sources_argument
+@click.option(
+    "--case", "path", required=True, type=PATH, metavar="FILE", help="The case file to make, or to add the sources to."
+)
+@click.option("--case-number", "number", help="The case's number.")
+@click.option("--examiner", help="The examiner's name.")
+@click.option("--organisation", help="The examiner's organisation.")
+@click.option("--request", help="What the examination was asked to establish.")
+@rules_option
+def index(sources: tuple[Path, ...], path: Path, rules: tuple[Path, ...], **details: str | None) -> None:
+    """Read, hash and index evidence, and save it as a case.
+
+    An existing case is never replaced: sources that it lacks are added, and only those are read.
+    """
+    from msgspec import structs
+
+    from contrail.case import case_name
+
+    path = case_name(path)
+    with open_case([path], rules) if path.exists() else open_case(sources, rules, save_as=path) as case:
+        for source in sources:
+            if not case.has_source(source) and source.suffix.lower() != path.suffix:
+                case.add_source(source, terminal_progress())
+        case.set_details(
+            structs.replace(case.details, **{name: text for name, text in details.items() if text is not None})
+        )
+        contents = case.contents
+        files = count(sum(source.files for source in contents.sources), "file")
+        echo(
+            f"{path}: {count(len(contents.sources), 'source')}, {files} hashed, {count(len(contents.problems()), 'problem')}."
+        )
+
+
+@click.command()
+@click.argument("record", metavar="CASE", type=PATH)
+@click.argument("sources", metavar="[SOURCE]...", nargs=-1, type=PATH)
+def verify(record: Path, sources: tuple[Path, ...]) -> int:
+    """Hash the evidence again, and name every changed, missing or new file.
+
+    CASE is a .contrail file; give a SOURCE for each source that has moved. Or it is a JSON export, followed by its
+    sources in order: then every range of bytes that it cites is read again too.
+    """
+    if record.suffix.lower() == ".json":
+        return _verify_export(record, sources)
+    from contrail.case import verify_case
+
+    if record.suffix.lower() != ".contrail":
+        raise ContrailError(f"{record} is neither a .contrail case file nor a .json export.")
+    result = verify_case(record, sources, terminal_progress())
+    for difference in result.differences:
+        echo(f"{difference.change:8} source {difference.source}  {difference.path}")
+    outcome = count(len(result.differences), "difference") if result.differences else "all unchanged"
+    echo(f"{count(result.files, 'file')} recorded: {outcome}.")
+    return int(bool(result.differences))
+
+
+def _verify_export(export: Path, sources: tuple[Path, ...]) -> int:
+    from contrail.reports.citations import check_export
+
+    if not sources:
+        raise ContrailError(f"Give the evidence after {export}, one SOURCE for each of its sources.")
+    with open_case(sources) as case:
+        result = check_export(export, case, terminal_progress())
+    for line in result.differences:
+        echo(line)
+    return int(bool(result.differences))

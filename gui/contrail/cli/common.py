@@ -1,0 +1,77 @@
+"""What the commands share: opening sources, progress, output and common options."""
+
+import shutil
+import sys
+import time
+from collections.abc import Sequence
+from datetime import UTC, datetime, tzinfo
+from pathlib import Path
+from typing import TYPE_CHECKING
+from zoneinfo import ZoneInfo
+
+import click
+
+from contrail.model.progress import Progress, quiet
+from contrail.model.text import visible
+
+if TYPE_CHECKING:
+    from contrail.case import Case
+
+PATH = click.Path(path_type=Path, readable=False)
+_REDRAW = 0.1
+
+
+def _zone(context: click.Context, parameter: click.Parameter, name: str) -> tzinfo:
+    try:
+        if name.upper() == "UTC":
+            return UTC
+        return datetime.strptime(name, "%z").tzinfo or UTC if name.startswith(("+", "-")) else ZoneInfo(name)
+    except (ValueError, KeyError, OSError) as error:
+        raise click.BadParameter(
+            f"{name} is not a time zone. Use UTC, a name such as Europe/Berlin, or +02:00."
+        ) from error
+
+
+sources_argument = click.argument("sources", metavar="SOURCE...", nargs=-1, required=True, type=PATH)
+zone_option = click.option(
+    "--zone", default="UTC", metavar="ZONE", callback=_zone, help="Show times in this zone: Europe/Berlin, +02:00."
+)
+rules_option = click.option("--rules", multiple=True, type=PATH, metavar="FILE", help="Add a file of secret rules.")
+
+
+def terminal_progress() -> Progress:
+    """One line on standard error, on a terminal only."""
+    if not (sys.stderr and sys.stderr.isatty()):
+        return quiet
+    drawn = 0.0
+
+    def draw(step: str, done: int, total: int) -> None:
+        nonlocal drawn
+        if time.monotonic() - drawn >= _REDRAW:
+            drawn = time.monotonic()
+            _status(f"{step} {done * 100 // total}%" if total else step)
+
+    return draw
+
+
+def _status(text: str) -> None:
+    if sys.stderr and sys.stderr.isatty():
+        width = shutil.get_terminal_size().columns - 1
+        sys.stderr.write(f"\r{' '.join(visible(text).split())[:width]:<{width}}\r")
+        sys.stderr.flush()
+
+
+def open_case(sources: Sequence[Path], rules: Sequence[Path] = (), *, save_as: Path | None = None) -> "Case":
+    from contrail.case import Case
+
+    try:
+        return Case.open(sources, terminal_progress(), save_as=save_as, rules=rules)
+    finally:
+        _status("")
+
+
+def echo(text: str = "", *, error: bool = False) -> None:
+    """Evidence must not be able to drive the terminal, so control characters are spelt out."""
+    if sys.stdout and sys.stdout.isatty():
+        _status("")
+    click.echo(visible(text), err=error)

@@ -1,0 +1,52 @@
+"""`search`: hits, or hits per keyword, masked."""
+
+from datetime import tzinfo
+from pathlib import Path
+
+import click
+
+from contrail.cli.common import PATH, echo, open_case, rules_option, terminal_progress, zone_option
+from contrail.model.times import show_time
+
+
+@click.command()
+@click.argument("source", type=PATH)
+@click.argument("query", nargs=-1)
+@click.option("--keywords", type=PATH, metavar="FILE", help="Count the hits of each line of this file instead.")
+@zone_option
+@rules_option
+def search(source: Path, query: tuple[str, ...], keywords: Path | None, zone: tzinfo, rules: tuple[Path, ...]) -> int:
+    """Search everything, recovered data included.
+
+    QUERY has words, "phrases", /patterns/, and the filters role:, tool:, repo:, title:, state:, user:, after: and
+    before:. Each hit is one line: time, session id, kind, status and the text around it, separated by tabs.
+    """
+    from contrail import case as cases
+
+    if bool(query) == bool(keywords):
+        raise click.UsageError("Give either a QUERY or --keywords FILE.")
+    text, hits = " ".join(query), 0
+    if text:
+        cases.check_query(text)
+    with open_case([source], rules) as case:
+        case.log("Searched", text or f"the keyword list {keywords}")
+        if keywords:
+            for term, _, number in cases.count_keywords(case.contents, keywords, progress=terminal_progress()):
+                echo(f"{number}\t{term}")
+                hits += number
+            return int(not hits)
+        for hit in cases.search(case.contents, text):
+            session = hit.session.session.id if hit.session else "-"
+            echo(
+                "\t".join(
+                    (
+                        show_time(hit.time, zone) or "-",
+                        session,
+                        hit.kind,
+                        hit.status,
+                        hit.before + hit.match + hit.after,
+                    )
+                )
+            )
+            hits += 1
+    return int(not hits)

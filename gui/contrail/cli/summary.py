@@ -1,0 +1,57 @@
+"""`summary`: what the Overview pane shows."""
+
+from collections.abc import Iterator
+from datetime import tzinfo
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from contrail.cli.common import echo, open_case, rules_option, sources_argument, zone_option
+from contrail.model.text import one_line
+from contrail.model.times import show_time
+
+if TYPE_CHECKING:
+    from contrail.case import Contents
+
+_BARS = " ▁▂▃▄▅▆▇█"
+
+
+@click.command()
+@sources_argument
+@zone_option
+@rules_option
+def summary(sources: tuple[Path, ...], zone: tzinfo, rules: tuple[Path, ...]) -> None:
+    """Print who used Copilot and when, what to look at first, and what was read."""
+    with open_case(sources, rules) as case:
+        for line in _lines(case.contents, zone):
+            echo(line.rstrip())
+
+
+def _lines(contents: "Contents", zone: tzinfo) -> Iterator[str]:
+    from contrail.case import histogram, overview
+
+    found = overview(contents)
+    for source in contents.sources:
+        yield f"Source    {source.path} ({source.kind}{', synthetic' * source.synthetic})"
+        for home in source.homes:
+            yield f"User      {', '.join(filter(None, (home.name, home.host, home.system, *home.clients)))}"
+    if found.first:
+        yield f"Period    {show_time(found.first, zone, exact=False, named=False)} to {show_time(found.last, zone, exact=False)}"
+    if chart := histogram(contents, period=(found.first, found.last), bars=60):
+        top = max(chart.counts)
+        yield "Activity  " + "".join(_BARS[-(-number * (len(_BARS) - 1) // top)] for number in chart.counts)
+    for heading, counts in (("Sessions", found.sessions), ("Totals", found.counts)):
+        yield f"\n{heading}"
+        yield from (f"  {entry.number:>7,}  {entry.label}" for entry in counts)
+    if found.findings:
+        yield "\nLook first at"
+        yield from (f"  - {finding.text}" for finding in found.findings)
+    yield "\nCoverage"
+    width = max((len(row.artefact) for row in found.coverage), default=0)
+    yield from (f"  {row.artefact:<{width}}  {row.state:<14} {row.files:>6,}  {row.advice}" for row in found.coverage)
+    if found.contradictions:
+        yield "\nContradictions between stores"
+    for view in found.contradictions:
+        yield f"  - {view.fact.kind}, session {(view.fact.session_id or '')[:8]}: {one_line(view.fact.text, 100)}"
+        yield from (f"    {name}: {value}" for name, value in view.fact.fields)

@@ -1,0 +1,165 @@
+"""JSON Lines (jsonlines.org), with recovery of whole values from damaged stretches."""
+
+import re
+from collections.abc import Callable, Iterator
+from typing import Any, BinaryIO
+
+import msgspec
+from msgspec import Struct
+
+from contrail.formats.damage import Damage
+from contrail.formats.json_document import LENIENT, encodable
+
+MAX_LINE = 256 * 2**20
+MAX_STRETCH = 16 * 2**20
+"""Consecutive bad lines are put together up to this size, in case they are one value."""
+_EFFORT = 64
+"""How many times over a damaged stretch may be scanned."""
+_UTF8_MARK = b"\xef\xbb\xbf"
+_UTF16_MARKS = {b"\xff\xfe": "utf-16-le", b"\xfe\xff": "utf-16-be"}
+_NULS_OR_NOT = re.compile(rb"\0+|[^\0]+")
+_OBJECT = re.compile(r'\{\s*"')
+_INSIDE_A_VALUE = re.compile(r"[ \t]*[,\]}]")
+_decode = msgspec.json.Decoder().decode
+
+
+class Line(Struct, gc=False):
+    """One value, and the bytes that hold it."""
+
+    start: int
+    end: int
+    number: int
+    value: Any
+    raw: bytes
+    strict: bool = True
+    """`raw` is valid JSON in UTF-8."""
+
+
+class Fragment(Damage, frozen=True):
+    """Damaged bytes that may still be worth reading."""
+
+    number: int
+    raw: bytes
+
+
+Wanted = Callable[[Any], bool]
+
+
+def _is_object(value: Any) -> bool:
+    return isinstance(value, dict)
+
+
+def lines(stream: BinaryIO, wanted: Wanted = _is_object) -> Iterator[Line | Damage]:
+    """Decode a stream. `wanted` tells a whole record from a piece of one, which matters only around damage."""
+    head = stream.read(3)
+    if codec := _UTF16_MARKS.get(head[:2]):
+        yield from _wide_lines(head[2:] + stream.read(MAX_LINE), codec, more=stream.read(1))
+        return
+    end = stream.seek(3 if head == _UTF8_MARK else 0)
+    number = 0
+    bad, bad_start, bad_number = bytearray(), 0, 0
+    while raw := stream.readline(MAX_LINE):
+        start, end, number = end, end + len(raw), number + 1
+        if len(raw) == MAX_LINE and not raw.endswith(b"\n"):
+            end += _skip_line(stream)
+            yield from _salvage(bytes(bad), bad_start, bad_number, wanted)
+            bad.clear()
+            yield Damage(start, end, f"line {number} is longer than the limit of {MAX_LINE:,} bytes")
+            continue
+        try:
+            line: Line | None = Line(start, end, number, _decode(raw), raw)
+        except (ValueError, RecursionError):
+            line = _lenient(start, end, number, raw, "utf-8")
+        whole = line is not None and (not bad or wanted(line.value))
+        if bad and (whole or len(bad) > MAX_STRETCH):
+            yield from _salvage(bytes(bad), bad_start, bad_number, wanted)
+            bad.clear()
+        if whole and line:
+            yield line
+        elif bad or not raw.isspace():
+            if not bad:
+                bad_start, bad_number = start, number
+            bad += raw
+    yield from _salvage(bytes(bad), bad_start, bad_number, wanted)
+
+
+def _skip_line(stream: BinaryIO) -> int:
+    skipped = 0
+    while piece := stream.readline(2**20):
+        skipped += len(piece)
+        if piece.endswith(b"\n"):
+            break
+    return skipped
+
+
+def _lenient(start: int, end: int, number: int, raw: bytes, codec: str) -> Line | None:
+    if codec == "utf-8" and b"\0" in raw:
+        return None
+    try:
+        return Line(start, end, number, encodable(LENIENT.decode(raw.decode(codec))), raw, strict=False)
+    except (ValueError, RecursionError):
+        return None
+
+
+def _wide_lines(data: bytes, codec: str, more: bytes) -> Iterator[Line | Damage]:
+    """A log that an editor or a shell saved as UTF-16."""
+    end = 2
+    for number, match in enumerate(re.finditer("[^\n]*\n|[^\n]+", data[: len(data) & ~1].decode(codec, "replace")), 1):
+        start, end = end, end + len(match[0].encode(codec))
+        if not match[0].isspace():
+            raw = data[start - 2 : end - 2]
+            reason = f"line {number} is not valid JSON"
+            yield _lenient(start, end, number, raw, codec) or Fragment(start, end, reason, number, raw)
+    if more:
+        yield Damage(end, end, f"it is saved as UTF-16, which is read only up to {MAX_LINE:,} bytes")
+
+
+def _salvage(data: bytes, offset: int, number: int, wanted: Wanted) -> Iterator[Line | Damage]:
+    for run in _NULS_OR_NOT.finditer(data):
+        start = offset + run.start()
+        if run[0][0] == 0:
+            yield Damage(start, start + len(run[0]), f"line {number} has a run of {len(run[0]):,} NUL bytes")
+        else:
+            yield from _pick_values(run[0], start, number, wanted, sound=len(run[0]) < len(data))
+            number += run[0].count(b"\n")
+
+
+def _pick_values(data: bytes, at: int, number: int, wanted: Wanted, sound: bool) -> Iterator[Line | Damage]:
+    """Split into whole values and fragments. If `sound`, a single clean value is no further damage."""
+    text = data.decode("utf-8", "surrogateescape")
+    done = 0
+    for begin, stop, value in [*_whole_values(text, wanted), (len(text), len(text), None)]:
+        before = text[done:begin].encode("utf-8", "surrogateescape")
+        if before.strip():
+            yield Fragment(at, at + len(before), f"line {number} is cut short or is not valid JSON", number, before)
+        at, number = at + len(before), number + before.count(b"\n")
+        if value is None:
+            return
+        raw = text[begin:stop].encode("utf-8", "surrogateescape")
+        if flaw := _flaw(raw) or ("" if sound or before.strip() else "lacks a line end between two values"):
+            yield Damage(at, at + len(raw), f"line {number} {flaw}; the value was recovered")
+        yield Line(at, at + len(raw), number, value, raw, strict=False)
+        at, number, done = at + len(raw), number + raw.count(b"\n"), stop
+
+
+def _flaw(raw: bytes) -> str:
+    if b"\n" in raw:
+        return "begins a value that runs over several lines"
+    try:
+        raw.decode()
+    except UnicodeDecodeError:
+        return "is not valid UTF-8"
+    return ""
+
+
+def _whole_values(text: str, wanted: Wanted) -> Iterator[tuple[int, int, Any]]:
+    at, budget = 0, _EFFORT * len(text) + 2**20
+    while budget > 0 and (match := _OBJECT.search(text, at)):
+        try:
+            value, stop = LENIENT.raw_decode(text, match.start())
+            if wanted(value) and not _INSIDE_A_VALUE.match(text, stop):
+                yield match.start(), stop, encodable(value)
+            at = stop
+        except (ValueError, RecursionError) as error:
+            budget -= getattr(error, "pos", len(text))  # Making the error counts the lines before it.
+            at = match.start() + 1

@@ -1,0 +1,67 @@
+"""Taking typed values out of JSON that may have any shape."""
+
+import math
+import re
+from collections.abc import Iterator
+from typing import Any
+
+MAX_DEPTH = 48
+UUID = r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
+_BASE64 = re.compile(r"(?:data:[\w/+.-]+;base64,)?[A-Za-z0-9+/]{4000,}={0,2}")
+
+
+def as_text(value: object) -> str | None:
+    return value if isinstance(value, str) and value else None
+
+
+def as_dict(value: object) -> dict[str, Any]:
+    return value if isinstance(value, dict) else {}
+
+
+def as_list(value: object) -> list[Any]:
+    return value if isinstance(value, list) else []
+
+
+def as_int(value: object) -> int | None:
+    if isinstance(value, bool) or not isinstance(value, int | float) or not -(2**62) < value < 2**62:
+        return None
+    return int(value)
+
+
+def tame(value: Any, depth: int = MAX_DEPTH) -> Any:
+    """A copy that any encoder can take: of bounded depth, with huge numbers and lone surrogates as text."""
+    if isinstance(value, str):
+        return value.encode("utf-8", "backslashreplace").decode()
+    if isinstance(value, dict | list | tuple):
+        if depth == 0:
+            return flatten(value)
+        if isinstance(value, dict):
+            return {tame(key): tame(member, depth - 1) for key, member in value.items()}
+        return [tame(element, depth - 1) for element in value]
+    if (isinstance(value, int) and not -(2**63) <= value < 2**63) or (isinstance(value, float) and math.isinf(value)):
+        return str(value)
+    return value
+
+
+def leaves(value: Any) -> Iterator[tuple[str, Any]]:
+    """Each scalar of a nested value, in order, with the keys that lead to it."""
+    stack = [("", value)]
+    while stack:
+        path, node = stack.pop()
+        if isinstance(node, dict):
+            stack += [(f"{path[-200:]}.{key}" if path else str(key), node[key]) for key in reversed(node)]
+        elif isinstance(node, list | tuple):
+            stack += [(path, element) for element in reversed(node)]
+        elif node is not None:
+            yield path, node
+
+
+def flatten(value: Any) -> str:
+    """A nested value as "key: value" lines. Strings are decoded, so that they can be searched; base64 is counted."""
+    lines = []
+    for path, leaf in leaves(value):
+        text = str(leaf).lower() if isinstance(leaf, bool) else str(leaf)
+        if len(text) >= 4000 and _BASE64.fullmatch(text):
+            text = f"[{len(text):,} characters of base64]"
+        lines.append(f"{path}: {text}" if path else text)
+    return "\n".join(lines)
