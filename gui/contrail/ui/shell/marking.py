@@ -1,6 +1,7 @@
 """Tags, notes and citations for whatever is selected, by key, button or context menu."""
 
 from functools import partial
+from typing import Protocol, runtime_checkable
 
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QAction, QKeySequence
@@ -15,6 +16,12 @@ from contrail.ui.widgets import literal
 
 TAG_KEYS = {"Bookmark": "Ctrl+B", "Follow up": "Ctrl+Shift+F", "Notable": "Ctrl+Shift+N"}
 _LONGEST_TAG = 40
+
+
+@runtime_checkable
+class _ShowsEvidence(Protocol):
+    def selected_text(self) -> str:
+        """As the evidence has it, which may differ from what is shown."""
 
 
 class Marking(QObject):
@@ -86,6 +93,8 @@ class Marking(QObject):
 
     def _selected_text(self) -> str:
         widget = self._bench.window().focusWidget()
+        if isinstance(widget, _ShowsEvidence):
+            return widget.selected_text().strip()
         if isinstance(widget, QTextEdit | QPlainTextEdit):
             return widget.textCursor().selectedText().replace("\xa0", " ").strip()
         return widget.selectedText().strip() if isinstance(widget, QLabel) else ""
@@ -96,5 +105,3 @@ class Marking(QObject):
             self.fill_tag_menu(menu.addMenu("Tag"))
             menu.addAction("Add note", self.note_wanted.emit)
             menu.addAction("Copy citation", self._source.copy_citation)
-        if self._selected_text():
-            menu.addAction("Mark text as secret…", self.mark_secret)

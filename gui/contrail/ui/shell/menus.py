@@ -80,7 +80,7 @@ class Menus(QObject):
         self.opening = [
             self._add(menu, "&Open folder…", casework.open_folder, "Ctrl+O"),
             self._add(menu, "Open &archive, file or case…", casework.open_file, "Ctrl+Shift+O"),
-            _filled_on_show(menu.addMenu("Open &recent"), self._fill_recent).menuAction(),
+            _filled_on_show(menu, "Open &recent", self._fill_recent).menuAction(),
             self._add(menu, "Open the &demo", casework.open_demo),
         ]
         menu.addSeparator()
@@ -98,7 +98,7 @@ class Menus(QObject):
             "&Redo", lambda b: b.marking.redo(), "Ctrl+Y", "Ctrl+Shift+Z", when=lambda b: b.context.case.marks.redo_text
         )
         menu.addSeparator()
-        self._conditions.append((_filled_on_show(menu.addMenu("&Tag"), self._fill_tags).menuAction(), _selected))
+        self._conditions.append((_filled_on_show(menu, "&Tag", self._fill_tags).menuAction(), _selected))
         add("Ne&w tag…", lambda bench: bench.marking.new_tag(), "Ctrl+T", when=_selected)
         add("Add &note", Workbench.write_note, "Ctrl+N", when=_selected)
         add("Copy &citation", lambda bench: bench.source.copy_citation(), "Ctrl+Shift+C", when=_selected)
@@ -128,7 +128,7 @@ class Menus(QObject):
         add("Show or hide the &Source panel", lambda bench: bench.source.setVisible(bench.source.isHidden()), "F9")
         add("&Reset the layout", Workbench.reset_layout)
         menu.addSeparator()
-        self.zones = _filled_on_show(menu.addMenu("Time &zone"), self._fill_zones)
+        self.zones = _filled_on_show(menu, "Time &zone", self._fill_zones)
         themes, group = menu.addMenu("The&me"), QActionGroup(self)
         for name in THEMES:
             action = group.addAction(self._add(themes, name, partial(self._preferences.set_theme, name)))
@@ -195,7 +195,9 @@ def _show_pane(pane: Pane, bench: Workbench) -> None:
     bench.navigator.show_pane(pane)
 
 
-def _filled_on_show(menu: QMenu, fill: Callable[[QMenu], None]) -> QMenu:
+def _filled_on_show(above: QMenu, title: str, fill: Callable[[QMenu], None]) -> QMenu:
+    menu = QMenu(title, above)
+    above.addMenu(menu)
     menu.aboutToShow.connect(menu.clear)
     menu.aboutToShow.connect(lambda: fill(menu))
     return menu

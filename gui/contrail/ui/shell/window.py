@@ -55,6 +55,8 @@ class MainWindow(QMainWindow):
 
     def shut_down(self) -> None:
         """Write what is still queued, close the case and stop the jobs."""
+        if dialog := self.casework.busy:
+            dialog.reject()
         if self.bench:
             self.bench.source.notes.flush()
             self.jobs.finish_edits()

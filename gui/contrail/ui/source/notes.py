@@ -4,6 +4,7 @@ import threading
 from functools import partial
 
 from PySide6.QtCore import QSignalBlocker, QTimer
+from PySide6.QtGui import QTextCursor
 from PySide6.QtWidgets import QPlainTextEdit, QVBoxLayout, QWidget
 
 from contrail.case import Case
@@ -66,16 +67,20 @@ class NotesTab(QWidget):
         if self._pause.isActive():
             self.flush()
         self._ref = self._context.selection
-        self.editor.document().clearUndoRedoStacks()
+        self._put("")
         self._show()
+
+    def _put(self, text: str) -> None:
+        with QSignalBlocker(self.editor):
+            self.editor.setPlainText(text)
+        self.editor.moveCursor(QTextCursor.MoveOperation.End)
 
     def _show(self) -> None:
         ref = self._ref
         with self._lock:
             text = "" if ref is None else self.unwritten.get(ref, self._stored(ref))
-        if text != self.editor.toPlainText():
-            with QSignalBlocker(self.editor):
-                self.editor.setPlainText(text)
+        if text.strip() != self.editor.toPlainText().strip():
+            self._put(text)
         if ref in self.unwritten:
             self.state.setText("Not saved yet.")
         else:

@@ -1,0 +1,94 @@
+import pytest
+from PySide6.QtTest import QTest
+
+from contrail.case import Case
+from contrail.demo import write_demo
+from contrail.ui.dialogs.case_details import CaseDetailsDialog
+from contrail.ui.dialogs.records import RecordDialog
+
+
+@pytest.fixture
+def noting(at_work, present):
+    """In the middle of typing a note, in a case that was never saved."""
+    at_work.click_node(at_work.node(present))
+    at_work.press("Ctrl+N")
+    QTest.keyClicks(at_work.window.focusWidget(), "Half a thought")
+    return at_work
+
+
+def test_closing_with_nothing_to_lose_does_not_ask(at_work):
+    assert at_work.window.close()
+
+
+@pytest.mark.parametrize(("answer", "closed"), [("Cancel", False), ("Discard", True)])
+def test_closing_with_unsaved_work_asks(noting, answer, closed):
+    noting.will_answer(answer)
+
+    assert noting.window.close() is closed
+    assert "not saved" in noting.questions[0]
+    assert (noting.bench is None) is closed
+
+
+def test_saving_on_the_way_out_keeps_a_note_typed_a_moment_ago(noting, tmp_path):
+    noting.will_answer("Save…")
+    noting.will_choose(tmp_path / "a.contrail")
+
+    noting.window.close()
+    noting.settle()
+
+    assert noting.window.isHidden()
+    with Case.open([tmp_path / "a.contrail"]) as case:
+        assert [mark.note for mark in case.marks.all()] == ["Half a thought"]
+
+
+def test_saving_into_the_evidence_is_refused_and_the_window_stays(noting, demo):
+    noting.will_answer("Save…")
+    noting.will_choose(demo.root / "a.contrail")
+
+    noting.window.close()
+    noting.settle()
+
+    assert "evidence" in noting.read_message()
+    assert not (demo.root / "a.contrail").exists()
+    assert noting.window.isVisible()
+    assert noting.case.unsaved
+
+
+def test_case_details_show_in_the_status_bar(at_work, tmp_path):
+    at_work.press("Ctrl+I")
+    dialog = at_work.dialog(CaseDetailsDialog)
+    QTest.keyClicks(dialog.number, "2026-0147\r")
+    at_work.settle()
+    at_work.will_choose(tmp_path / "a.contrail")
+    at_work.press("Ctrl+S")
+
+    assert at_work.window.status.saved.text() == "Case 2026-0147 · saved"
+    assert at_work.window.windowTitle().startswith("a.contrail")
+
+
+def test_own_rules_find_more_secrets_and_keep_the_tags(at_work, demo, present, tmp_path):
+    at_work.click_node(at_work.node(present))
+    at_work.press("Ctrl+B")
+    rules = tmp_path / "rules.yaml"
+    rules.write_text(f"rules:\n  - id: codename\n    kind: Codename\n    pattern: '({demo.titles[present]})'\n")
+    at_work.will_choose(rules)
+
+    at_work.command("Case", "Add secret rules")
+
+    assert "Codename" in at_work.node(present).text
+    assert at_work.case.marks.of(at_work.node(present).ref).tags == ("Bookmark",)
+
+
+def test_declining_to_find_moved_evidence_leaves_the_case_file_alone(examiner, tmp_path):
+    root = write_demo(tmp_path / "evidence").root
+    Case.open([root], save_as=tmp_path / "a.contrail").close()
+    root.rename(tmp_path / "elsewhere")
+    examiner.will_answer("Cancel")
+
+    examiner.open(tmp_path / "a.contrail")
+
+    assert "evidence" in examiner.read_message()
+    assert examiner.bench is None
+    (tmp_path / "elsewhere").rename(root)
+    assert examiner.open(tmp_path / "a.contrail").bench is not None
+    assert examiner.dialog(RecordDialog) is None

@@ -1,0 +1,69 @@
+from contrail.case.views import WHOLE_CASE, Link, Pane
+from contrail.model.session import State
+
+
+def follow(examiner, link):
+    examiner.context.link_followed.emit(link, "")
+    examiner.settle()
+    return examiner.bench.navigator.here
+
+
+def test_back_and_forward_restore_pane_scope_and_selection(at_work, present):
+    navigator = at_work.bench.navigator
+    places = [navigator.here]
+    at_work.click_node(at_work.node(present))
+    places.append(navigator.here)
+    at_work.press("Ctrl+3")
+    assert navigator.here.pane is Pane.ACTIONS
+
+    for place in reversed(places):
+        at_work.press("Alt+Left")
+        assert navigator.here == place
+    assert not at_work.window.menus.back.isEnabled()
+    at_work.press("Alt+Right")
+    assert navigator.here == places[1]
+
+
+def test_a_link_to_an_item_opens_its_transcript_and_shows_it_in_the_tree(at_work, present):
+    node = at_work.node(present)
+
+    place = follow(at_work, Link(ref=node.ref.item(1)))
+
+    assert place == (Pane.TRANSCRIPT, node.scope(), node.ref.item(1))
+    assert at_work.bench.tree.model.node(at_work.bench.tree.view.currentIndex()) is node
+    assert node.text[:20] in at_work.bench.tabs.scope_text.text()
+
+
+def test_a_link_widens_the_scope_only_if_the_thing_is_outside_it(at_work):
+    contents = at_work.context.contents
+    secret, inside = next(
+        (secret, stop.session) for secret in contents.secrets() for stop in secret.journey if stop.session
+    )
+    nodes = at_work.bench.tree.model.tree.sessions
+    outside = next(ref for ref in nodes if all(stop.session != ref for stop in secret.journey))
+
+    at_work.click_node(nodes[inside])
+    assert follow(at_work, Link(ref=secret.ref))[:2] == (Pane.SECRETS, nodes[inside].scope())
+    at_work.click_node(nodes[outside])
+    assert follow(at_work, Link(ref=secret.ref))[:2] == (Pane.SECRETS, WHOLE_CASE)
+
+
+def test_each_kind_of_thing_has_its_pane(at_work):
+    contents = at_work.context.contents
+    expected = {
+        next(contents.facts(remnants=True)).ref: Pane.DELETED,
+        next(contents.facts(remnants=False)).ref: Pane.DETAILS,
+        next(contents.web_storage()).ref: Pane.WEB,
+        contents.files()[0].ref: Pane.FILES,
+    }
+
+    for ref, pane in expected.items():
+        place = follow(at_work, Link(ref=ref))
+        assert (place.pane, place.selection) == (pane, ref)
+
+
+def test_a_link_to_a_state_filters_the_tree(at_work, demo):
+    follow(at_work, Link(state=State.DELETED))
+
+    shown = {node.view.session.id for node in at_work.bench.tree.model.tree.sessions.values()}
+    assert shown == {session for session, state in demo.sessions.items() if state == "deleted"}

@@ -1,0 +1,140 @@
+from zoneinfo import ZoneInfo
+
+from PySide6.QtCore import QMimeData, QPoint, QPointF, Qt, QUrl
+from PySide6.QtGui import QAction, QDragEnterEvent, QDropEvent
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QAbstractButton, QAbstractItemView, QApplication, QComboBox, QHeaderView, QLineEdit
+
+from contrail.case.views import WHOLE_CASE, Pane
+from contrail.ui.dialogs.zone import ZoneDialog
+from contrail.ui.shell.pane_tabs import PANES
+from contrail.ui.shell.preferences import Preferences
+from contrail.ui.theme import DARK
+from contrail.ui.tree.nodes import NodeKind
+
+
+def test_the_demo_opens_from_the_start_screen_marked_as_synthetic(examiner, demo):
+    examiner.click(examiner.window.start.demo)
+
+    assert examiner.bench.synthetic.isVisible()
+    assert "synthetic" in examiner.window.windowTitle()
+    assert examiner.bench.tabs.current is Pane.OVERVIEW
+    assert {node.view.session.id for node in examiner.bench.tree.model.tree.sessions.values()} == set(demo.sessions)
+
+
+def test_every_session_and_every_pane_can_be_clicked_through(at_work, demo):
+    for session_id in demo.sessions:
+        node = at_work.node(session_id)
+        at_work.click_node(node)
+        assert at_work.bench.tabs.pane(Pane.TRANSCRIPT).feed.session == node.ref
+        assert at_work.bench.source.detail.ref == node.ref
+    at_work.click(at_work.bench.tabs.whole_case)
+
+    assert at_work.context.scope == WHOLE_CASE
+    assert at_work.bench.tabs.scope_bar.isHidden()
+    for pane in PANES[:-1]:
+        assert at_work.tab(pane).isVisible()
+
+
+def test_all_tabs_fit_on_a_small_screen(at_work, present):
+    at_work.click_node(at_work.node(present))
+    at_work.press("Ctrl+B")
+    at_work.search("the")
+    bar = at_work.bench.tabs.bar
+
+    assert at_work.window.width() == 1366
+    assert [bar.tabText(PANES.index(pane)).split()[1].isdigit() for pane in (Pane.SECRETS, Pane.TAGGED)] == [True, True]
+    if bar.fontMetrics().averageCharWidth() <= 7:  # Without fonts, as offscreen on Windows, letters are wide boxes.
+        assert bar.sizeHint().width() <= bar.width()
+
+
+def test_a_checkpoint_and_the_details_node_lead_to_their_panes(at_work):
+    tree = at_work.bench.tree.model.tree
+    checkpoint = next(child for node in tree.sessions.values() for child in node.children if child.checkpoint)
+    at_work.click_node(checkpoint)
+    assert at_work.bench.tabs.pane(Pane.TRANSCRIPT).view.current == checkpoint.checkpoint.position
+    assert at_work.context.selection == checkpoint.ref
+
+    details = next(node for node in tree.branches() if node.kind is NodeKind.DETAILS)
+    at_work.click_node(details)
+    assert (at_work.bench.tabs.current, at_work.context.scope.home) == (Pane.DETAILS, details.home.ref)
+
+
+def test_a_folder_with_no_artefacts_gets_a_message_and_the_open_case_stays(at_work, tmp_path):
+    before = at_work.bench
+    (tmp_path / "empty").mkdir()
+    at_work.will_choose(tmp_path / "empty")
+
+    at_work.press("Ctrl+O")
+
+    message = at_work.read_message()
+    assert "Copilot" in message
+    assert "error of its own" not in message
+    assert at_work.bench is before
+
+
+def test_a_dropped_folder_is_opened_and_never_moved(examiner, demo):
+    data = QMimeData()
+    data.setUrls([QUrl.fromLocalFile(str(demo.root))])
+    rest = (Qt.DropAction.MoveAction | Qt.DropAction.CopyAction, data, Qt.MouseButton.LeftButton)
+    drop = QDropEvent(QPointF(5, 5), *rest, Qt.KeyboardModifier.ShiftModifier)
+
+    QApplication.sendEvent(examiner.window, QDragEnterEvent(QPointF(5, 5), *rest, Qt.KeyboardModifier.ShiftModifier))
+    QApplication.sendEvent(examiner.window, drop)
+    examiner.settle()
+
+    assert drop.dropAction() == Qt.DropAction.CopyAction
+    assert examiner.context.contents.sources[0].synthetic
+
+
+def test_a_recent_item_opens_with_one_click(at_work, demo):
+    at_work.press("Ctrl+W")
+    recent = at_work.window.start.recent
+    assert at_work.bench is None
+    assert recent.topLevelItem(0).text(0).strip() == demo.root.name
+
+    QTest.mouseClick(recent.viewport(), Qt.MouseButton.LeftButton, pos=QPoint(10, 10))
+    at_work.settle()
+
+    assert at_work.bench is not None
+
+
+def test_zone_and_theme_reach_the_panes_and_are_remembered(at_work, settings):
+    at_work.command("View", "Time zone", "Another zone")
+    dialog = at_work.dialog(ZoneDialog)
+    QTest.keyClicks(dialog.text, "kolkata")
+    QTest.keyClick(dialog.text, Qt.Key.Key_Return)
+    at_work.command("View", "Theme", "Dark")
+
+    assert (at_work.context.zone, at_work.context.theme) == (ZoneInfo("Asia/Kolkata"), DARK)
+    assert at_work.window.status.zone.text() == "Times in Asia/Kolkata"
+    later = Preferences(settings, at_work.window)
+    assert (later.zone, later.theme) == (ZoneInfo("Asia/Kolkata"), DARK)
+
+
+def test_the_layout_is_remembered(at_work, demo):
+    at_work.bench.splitter.moveSplitter(350, 1)
+    at_work.open(demo.root)
+
+    assert abs(at_work.bench.tree.width() - 350) <= 2
+
+
+def test_no_two_commands_share_a_key(at_work):
+    keys = [key.toString() for action in at_work.window.findChildren(QAction) for key in action.shortcuts()]
+
+    assert len(keys) > 25
+    assert len(keys) == len(set(keys))
+
+
+def test_every_control_has_a_name(at_work):
+    for pane in PANES[:-1]:
+        at_work.tab(pane)
+        kinds = (QAbstractButton, QAbstractItemView, QComboBox, QLineEdit)
+        controls = [widget for kind in kinds for widget in at_work.window.findChildren(kind) if widget.isVisible()]
+        assert not [
+            widget
+            for widget in controls
+            if not (widget.accessibleName() or (isinstance(widget, QAbstractButton) and widget.text()))
+            and not isinstance(widget, QHeaderView)
+            and widget.focusPolicy() != Qt.FocusPolicy.NoFocus
+        ]
