@@ -58,7 +58,7 @@ def _joined(ref: Checkpoint, row: Checkpoint | None, events: Mapping[str, int] |
     elif slot is None:
         agreement += "; its event is not in the log"
         text = f"Checkpoint {ref.commit[:7]} names the event {ref.event_id}, which the log does not hold."
-        why = "A rewind removes events and leaves their checkpoints, and some kinds of event are never written to the log."
+        why = "A rewind removes events and leaves their checkpoints, and some kinds of event are never logged."
         fact = fact or contradiction(ref.session_id, "checkpoint without its event", text, origins, why)
     written = row.time if row and row.time else ref.time
     return Joined(structs.replace(ref, origins=origins, agreement=agreement), slot, written, fact)

@@ -90,7 +90,7 @@ def decide(traces: Traces, around: Surroundings, *, talked: bool, in_editor: boo
         if traces.logged_deletion:
             return (
                 State.TRACE,
-                "It was created and discarded, and no record shows a prompt. The app does this with the sessions that it prepares in advance.",
+                "It was discarded, and no record shows a prompt. The app does this with sessions made in advance.",
             )
         return State.TRACE, "Only its id is left. It may never have been used."
     if not traces.logged_deletion:

@@ -138,5 +138,6 @@ def _candidates(contents: Contents, anchor: Anchor) -> Iterator[Ref]:
                     for position in (*[anchor.position][: anchor.position < size], *range(size))
                 )
         case _:
-            sql = f"SELECT pointer FROM records WHERE type = ? AND session IN ({','.join(map(str, keys or [NO_SESSION]))})"
+            sessions = ",".join(map(str, keys or [NO_SESSION]))
+            sql = f"SELECT pointer FROM records WHERE type = ? AND session IN ({sessions})"
             yield from (Ref(kind, source, pointer) for (pointer,) in index.query(sql, [Type[kind.name]]))

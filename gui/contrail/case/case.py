@@ -63,7 +63,10 @@ class Case:
         moved: Moved | None = None,
         workers: int | None = None,
     ) -> Self:
-        """Open evidence, or one case file. `moved` is asked where missing evidence went; 0 `workers` means this process."""
+        """Open evidence, or one case file. `moved` is asked where missing evidence went.
+
+        With 0 `workers`, indexing runs in this process.
+        """
         paths = list(dict.fromkeys(Path(os.path.abspath(path)) for path in paths))
         saved = [path for path in paths if path.suffix.lower() == SUFFIX and not path.is_dir()]
         if saved and len(paths) > 1:

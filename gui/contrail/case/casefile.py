@@ -108,17 +108,18 @@ class CaseFile:
     def _prepare(self, create: bool) -> None:
         run = self._connection.execute
         run("PRAGMA trusted_schema = OFF")
+        run("PRAGMA secure_delete = ON")
         run("PRAGMA locking_mode = EXCLUSIVE")
         if not create and run("PRAGMA application_id").fetchone()[0] != APPLICATION_ID:
             raise ContrailError(f"{self.path} cannot be used: {_CAUSES['SQLITE_NOTADB']}.")
         version = run("PRAGMA user_version").fetchone()[0]
         if version > VERSION:
             raise ContrailError(
-                f"{self.path} was saved by a newer version of Contrail (case format {version}). Open it with that version."
+                f"{self.path} was saved by a newer Contrail (case format {version}). Open it with that version."
             )
         self._connection.executescript(
             f"BEGIN EXCLUSIVE; {''.join(MIGRATIONS[version:])}"
-            f"PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {VERSION}; COMMIT; PRAGMA secure_delete = ON;"
+            f"PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {VERSION}; COMMIT;"
         )
 
     @contextmanager

@@ -47,7 +47,7 @@ _EVENT_LOGS = "Event logs"
 
 
 class Contents:
-    """The attributes `indexes`, `masking` and `journeys`, and `record`, are unmasked: they are for this package only."""
+    """`indexes`, `masking`, `journeys`, `record` and `stored_file` are unmasked: they are for this package only."""
 
     def __init__(self, indexes: Sequence[Index], secrets: list[KnownSecret], *, masked: bool = True) -> None:
         self.masked = masked
@@ -122,7 +122,8 @@ class Contents:
         condition = f"type = {Type.FACT:d}" + ("" if remnants is None else f" AND remnant = {remnants:d}")
         condition += " AND topic = ?" if topic else ""
         for index, where in self.scoped(scope):
-            sql = f"SELECT pointer, home, session FROM records WHERE {where} AND {condition} ORDER BY home, session, topic, time, rowid"
+            order = "home, session, topic, time, rowid"
+            sql = f"SELECT pointer, home, session FROM records WHERE {where} AND {condition} ORDER BY {order}"
             for pointer, home, key in index.stream(sql, [topic] if topic else []):
                 yield self._fact(index, pointer, home, key)
 
@@ -144,8 +145,8 @@ class Contents:
         self, scope: Scope = WHOLE_CASE, period: Period = ALWAYS, limit: int | None = None
     ) -> Iterator[Moment]:
         def of(index: Index, where: str) -> Iterator[Moment]:
-            columns = "home, session, type, position, pointer"
-            sql = f"SELECT {columns} FROM moments WHERE {where} AND {in_period(period)} ORDER BY time, session, position, kind, text"
+            columns, order = "home, session, type, position, pointer", "time, session, position, kind, text"
+            sql = f"SELECT {columns} FROM moments WHERE {where} AND {in_period(period)} ORDER BY {order}"
             for home, key, kind, position, pointer in index.stream(sql):
                 record = index.record(pointer)
                 assert record.time

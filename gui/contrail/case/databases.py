@@ -1,7 +1,7 @@
 """Any SQLite file of the case, row version by row version."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from msgspec import Struct
@@ -37,7 +37,7 @@ class RowDump(Struct):
 
     table: str | None
     status: Status
-    values: list[object]
+    values: Sequence[object]
     lost: tuple[int, ...]
     origins: Origins
 

@@ -232,7 +232,8 @@ def raw(contents: Contents, origin: Origin, page: int = 0) -> Page:
     shown = hex_page(contents, file.ref, origin.offset + page * PAGE, min(PAGE, origin.length - page * PAGE))
     codec, mark = encoding_of(_read(contents, file.ref, 0, 4))
     codec = codec if mark else "utf-8"
-    parts, at = [], 0
+    parts: list[str] = []
+    at = 0
     for start, end, label in shown.masked:
         parts += shown.data[at:start].decode(codec, "backslashreplace"), f"{MASK_OPEN}{label}{MASK_CLOSE}"
         at = end

@@ -202,13 +202,11 @@ def _deleted_sessions(contents: Contents, scope: Scope) -> Iterator[Row]:
 
 
 def _files(contents: Contents, scope: Scope) -> Iterator[Row]:
+    """A session's records lie in shared files too, so the scope narrows this only to a home."""
     home = contents.whole_homes(scope).home
-    ids = [view.session.id for view in contents.sessions(scope)] if scope.sessions is not None else []
-    cited = {origin.file for view in contents.sessions(scope) for origin in view.session.origins} if ids else set()
     for file in contents.files():
         if home in (None, Ref(RefKind.HOME, file.ref.source, contents.stored_file(file.ref).home)):
-            if not ids or len(ids) > 1 or file.path in cited or ids[0] in file.path or file.is_database:
-                yield Row(file.ref, (one_line(file.path, 1000), file.size, file.modified, file.sha256, file.read_by))
+            yield Row(file.ref, (one_line(file.path, 1000), file.size, file.modified, file.sha256, file.read_by))
 
 
 def _problems(contents: Contents, scope: Scope) -> Iterator[Row]:

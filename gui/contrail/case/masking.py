@@ -31,7 +31,8 @@ class Mask:
 
     def between(self, text: str, start: int, end: int) -> str:
         """A slice. A secret that crosses either end is masked too."""
-        parts, at = [], start
+        parts: list[str] = []
+        at = start
         for first, last, secret in self._spans(text, start, end):
             parts += text[at:first], f"{MASK_OPEN}{self._labels[secret]}{MASK_CLOSE}"
             at = last

@@ -95,8 +95,8 @@ def _remove_abandoned(parent: Path, sources: list[Path]) -> None:
         try:
             status = folder.lstat()
             ours = not folder.is_symlink() and (not hasattr(os, "getuid") or status.st_uid == os.getuid())
-            if ours and time.time() - status.st_mtime > _SETTLING and (folder / UNSAVED).is_file():
-                if not is_in_use(folder / UNSAVED) and not any(inside(source, [folder]) for source in sources):
-                    shutil.rmtree(folder, ignore_errors=True)
+            settled = ours and time.time() - status.st_mtime > _SETTLING and (folder / UNSAVED).is_file()
+            if settled and not any(inside(source, [folder]) for source in sources) and not is_in_use(folder / UNSAVED):
+                shutil.rmtree(folder, ignore_errors=True)
         except OSError:
             continue

@@ -104,7 +104,7 @@ def _pattern(pattern: str) -> Any:
     except re2.error as error:
         cause = error.args[0].decode(errors="replace") if isinstance(error.args[0], bytes) else str(error)
         raise ContrailError(
-            f"That pattern cannot be used: {cause.replace('(?m)', '')}. To find the text itself, put it in quotation marks."
+            f"That pattern cannot be used: {cause.replace('(?m)', '')}. Put plain text in quotation marks."
         ) from error
 
 

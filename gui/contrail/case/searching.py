@@ -39,7 +39,9 @@ def _hits(contents: Contents, parsed: Parsed, scope: Scope, progress: Progress) 
             " ".join(visible(f"|{part}|").split())[1:-1] for part in contents.masking.around(text, start, end)
         )
         session = contents.session_at(ref.source, key)
-        time, status = (record.time, record.status) if record else (session and session.session.started, Status.LIVE)
+        time, status = (
+            (record.time, record.status) if record else (session.session.started if session else None, Status.LIVE)
+        )
         yield Hit(
             ref, contents.mask(place), time, status, before, match, after, contents.home(ref.source, home), session
         )
@@ -58,13 +60,12 @@ def _matches(
                 yield view.ref, view.home.ref.id, view.ref.id, None, match
     for ref, home, key in contents.sift(scope, _finder(parsed.sieve), lambda: progress("Searching", 0, 0)):
         record = contents.record(ref)
-        if _allows_record(parsed, record) and parsed.allows("user", contents.home(ref.source, home).name):
-            if (
-                match := _first_match(parsed, list(texts_of(record)))
-                if parsed.terms
-                else (kind_of(record), "".join(headline(record)), 0, 0)
-            ):
-                yield ref, home, key, record, match
+        if not (_allows_record(parsed, record) and parsed.allows("user", contents.home(ref.source, home).name)):
+            continue
+        if not parsed.terms:
+            yield ref, home, key, record, (kind_of(record), "".join(headline(record)), 0, 0)
+        elif match := _first_match(parsed, list(texts_of(record))):
+            yield ref, home, key, record, match
 
 
 def _finder(sieve: Any) -> Callable[[bytes, int], int]:
@@ -92,7 +93,7 @@ def _allows_record(parsed: Parsed, record: Listed) -> bool:
             return False
     if isinstance(record, Item):
         return parsed.allows("role", _ROLES.get(record.kind, "system")) and parsed.allows(
-            "tool", record.call and record.call.tool
+            "tool", record.call.tool if record.call else None
         )
     return parsed.allows("role", "user" if kind_of(record) in ("draft", "history line") else None) and parsed.allows(
         "tool"
@@ -101,14 +102,12 @@ def _allows_record(parsed: Parsed, record: Listed) -> bool:
 
 def _first_match(parsed: Parsed, texts: list[tuple[str, str]]) -> _Match | None:
     """Where the first term is, if every term is somewhere."""
-    first = None
+    first: _Match | None = None
     for term in parsed.terms:
-        found = next(
-            ((place, text, *match.span()) for place, text in texts if text and (match := term.search(text))), None
-        )
-        if found is None:
+        hits = ((place, text, match) for place, text in texts if text and (match := term.search(text)))
+        if (found := next(hits, None)) is None:
             return None
-        first = first or found
+        first = first or (found[0], found[1], found[2].start(), found[2].end())
     return first
 
 

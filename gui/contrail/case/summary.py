@@ -121,7 +121,8 @@ def _findings(contents: Contents, scope: Scope, views: list[SessionView]) -> Ite
     if secrets:
         sent = sum(any(stop.sent_to_model for _, stop in secret.journey) for secret in secrets)
         outlived = sum(any(stop.outlived_deletion for _, stop in secret.journey) for secret in secrets)
-        text = f"{count(len(secrets), 'secret')} on disk: {sent:,} in text sent to the model, {outlived:,} with a copy that outlived a deletion."
+        text = f"{count(len(secrets), 'secret')} on disk: {sent:,} in text sent to the model, "
+        text += f"{outlived:,} with a copy that outlived a deletion."
         yield Finding(text, Link(Pane.SECRETS), Tone.WARNING)
     if flagged := _total(contents, scope, "actions", "flags != ''"):
         ran = _total(contents, scope, "actions", "flags != '' AND outcome = 'ran'")

@@ -36,11 +36,9 @@ def index(sources: tuple[Path, ...], path: Path, rules: tuple[Path, ...], **deta
         case.set_details(
             structs.replace(case.details, **{name: text for name, text in details.items() if text is not None})
         )
-        contents = case.contents
-        files = count(sum(source.files for source in contents.sources), "file")
-        echo(
-            f"{path}: {count(len(contents.sources), 'source')}, {files} hashed, {count(len(contents.problems()), 'problem')}."
-        )
+        held = case.contents.sources
+        files, problems = sum(source.files for source in held), len(case.contents.problems())
+        echo(f"{path}: {count(len(held), 'source')}, {count(files, 'file')} hashed, {count(problems, 'problem')}.")
 
 
 @click.command()
@@ -61,9 +59,12 @@ def verify(record: Path, sources: tuple[Path, ...]) -> int:
     result = verify_case(record, sources, terminal_progress())
     for difference in result.differences:
         echo(f"{difference.change:8} source {difference.source}  {difference.path}")
-    outcome = count(len(result.differences), "difference") if result.differences else "all unchanged"
-    echo(f"{count(result.files, 'file')} recorded: {outcome}.")
+    echo(f"{count(result.files, 'file')} recorded: {_outcome(len(result.differences))}.")
     return int(bool(result.differences))
+
+
+def _outcome(differences: int) -> str:
+    return count(differences, "difference") if differences else "all unchanged"
 
 
 def _verify_export(export: Path, sources: tuple[Path, ...]) -> int:
@@ -73,6 +74,10 @@ def _verify_export(export: Path, sources: tuple[Path, ...]) -> int:
         raise ContrailError(f"Give the evidence after {export}, one SOURCE for each of its sources.")
     with open_case(sources) as case:
         result = check_export(export, case, terminal_progress())
-    for line in result.differences:
-        echo(line)
+    for difference in result.differences:
+        place = f", {difference.where}" if difference.where else ""
+        echo(f"{difference.change:8} source {difference.source}  {difference.file}{place}")
+    echo(
+        f"{count(result.files, 'file')} and {count(result.ranges, 'cited range')}: {_outcome(len(result.differences))}."
+    )
     return int(bool(result.differences))

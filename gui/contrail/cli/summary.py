@@ -37,7 +37,7 @@ def _lines(contents: "Contents", zone: tzinfo) -> Iterator[str]:
         for home in source.homes:
             yield f"User      {', '.join(filter(None, (home.name, home.host, home.system, *home.clients)))}"
     if found.first:
-        yield f"Period    {show_time(found.first, zone, exact=False, named=False)} to {show_time(found.last, zone, exact=False)}"
+        yield "Period    " + " to ".join(show_time(time, zone, exact=False) for time in (found.first, found.last))
     if chart := histogram(contents, period=(found.first, found.last), bars=60):
         top = max(chart.counts)
         yield "Activity  " + "".join(_BARS[-(-number * (len(_BARS) - 1) // top)] for number in chart.counts)

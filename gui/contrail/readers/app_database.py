@@ -45,7 +45,8 @@ _TABLES = {
         Topic.PROJECTS,
         "project",
         "name",
-        "container_kind main_repo_path github_owner github_repo default_branch auto_approve setup_script run_script instructions",
+        "container_kind main_repo_path github_owner github_repo default_branch auto_approve "
+        "setup_script run_script instructions",
     ),
     "worktrees": _Table(Topic.PROJECTS, "worktree", "path", "branch base_branch"),
     "workspaces": _Table(
@@ -62,7 +63,8 @@ _TABLES = {
         Topic.SESSION,
         "desktop session",
         "title",
-        "session_type model reasoning_effort auto_approve permission_mode remote_control_enabled forked_from_session_id archived_at",
+        "session_type model reasoning_effort auto_approve permission_mode remote_control_enabled "
+        "forked_from_session_id archived_at",
         session="id",
     ),
     "activity_items": _Table(Topic.SESSION, "activity", "preview", "activity_type"),

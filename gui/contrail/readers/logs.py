@@ -1,4 +1,4 @@
-"""The logs of the CLI, the desktop app and Foundry Local. Only ids and the wording seen on real installs are matched."""
+"""The logs of the CLI, the desktop app and Foundry Local. Only ids and wording seen on real installs count."""
 
 import re
 from collections.abc import Iterator

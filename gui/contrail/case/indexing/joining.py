@@ -102,9 +102,9 @@ class _Joiner:
                 texts.append((pointer, trace))
             else:
                 traces.add(trace)
-        logs = [self._shards.get(pointer, _LOG) for pointer in named.pointers.logs]
-        shown, *copies = sorted(logs, key=lambda log: log.precedence) or [None]
-        for copy in filter(None, copies):
+        logs = sorted((self._shards.get(at, _LOG) for at in named.pointers.logs), key=lambda log: log.precedence)
+        shown = logs[0] if logs else None
+        for copy in logs[1:]:
             texts += [(None, text) for text in self._second_copy(traces, copy)]
         joined = sessions.join(traces, self._log(shown, with_events=bool(traces.checkpoints)), around)
         self.result.history |= joined.history
@@ -229,5 +229,6 @@ def join_rest(workshop: Workshop, rest: HomeRest) -> Joining:
     entries.sort(key=lambda entry: (entry.store, entry.origin, entry.key, entry.order))
     facts = settle(facts)
     joiner.result.versions = {(fact.kind, fact.text) for fact in facts if fact.topic is Topic.VERSIONS}
-    joiner.list_records(NO_SESSION, [(None, record) for record in (*facts, *entries)], deleted=False)
+    made: list[Fact | WebEntry] = [*facts, *entries]
+    joiner.list_records(NO_SESSION, [(None, record) for record in made], deleted=False)
     return joiner.finish()

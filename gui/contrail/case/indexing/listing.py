@@ -54,6 +54,7 @@ class Lister:
 
     def record(self, session: int, pointer: int, record: Fact | WebEntry | Text) -> None:
         common = (self._home, session, type_of(record), -1, pointer, micros(record.time))
+        own: tuple[object, ...]
         if isinstance(record, Fact):
             own = (record.topic, record.kind, headline(record)[1][:SHOWN], record.status, record.remnant, "")
             if record.path:

@@ -77,11 +77,6 @@ def name_sessions(home: Home, pointers: dict[str | None, Pointers], first_key: i
     }
     folders = {name: origins for name, origins in folders.items() if is_session_folder(name)}
     skipped = {match[1]: absent.reason for absent in home.absent if (match := _TRANSCRIPT.fullmatch(absent.name))}
-    skipped |= {
-        a.name.split("/")[1]: a.reason
-        for a in home.absent
-        if re.fullmatch(r"session-state/[^/.]+/events\.jsonl", a.name)
-    }
     everything = next((absent.reason for absent in home.absent if _hides_all_sessions(absent)), "")
     named = {key for key, found in pointers.items() if key and found.names_a_session and not _is_prefix(key)}
     ids = sorted(named | folders.keys() | skipped.keys())
@@ -129,7 +124,7 @@ def surroundings(source: Source, home: Home, carried: Iterable[int], shards: Sha
 
 
 def _latest(source: Source, home: Home) -> tuple[datetime | None, str]:
-    """A time that no deletion can follow. Removing a session changes its parent folder's time; copying only makes it later."""
+    """A time that no deletion can follow: a deletion sets its parent folder's time, and a copy makes that later."""
     if home.collected:
         return home.collected, "the collection of the evidence"
     parents = [

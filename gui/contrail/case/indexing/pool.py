@@ -64,7 +64,7 @@ class Pool:
             process = context.Process(target=_serve, args=arguments, daemon=True)
             process.start()
             theirs.close()
-            self._workers[cast(Connection, ours)] = process
+            self._workers[cast(Any, ours)] = process
 
     def run(
         self, function: Callable[[Workshop, T], R], tasks: Iterable[T], tick: Callable[[int], None]

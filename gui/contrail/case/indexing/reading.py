@@ -160,8 +160,9 @@ class _Intake:
             self.pointers[info.session_id].logs.append(
                 slots.store(info.store, _LOG_RANK, builder.fork_point, builder.merged_events)
             )
-            for trace in (info, *builder.facts.facts()):
-                self._trace(trace)
+            self._trace(info)
+            for fact in builder.facts.facts():
+                self._trace(fact)
 
     def _transcript(self, transcript: Transcript) -> None:
         self.end_log()

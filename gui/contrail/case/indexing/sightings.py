@@ -68,7 +68,7 @@ def journeys(
     accounts for its bytes: a stored token, or a field of an event that the transcript does not show.
     """
     found = [FoundSecret(match, []) for match in secrets]
-    covered = set()
+    covered: set[tuple[int, str, int | None]] = set()
     for secret, sighting in seen:
         found[secret].sightings.append(sighting)
         covered.update((secret, origin.file, origin.offset) for origin in sighting.origins)
