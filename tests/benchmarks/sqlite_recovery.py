@@ -17,6 +17,8 @@ from contrail.formats.sqlite import Database
 from tests.formats.sqlite.workload import TABLES, WORDS, Store, random_database
 
 MB = 1_000_000
+FIRST_SEED = 10_000
+"""The carving rules were tuned on lower seeds."""
 LEAST_BODY = 12
 """A shorter run of bytes could be in the files by chance."""
 
@@ -42,7 +44,7 @@ def rates(databases, steps):
     """Rows that never existed among those reported, and rows found among those whose values are still on disk."""
     reported, false, on_disk, found = Counter(), Counter(), Counter(), Counter()
     with tempfile.TemporaryDirectory() as folder:
-        for seed in range(databases):
+        for seed in range(FIRST_SEED, FIRST_SEED + databases):
             files, workload, live = random_database(folder, seed, steps)
             database = Database(*files)
             rows = [row for row in database.rows() if row.status != "live"]

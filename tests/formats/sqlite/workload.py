@@ -11,7 +11,22 @@ from contrail.formats.sqlite import Database
 PAGE_SIZES = (512, 1024, 4096, 16384, 65536)
 ENCODINGS = ("UTF-8", "UTF-16le", "UTF-16be")
 MODES = ("wal", "persist", "delete")
-WORDS = ["the", "audit", "log", "refund", "ledger", "export", "café", "naïve", "東京", "отчёт", "🙂", "commit", "branch", "token,", "why?", "42", "/home/dev\n"]
+WORDS = [
+    "the",
+    "audit",
+    "log",
+    "refund",
+    "ledger",
+    "export",
+    "café",
+    "naïve",
+    "東京",
+    "отчёт",
+    "🙂",
+    "commit",
+    "branch",
+]
+WORDS += ["token,", "why?", "42", "/home/dev\n"]
 TABLES = {
     "turns": "(id INTEGER PRIMARY KEY, session TEXT NOT NULL, number INTEGER NOT NULL, prompt TEXT, time TEXT)",
     "sessions": "(id TEXT PRIMARY KEY NOT NULL, title TEXT, tokens INTEGER NOT NULL, cost REAL, time TEXT NOT NULL)",
@@ -143,3 +158,28 @@ def random_database(folder, seed, steps):
     for made in Path(folder).glob(f"{seed}.db*"):
         made.unlink()
     return found
+
+
+def note(number, length=60):
+    """A text that differs from every other in all its parts."""
+    return " ".join(f"note{number}.{word}" for word in range(length))[:length]
+
+
+def notes(store, count, length=60):
+    store.run("CREATE TABLE notes (id INTEGER PRIMARY KEY, session TEXT NOT NULL, body TEXT, size INT); BEGIN")
+    for number in range(1, count + 1):
+        store.run("INSERT INTO notes VALUES (?, ?, ?, ?)", *note_row(number, length))
+    store.run("COMMIT")
+    return store
+
+
+def note_row(number, length=60):
+    return number, str(uuid.UUID(int=number * 7919)), note(number, length), 1000 + number
+
+
+def recovered(database):
+    return [row for row in database.rows() if row.status != "live"]
+
+
+def bytes_of(files, span):
+    return files[["main", "wal", "journal"].index(span.part)][span.offset : span.offset + span.length]

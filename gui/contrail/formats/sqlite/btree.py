@@ -8,7 +8,6 @@ from msgspec import Struct
 from contrail.formats.sqlite.header import HEADER_SIZE
 from contrail.formats.sqlite.pager import Image, Pager
 from contrail.formats.sqlite.record import MAX_PAYLOAD, MalformedError, signed, varint
-from contrail.formats.sqlite.results import Span
 
 INDEX_INTERIOR, TABLE_INTERIOR, INDEX_LEAF, TABLE_LEAF = 2, 5, 10, 13
 MAX_DEPTH = 20
@@ -132,7 +131,7 @@ def walk(pager: Pager, root: int, index: bool, name: str) -> Iterator[Page | Non
     """The pages that hold the live rows of one tree, and None for each that is damaged, which is also reported."""
     seen: set[int] = set()
     stack = [(root, pager.at(1, pager.now))]
-    while stack and pager.follow():
+    while stack and pager.follow(True):
         number, parent = stack.pop()
         image = pager.at(number, pager.now)
         if image is None or number in seen:
@@ -154,25 +153,24 @@ def walk(pager: Pager, root: int, index: bool, name: str) -> Iterator[Page | Non
         yield None
 
 
-class Chain(Struct, gc=False):
+class Chain:
     """The part of a payload that lies on overflow pages, as far as it could be followed."""
 
-    pieces: list[tuple[Image, int]]
-    """Each page, and the number of bytes that it holds."""
-    whole: bool
+    def __init__(self, pieces: list[tuple[Image, int]], whole: bool) -> None:
+        self.pieces = pieces
+        """Each page, and the number of bytes that it holds."""
+        self.whole = whole
+        self.spans = tuple(image.span(4, 4 + length) for image, length in pieces)
 
     def read(self, pager: Pager) -> bytes:
         return b"".join(pager.peek(image, 4, 4 + length) for image, length in self.pieces)
 
-    def spans(self) -> tuple[Span, ...]:
-        return tuple(image.span(4, 4 + length) for image, length in self.pieces)
 
-
-def follow_chain(pager: Pager, first: int, length: int, find: Callable[[int], Link | None]) -> Chain:
+def follow_chain(pager: Pager, first: int, length: int, find: Callable[[int], Link | None], live: bool) -> Chain:
     """Follow a chain of `length` bytes. `find` chooses among the images of a page."""
     pieces: dict[Image, int] = {}
     number = first
-    while length > 0 and pager.follow() and (found := find(number)):
+    while length > 0 and pager.follow(live) and (found := find(number)):
         image, number, sure = found
         size = min(length, pager.usable - 4)
         cut_short = image.offset + 4 + size > len(pager.files[image.part])
@@ -195,7 +193,7 @@ def chain_at(pager: Pager, first: int, length: int, time: int) -> tuple[Chain, i
         changes.append(pager.next_change(number, time))
         return linked(pager, pager.at(number, time))
 
-    return follow_chain(pager, first, length, find), min(changes)
+    return follow_chain(pager, first, length, find, time == pager.now), min(changes)
 
 
 def read_freelist(pager: Pager, time: int) -> dict[Image, int]:

@@ -7,6 +7,7 @@ from contrail.formats.sqlite.btree import read_freelist, read_page
 from contrail.formats.sqlite.history import Period, Tree, joined, trace
 from contrail.formats.sqlite.layout import Layout
 from contrail.formats.sqlite.pager import Image, Pager
+from contrail.formats.sqlite.record import FIRST_BLOB
 from contrail.formats.sqlite.recovery import Recovery
 from contrail.formats.sqlite.results import LIVE, Row
 from contrail.formats.sqlite.schema import Definition, parse_table
@@ -25,6 +26,7 @@ class Catalogue:
         self._pager = pager
         self.master = Shape(pager, Layout(MASTER, parse_table(MASTER_SQL), MASTER_SQL, 1), Tree())
         trace(pager, self.master.tree, 1, (0, pager.now + 1), False)
+        self.master.fixed[0] = FIRST_BLOB + 1 + 2 * len("table".encode(pager.encoding))
         self.tables: dict[str, Shape] = {}
         self._periods: defaultdict[tuple[Shape, int], list[Period]] = defaultdict(list)
         recovery = self._recover_schema()

@@ -35,7 +35,7 @@ class Database:
             facts += [
                 ("WAL commits", f"{pager.now:,}"),
                 ("WAL frames in those commits", f"{len(pager.wal.committed):,}"),
-                ("WAL frames not committed", f"{len(pager.wal.unapplied):,}"),
+                ("WAL frames not applied", f"{len(pager.wal.unapplied):,}"),
                 ("WAL frames with an older salt", f"{sum(map(len, pager.wal.older)):,}"),
                 ("WAL checkpoint sequence", f"{pager.wal.checkpoints:,}"),
             ]

@@ -32,16 +32,30 @@ _REMEMBERED = 2**16
 def free_text(pager: Pager, survey: Survey) -> Iterator[tuple[Span, str]]:
     """Each text once. The versions of a page mostly repeat its free space, less what new cells have covered."""
     seen: set[int] = set()
+    has_terms = any(map(_holds_segments, survey.shapes.all))
     ranges = sorted(_free_ranges(pager, survey), key=lambda entry: (entry[0].number, entry[0].time))
     for _, of_page in groupby(ranges, lambda entry: entry[0].number):
         earlier = ""
-        for image, *free in of_page:
-            for start, end in _unexplained(survey.explained.get(image, []), *free):
-                for at, length, text in _runs(pager.peek(image, start, end), pager.encoding):
-                    if hash(text) not in seen and text not in earlier and _WORD.search(text):
-                        seen.add(hash(text))
-                        earlier = f"{earlier[-_REMEMBERED:]}\0{text}"
-                        yield image.span(start + at, start + at + length), text
+        for image, start, end in of_page:
+            for span, text in _texts(pager, image, _unexplained(survey.explained.get(image, []), start, end)):
+                if hash(text) in seen or text in earlier or (has_terms and _is_term(text)):
+                    continue
+                seen.add(hash(text))
+                earlier = f"{earlier[-_REMEMBERED:]}\0{text}"
+                yield span, text
+
+
+def _texts(pager: Pager, image: Image, ranges: Iterator[tuple[int, int]]) -> Iterator[tuple[Span, str]]:
+    for start, end in ranges:
+        for at, length, text in _runs(pager.peek(image, start, end), pager.encoding):
+            if _WORD.search(text):
+                yield image.span(start + at, start + at + length), text
+
+
+def _is_term(text: str) -> bool:
+    """A full-text index keeps each word in lower case, between a few bytes of numbers. It may be part of a secret."""
+    core = text[2:-3]
+    return core.isalnum() and core == core.lower()
 
 
 def _unexplained(explained: list[tuple[int, int]], start: int, end: int) -> Iterator[tuple[int, int]]:
@@ -55,17 +69,15 @@ def _unexplained(explained: list[tuple[int, int]], start: int, end: int) -> Iter
 def _free_ranges(pager: Pager, survey: Survey) -> Iterator[tuple[Image, int, int]]:
     """An overflow page is free only after its row's bytes: the last of a chain can keep the end of an older text."""
     overflow = survey.overflow
-    chains = (overflow.chain(claim) for claim in survey.claims if claim.shape)
-    inferred = dict(piece for chain, holes in chains if not holes for piece in chain.pieces)
+    chains = dict(overflow.chain(claim) for claim in survey.claims if claim.shape)
+    inferred = dict(piece for chain, holes in chains.items() if not holes for piece in chain.pieces)
     for image, region in survey.leftovers:
         if region:
             if not _holds_segments(survey.owners.get(image)):
                 yield image, *region
-        elif listed := overflow.free.get(image):
-            yield image, listed, pager.usable
         elif used := inferred.get(image) or overflow.used.get(image):
             yield image, 4 + used, pager.usable
-        elif listed is not None or pager.damage or pager.at(image.number, pager.now) is not image:
+        elif image in overflow.free or pager.damage or pager.at(image.number, pager.now) is not image:
             yield image, 0, pager.usable
 
 

@@ -120,7 +120,7 @@ class Headless:
         )
 
     def _length_is_sure(self, reading: Reading) -> bool:
-        """A block that a new cell has shortened ends at an edge too, so the end alone does not give a value's length."""
+        """A block that a new cell has shortened ends at an edge too, so its end alone gives no value's length."""
         remains = reading.remains
         if remains.end == self._ground.usable:
             return True

@@ -37,7 +37,7 @@ def trace(pager: Pager, tree: Tree, root: int, period: Period, index: bool) -> N
         interior: list[tuple[set[int], int]] = []
         known_from = end
         for image, since, until in pager.during(number, start, end):
-            if not pager.follow():
+            if not pager.follow(False):
                 return
             known_from = min(known_from, since)
             children = _children(pager, image, index)

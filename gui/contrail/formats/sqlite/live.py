@@ -80,7 +80,7 @@ class LiveRows:
         if not chain.whole:
             pager.report_page(page.image, f"the overflow pages of a row of table {layout.name} are missing or broken")
         since = max(since, _last_written(chain))
-        copies = (Copy((page.image.span(cell[0], cell[-1]), *chain.spans()), page.image.where),)
+        copies = (Copy((page.image.span(cell[0], cell[-1]), *chain.spans), page.image.where),)
         written = since if since > self._blind_until else None
         key = layout.identify(values, rowid, lost)
         return Row(layout.name, rowid, values, lost, LIVE, copies, pager.now + 2, written, None, key, fragments)

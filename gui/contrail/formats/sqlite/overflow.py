@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from functools import cached_property
+from itertools import takewhile
 
 from msgspec import Struct
 
@@ -24,6 +25,8 @@ from contrail.formats.sqlite.record import Plan, varint
 from contrail.formats.sqlite.remains import check_texts
 from contrail.formats.sqlite.results import Part
 from contrail.formats.sqlite.shapes import Shape
+
+_FOR_EVER = 2**62
 
 
 class Claim(Struct, frozen=True, gc=False):
@@ -50,6 +53,9 @@ class Overflow:
         self._pager = pager
         self._tenures = list(tenures)
         self._claims: dict[Image, dict[int, bool]] = {}
+        """For each page, the rows that lead to it, and whether each was in use when its page was written."""
+        self._followed: dict[object, list[tuple[Chain, int, int]]] = {}
+        self._granted: dict[Chain, tuple[Chain, Holes] | None] = {}
         self.free = read_freelist(pager, pager.now)
         """The pages that are free, or were at time 0, with the number of bytes that the list overwrote."""
         if pager.now:
@@ -87,28 +93,52 @@ class Overflow:
 
     def register(self, claim: Claim) -> None:
         """Note the pages that a cell would take. Do so for every cell before asking for any chain."""
-        row, certain = claim.row, claim.listed and claim.image.standing is not Standing.COMMITTED
-        for image, _ in self._follow(claim).pieces:
-            rows = self._claims.setdefault(image, {})
-            rows[row] = certain or rows.get(row, False)
+        chain, certain = self._follow(claim), claim.listed and claim.image.standing is not Standing.COMMITTED
+        if chain not in self._granted:
+            self._granted[chain] = None
+            for image, _ in chain.pieces:
+                rows = self._claims.setdefault(image, {})
+                rows[claim.row] = certain or rows.get(claim.row, False)
 
     def chain(self, claim: Claim) -> tuple[Chain, Holes]:
         """The pages that no other cell has as good a claim to, and the ranges in them that the freelist overwrote."""
-        chain, row = self._follow(claim), claim.row
-        for count, (image, _) in enumerate(chain.pieces):
-            rows = self._claims.get(image, {})
-            if len(rows) > 1 and (not rows.get(row) or sum(rows.values()) > 1):
-                chain = Chain(chain.pieces[:count], False)
-                break
-        return chain, self._holes(chain)
+        chain = self._follow(claim)
+        granted = self._granted.get(chain)
+        if granted is None:
+            kept = list(takewhile(lambda piece: self._is_its_own(piece[0], claim.row), chain.pieces))
+            own = chain if len(kept) == len(chain.pieces) else Chain(kept, False)
+            granted = self._granted[chain] = own, self._holes(own)
+        return granted
+
+    def _is_its_own(self, image: Image, row: int) -> bool:
+        rows = self._claims.get(image, {})
+        return len(rows) <= 1 or (rows.get(row, False) and sum(rows.values()) == 1)
 
     def _follow(self, claim: Claim) -> Chain:
+        """The copies of a cell share a chain for as long as none of its pages is written."""
+        pager, seen = self._pager, claim.image
+        known = self._followed.setdefault((claim.row, claim.listed, seen.standing, seen.era), [])
+        for chain, since, until in reversed(known):
+            if since <= seen.time < until:
+                return chain
+        writes: list[int] = []
+
+        def find(number: int) -> Link | None:
+            before = pager.at(number, max(0, seen.time))
+            writes.extend((before.time if before else 0, pager.next_change(number, max(0, seen.time))))
+            writes.extend(image.time for image in pager.others(number))
+            return self._find(number, claim)
+
+        chain = self._checked(follow_chain(pager, claim.first, claim.length, find, False), claim)
+        since = max((time for time in writes if time <= seen.time), default=-_FOR_EVER)
+        known.append((chain, since, min((time for time in writes if time > seen.time), default=_FOR_EVER)))
+        return chain
+
+    def _checked(self, chain: Chain, claim: Claim) -> Chain:
         """A chain counts only if it has the right length and its texts are clean: its pages may have been reused."""
-        pager = self._pager
-        chain = follow_chain(pager, claim.first, claim.length, lambda number: self._find(number, claim))
-        body, shift = claim.local + chain.read(pager), len(claim.local)
+        body, shift = claim.local + chain.read(self._pager), len(claim.local)
         holes = [(start + shift, end + shift) for start, end in self._holes(chain)]
-        clean = chain.whole and check_texts(claim.plan, body, pager.encoding, holes)[0] == len(body)
+        clean = chain.whole and check_texts(claim.plan, body, self._pager.encoding, holes)[0] == len(body)
         since = max((end for _, end in holes), default=shift)
         if clean and (claim.shape is None or claim.shape.aligned(claim.plan, body, since) is not False):
             return chain
@@ -120,13 +150,23 @@ class Overflow:
         return [(start, start + size - 4) for start, size in taken if size]
 
     def overwritten(self, image: Image) -> int:
-        """The bytes that a trunk's list has taken. It may once have been longer, and its page numbers stay."""
+        """The bytes that a trunk's list has taken; 0 for any other page."""
         size = self.free.get(image, 0)
-        if size:
-            data, pages = self._pager.read(image), 2 * self._pager.main_pages + len(self._pager.wal.committed)
-            while size < len(data) and 0 < int.from_bytes(data[size : size + 4]) <= pages:
-                size += 4
-        return size
+        return size and self._list_end(image, size)
+
+    def former_trunk(self, image: Image) -> int:
+        """The same for an image of the log or the journal that has the form of a trunk, and that no row uses."""
+        if image.part is Part.MAIN or image.standing is Standing.CORRUPT:
+            return 0
+        end = self._list_end(image, 8)
+        return end if 8 + 4 * int.from_bytes(self._pager.peek(image, 4, 8)) <= end and image not in self.used else 0
+
+    def _list_end(self, image: Image, at: int) -> int:
+        """A list may once have been longer, and its page numbers stay."""
+        data, pages = self._pager.read(image), 2 * self._pager.main_pages + len(self._pager.wal.committed)
+        while at < len(data) and 0 < int.from_bytes(data[at : at + 4]) <= pages:
+            at += 4
+        return at
 
     def _find(self, number: int, claim: Claim) -> Link | None:
         pager, seen = self._pager, claim.image

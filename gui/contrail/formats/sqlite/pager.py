@@ -124,14 +124,15 @@ class Pager:
 
     def allow(self) -> None:
         """Start a pass. Links that share pages could make its work grow as the square of the file, so it is bounded."""
-        self._allowance = _LEAST_ALLOWANCE + _READS_PER_PAGE * sum(map(len, self.files.values())) // self.page_size
+        allowance = _LEAST_ALLOWANCE + _READS_PER_PAGE * sum(map(len, self.files.values())) // self.page_size
+        self._allowances = [allowance, allowance]
 
-    def follow(self) -> bool:
-        """Whether one more link may be followed."""
-        self._allowance -= 1
-        if self._allowance == -1:
+    def follow(self, live: bool) -> bool:
+        """Whether one more link may be followed. Live rows have an allowance that recovery cannot use up."""
+        self._allowances[live] -= 1
+        if self._allowances[live] == -1:
             self.report(Part.MAIN, Damage(0, 0, "its pages link to one another too often, so some were not read"))
-        return self._allowance >= 0
+        return self._allowances[live] >= 0
 
     def header_at(self, time: int) -> Header | None:
         image = self.at(1, time)
@@ -164,8 +165,9 @@ class Pager:
             self.now += bool(frame.pages_after)
         self._place_main()
         time = self.now + 1
+        note = " (not applied, because of damage)" if self.wal.damage else " (not committed)"
         for frame in self.wal.unapplied:
-            self._keep(_frame_image(frame, time, Standing.UNCOMMITTED, " (not committed)"))
+            self._keep(_frame_image(frame, time, Standing.UNCOMMITTED, note))
             time += bool(frame.pages_after)
         time = 0
         for era, run in enumerate(self.wal.older, 1):

@@ -52,7 +52,7 @@ class Recovery:
 
     def _version(self, page: Page, cell: Cell, chain: Chain | None = None, holes: Holes = ()) -> Version | None:
         raw = page.data[cell[0] : cell[-1]]
-        key = (raw, *chain.pieces) if chain else raw
+        key = (raw, chain) if chain else raw
         if key not in self._known:
             with suppress(MalformedError):
                 overflow = chain.read(self._pager) if chain else b""
@@ -79,7 +79,7 @@ class Recovery:
                 self._chains[link] = chain, time, until
             until = min(until, tenure.end)
             if until <= pager.now and (version := self._version(page, cell, chain)):
-                source = Source(page.image, page.image.where, Proof.IN_TREE, (time, until), chain.spans())
+                source = Source(page.image, page.image.where, Proof.IN_TREE, (time, until), chain.spans)
                 version.sightings.append((source, cell[0], cell[-1]))
             time = until
 
@@ -95,7 +95,7 @@ class Recovery:
         data = self._pager.read(stray.image)
         chain, holes = _inferred(overflow, carved_claim(stray.image, data, remains))
         local = remains.local(data)
-        key = (remains.rowid, remains.plan.serials, remains.first_lost, local, *(chain.pieces if chain else ()))
+        key = (remains.rowid, remains.plan.serials, remains.first_lost, local, chain)
         if key not in self._known:
             body = local + chain.read(self._pager) if chain else local
             decoded = self._decode(remains, body, [(start + len(local), end + len(local)) for start, end in holes])
@@ -126,4 +126,4 @@ def _inferred(overflow: Overflow, claim: Claim | None) -> tuple[Chain | None, Ho
 def _with_chain(source: Source, chain: Chain | None) -> Source:
     if chain is None or not chain.pieces:
         return source
-    return replace(source, where=f"{source.where}, overflow pages inferred", overflow=chain.spans())
+    return replace(source, where=f"{source.where}, overflow pages inferred", overflow=chain.spans)

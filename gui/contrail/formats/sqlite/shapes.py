@@ -160,7 +160,7 @@ class Shapes:
     def __init__(self, shapes: list[Shape], index_entries: Collection[str] = ()) -> None:
         self.all = shapes
         self._index_entries = index_entries
-        """The classes of value in the entries of each index, which are stored like the rows of a table without rowids."""
+        """The classes of value in the entries of each index, which look like the rows of a table without rowids."""
         self._admitting: dict[tuple[str, bool], list[Shape]] = {}
 
     @cached_property

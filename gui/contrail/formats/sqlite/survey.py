@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from msgspec import Struct
 from msgspec.structs import replace
 
-from contrail.formats.sqlite.btree import TABLE_INTERIOR, Cell, Page, read_page
+from contrail.formats.sqlite.btree import INDEX_INTERIOR, INDEX_LEAF, TABLE_INTERIOR, Cell, Page, page_kind, read_page
 from contrail.formats.sqlite.carve import Carver
 from contrail.formats.sqlite.live import overflow_of
 from contrail.formats.sqlite.overflow import Claim, Overflow
@@ -36,8 +36,8 @@ class Stray(Struct, gc=False):
 class Survey:
     def __init__(self, pager: Pager, shapes: Shapes, images: Iterable[Image]) -> None:
         self._pager = pager
-        self._shapes = shapes
-        self._carver = Carver(pager, self._shapes)
+        self.shapes = shapes
+        self._carver = Carver(pager, self.shapes)
         self._carved: dict[tuple[int, bytes, Shape | None], list[Remains]] = {}
         self.owners = {tenure.image: shape for shape in shapes.all for tenure in shape.tree.tenures}
         self._in_tree = set(self.owners)
@@ -48,7 +48,7 @@ class Survey:
         self.explained: defaultdict[Image, list[tuple[int, int]]] = defaultdict(list)
         """The ranges of free space that rows of known tables account for."""
         self.leftovers: list[tuple[Image, tuple[int, int] | None]] = []
-        """Where text may lie that is no row's: a range of a b-tree page, or None for a page of another kind."""
+        """Where text may lie that is no row's: a range of a page, or None for what may be an overflow page."""
         for image in images:
             if image.standing is not Standing.MIRROR:
                 self._survey(image)
@@ -57,10 +57,10 @@ class Survey:
         pager, listed = self._pager, self.overflow.free.get(image)
         page = None if listed or image.standing is Standing.CORRUPT else read_page(pager, image)
         if page is None:
-            self.leftovers.append((image, None))
-            if listed:
-                region = self.overflow.overwritten(image), pager.usable, "freelist trunk"
-                self._carve(image, pager.read(image), region, None, self._hints.get(image.number))
+            if taken := self.overflow.overwritten(image) or self.overflow.former_trunk(image):
+                self._survey_trunk(image, taken)
+            else:
+                self.leftovers.append((image, None))
             return
         owner = self.owners.get(image) or self._adopt(page, "" if listed is None else "free page")
         if owner is None and not page.is_index:
@@ -68,6 +68,17 @@ class Survey:
         for region in page.free_regions():
             if self._carve(image, page.data, region, page, owner) and owner:
                 self.leftovers.append((image, region[:2]))
+
+    def _survey_trunk(self, image: Image, taken: int) -> None:
+        """After its list, a trunk still holds what the page held before."""
+        pager = self._pager
+        before = pager.at(image.number, image.time - 1) if image.time > 0 else None
+        if before and before in self.owners:
+            self.owners[image] = self.owners[before]
+        owner = self.owners.get(image) or self._hints.get(image.number)
+        self._carve(image, pager.read(image), (taken, pager.usable, "freelist trunk"), None, owner)
+        if image in self.owners or before is None or page_kind(pager, before) not in (INDEX_LEAF, INDEX_INTERIOR):
+            self.leftovers.append((image, (taken, pager.usable)))
 
     def _adopt(self, page: Page, place: str) -> Shape | None:
         """Find the table of a page that is in no tree."""
@@ -79,7 +90,7 @@ class Survey:
         records = [plan.serials for plan, _ in sample(self._pager, page, 4)]
         if not records:
             return hint
-        shape, able = self._shapes.choose(records, page.is_index, hint)
+        shape, able = self.shapes.choose(records, page.is_index, hint)
         if shape is None and page.is_index:
             return None
         self._add(Stray(image, place, None, shape, shape is not hint), () if shape else able)
@@ -93,7 +104,7 @@ class Survey:
         self, image: Image, data: bytes, region: tuple[int, int, str], page: Page | None, owner: Shape | None
     ) -> bool:
         """Whether the region holds anything but zeros."""
-        start, end, place = region
+        start, end, place = region[0], min(region[1], len(data)), region[2]
         if data[start:end] == bytes(max(0, end - start)):
             return False
         content = data[start:end].lstrip(b"\0")

@@ -129,10 +129,10 @@ class Versions:
     def _copies(self, versions: list[Version]) -> tuple[list[Source], list[Copy]]:
         ranked = [(_incompleteness(version), *sighting) for version in versions for sighting in version.sightings]
         ranked.sort(key=lambda entry: (entry[0], entry[1].proof, -entry[1].image.time))
-        copies: dict[tuple[Span, ...], Copy] = {}
+        copies: dict[tuple[Span, int], Copy] = {}
         for _, source, start, end in ranked:
-            spans = (source.image.span(start, end), *source.overflow)
-            copies.setdefault(spans, Copy(spans, source.where))
+            cell = source.image.span(start, end)
+            copies.setdefault((cell, id(source.overflow)), Copy((cell, *source.overflow), source.where))
             if source.tentative:
                 self.settled.add((source.image, start))
         return [entry[1] for entry in ranked], list(copies.values())

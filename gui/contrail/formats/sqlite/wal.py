@@ -74,7 +74,9 @@ def read_wal(data: Buffer, page_size: int) -> Wal:
     for run_salt, group in groupby(_frames(data, page_size), lambda frame: frame.salt):
         run = list(group)
         _mark_corrupt(run, run_salt == salt, wal)
-        if run_salt != salt:
+        if not sound and run[0].index == 1:
+            wal.unapplied = run
+        elif run_salt != salt:
             wal.older.append(run)
         elif run[0].index == 1:
             count = _count_committed(run)
