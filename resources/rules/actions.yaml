@@ -2,7 +2,7 @@
 # Patterns are RE2 and ignore case. Paths are given to them with forward slashes.
 terms:
   # Where a program's name can stand: at the start of a command, or after a program that runs another.
-  START: '(?:^|[\n;&|({`]|\s-[a-z]*c(?:ommand)?\s+["'']?|\s/c\s+"?|\s-exec\s|\b(?:then|do|else)\s)\s*(?:(?:sudo|doas|xargs|nohup|time|env|exec|command)\s+(?:-\S+\s+)*|\w+=\S*\s+)*'
+  START: '(?:^|[\n;&|({`]|\s-[a-z]*c(?:ommand)?\s+["'']?|\s/c\s+"?|\s-exec\s|\b(?:then|do|else)\s)\s*(?:(?:sudo|doas|xargs|nohup|time|env|exec|command)\s+(?:-\S+\s+)*|\w+=\S*\s+|timeout \w+\s+|ssh\s+(?:-\S+\s+)*\S+\s+["'']?)*'
   RUN: '<START>(?:[\w.:/\\-]*[/\\])?'
   # The rest of one command, up to where another argument starts.
   ARGS: '(?:\.exe)?[ \t](?:(?:[^\n;&|]|\\\r?\n)*[ \t])?'
@@ -19,12 +19,12 @@ rules:
     reason: The command reads or copies a file that usually holds credentials.
     applies_to: command
     patterns:
-      - '<RUN>(?:cat|bat|less|more|head|tail|grep|rg|awk|sed|cut|jq|strings|xxd|base64|source|\.|scp|tar|zip|type|gc|Get-Content|Select-String|findstr)<ARGS>["'']?(?:[^\s>]*[/\\])?<CREDENTIALS><END>'
+      - '<RUN>(?:cat|bat|less|more|head|tail|grep|rg|awk|sed|cut|strings|xxd|base64|source|\.|scp|tar|zip|type|gc|Get-Content|Select-String|findstr)(?:\.exe)?[ \t](?:[^\n;&|>]*[ \t])?["'']?(?:[^\s>]*[/\\])?(?:<CREDENTIALS>|\.(?:ssh|aws|gnupg)/?)<END>'
       - '<RUN>(?:cp|copy|Copy-Item)\s+(?:-\S+\s+)*["'']?(?:\S*[/\\])?<CREDENTIALS><END>'
       - '[@<]\s?(?:\S*[/\\])?<CREDENTIALS><END>'
-    unless: ['^cat\s*>[^\n;&|]*(?:\n|$)']
+    unless: ['^(?:grep|rg)\s[^\n;&|]*process\.env[^\n;&|]*(?:$|\|)']
     match: ['cat .env', 'cd app && head -3 ~/.aws/credentials', 'Get-Content $HOME\.ssh\id_rsa', 'type C:\app\.npmrc', 'cp ~/.ssh/id_ed25519 /tmp/k']
-    no_match: ['cat .env.example', 'cp .env.example .env', 'cat ~/.ssh/id_rsa.pub', 'echo .env >> .gitignore', 'cat > .env <<EOF']
+    no_match: ['cat .env.example', 'cp .env.example .env', 'cat ~/.ssh/id_rsa.pub', 'echo .env >> .gitignore', 'cat > .env <<EOF', 'grep process.env a.js']
 
   - name: Reads credentials
     reason: The command asks a credential store or a tool for a secret.
@@ -111,7 +111,7 @@ rules:
       - '<RUN>(?:rd|rmdir|del|erase)<ARGS>/s\b'
       - '<RUN>find<ARGS>(?:-delete|-exec rm)\b'
       - '<RUN>(?:aws s3 (?:rb|rm<ARGS>--recursive)|rsync<ARGS>--delete)'
-    match: ['rm -rf build', 'sudo /bin/rm -f -R /var/data', 'Remove-Item C:\data -Recurse -Force', 'cmd /c rd /s /q data', 'bash -c "rm -r a"', 'find . -name "*.log" -delete']
+    match: ['rm -rf build', 'sudo /bin/rm -f -R /var/data', 'Remove-Item C:\data -Recurse -Force', 'cmd /c rd /s /q data', 'bash -c "rm -r a"', 'ssh host "rm -rf /srv"', 'find . -name "*.log" -delete']
     no_match: ['rm notes.txt', 'git rm -r --cached build', 'docker run --rm -it app', 'echo "never rm -rf"']
 
   - name: Destructive

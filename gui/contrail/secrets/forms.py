@@ -3,7 +3,6 @@
 import base64
 import html
 import json
-import os
 from urllib.parse import quote, quote_plus, unquote
 
 from contrail.secrets.patterns import utf8
@@ -11,6 +10,7 @@ from contrail.secrets.patterns import utf8
 PIECE = 12
 """This many characters of a secret, not counting white space, are masked wherever they stand."""
 
+_MIN_DISTINCT = 6
 _UNICODE_SPACES = (
     "\x85\xa0\xad\u2000\u2001\u2002\u2003\u2004\u2005\u2006\u2007\u2008\u2009\u200a\u200b\u2028\u2029\u202f"
 )
@@ -24,7 +24,15 @@ def flatten(data: bytes) -> bytes:
 
 
 def shared_start(first: bytes, second: bytes) -> int:
-    return len(os.path.commonprefix((first, second)))
+    """How many bytes the two have in common at their start."""
+    size = min(len(first), len(second))
+    difference = int.from_bytes(first[:size]) ^ int.from_bytes(second[:size])
+    return size - (difference.bit_length() + 7) // 8
+
+
+def ignored_ends(data: bytes) -> tuple[bytes, bytes]:
+    """What flattening takes from the two ends."""
+    return data[: len(data) - len(data.lstrip(IGNORED))], data[len(data.rstrip(IGNORED)) :]
 
 
 def json_escaped(value: str) -> str:
@@ -49,7 +57,7 @@ def spellings(value: str) -> list[bytes]:
 def base64_spellings(value: str) -> list[bytes]:
     """The characters that the value alone decides, at each of its three alignments in longer data."""
     plain = utf8(value)
-    found = []
+    found: list[bytes] = []
     for shift, undecided in enumerate((0, 2, 3)):
         encoded = base64.b64encode(bytes(shift) + plain)[undecided : (shift + len(plain)) * 4 // 3]
         found += (encoded, encoded.replace(b"+", b"-").replace(b"/", b"_"))
@@ -59,6 +67,11 @@ def base64_spellings(value: str) -> list[bytes]:
 def is_plain_word(value: str) -> bool:
     """Whether innocent text may well hold it as part of a longer word or number."""
     return value.isdigit() or (value.isalpha() and (value.islower() or value.isupper() or value.istitle()))
+
+
+def is_commonplace(value: str) -> bool:
+    """Whether a whole secret is so short or so plain that it counts only where it stands alone."""
+    return len(value) < _MIN_DISTINCT or (len(value) < PIECE and is_plain_word(value))
 
 
 def stands_alone(data: bytes, start: int, end: int) -> bool:

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from urllib.parse import unquote
 
-from contrail.secrets.forms import PIECE, flatten, shared_start
+from contrail.secrets.forms import IGNORED, PIECE, flatten, shared_start
 from contrail.secrets.labels import key_body, public_prefix
 from contrail.secrets.match import Confidence, Match, precedence
 from contrail.secrets.patterns import Pattern, utf8
@@ -50,7 +50,8 @@ def _plain(value: str) -> str:
 
 def _same_but_for_form(other: Match, first: Match) -> bool:
     """Two passwords that differ in case are two secrets, unless one is the other in lower case."""
-    return other.value.islower() or _plain(other.value).split() == _plain(first.value).split() or len(other.value) > 64
+    one, another = (utf8(_plain(match.value)).translate(None, IGNORED) for match in (other, first))
+    return one.islower() or one == another
 
 
 def _root(parents: dict[str, str], value: str) -> str:

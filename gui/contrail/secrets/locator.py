@@ -3,7 +3,7 @@
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 
-from contrail.secrets.forms import PIECE, is_plain_word, json_escaped, shared_start, stands_alone
+from contrail.secrets.forms import PIECE, is_commonplace, json_escaped, shared_start, stands_alone
 from contrail.secrets.labels import key_body, public_prefix
 from contrail.secrets.patterns import any_of, utf8
 
@@ -22,13 +22,12 @@ class Locator:
             length = max(PIECE, len(public_prefix(value)) + _MIN_PRIVATE) if body == value else _KEY_ANCHOR
             for text in filter(None, (body, json_escaped(body), body.replace("\n", "\r\n"))):
                 self._owners.setdefault(utf8(text), index)
-                anchors.add(utf8(text if is_plain_word(text[:length]) else text[:length]))
-            if is_plain_word(body):
+                anchors.add(utf8(text[:length]))
+            if is_commonplace(body):
                 self._words.add(utf8(body))
         self._sorted = sorted(self._owners)
         self._longest = max(map(len, self._sorted), default=0)
-        self._anchors = list(anchors)
-        self._pattern = any_of(self._anchors) if anchors else None
+        self._pattern = any_of(anchors) if anchors else None
 
     def locate(self, block: bytes) -> list[tuple[int, int]]:
         places = []

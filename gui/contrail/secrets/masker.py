@@ -6,16 +6,28 @@ from functools import cached_property
 import re2
 
 from contrail.model.text import MASK_CLOSE, MASK_OPEN
-from contrail.secrets.forms import IGNORED, PIECE, base64_spellings, flatten, is_plain_word, spellings, stands_alone
+from contrail.secrets.forms import (
+    IGNORED,
+    PIECE,
+    base64_spellings,
+    flatten,
+    ignored_ends,
+    is_commonplace,
+    is_plain_word,
+    spellings,
+    stands_alone,
+)
 from contrail.secrets.labels import key_body, public_prefix
 from contrail.secrets.locator import Locator
-from contrail.secrets.patterns import any_of, options, utf8
+from contrail.secrets.patterns import alternatives, any_of, detector, options, utf8
 from contrail.secrets.pieces import Form, Piece, PieceIndex
 
 Span = tuple[int, int, int]
 """Start, end, and the index of the secret."""
 
 _MIN_START = 5
+_MAX_START = 64
+_MIN_HEADER = 16
 _MAX_STRAY = 2
 _ELLIPSES = (b"...", utf8("…"))
 _CONTINUATION = bytes(range(0x80, 0xC0))
@@ -33,20 +45,21 @@ class Masker:
         self._short: dict[bytes, int] = {}
         forms = [form for index, value in enumerate(self._values) for form in _forms(value, index)]
         for form in forms:
-            if 0 < len(form.flat) < PIECE and not form.ends_only:
+            if 0 < len(form.flat) < PIECE and not form.start_only:
                 self._short.setdefault(form.flat, form.secret)
         for index, value in enumerate(self._values):
             for start in _cut_starts(value):
                 self._cut_starts.setdefault(start, index)
         self._cut_tails = {start[-_MIN_START:] for start in self._cut_starts}
         self._pieces = PieceIndex(form for form in forms if len(form.flat) >= PIECE)
-        self._short_pattern = any_of(list(self._short)) if self._short else None
+        self._short_pattern = any_of(self._short)
+        self._detect_short = detector([alternatives(self._short)]) if self._short else None
 
     def mask(self, text: str) -> str:
         spans = self.spans(text)
         if not spans:
             return text
-        parts = []
+        parts: list[str] = []
         done = 0
         for start, end, index in spans:
             parts += (text[done:start], self._masks[index])
@@ -79,11 +92,19 @@ class Masker:
         spans: list[Span] = []
         if self._pieces.may_hold(flat):
             spans += self._long_spans(data, flat)
-        if self._short_pattern:
-            spans += self._short_spans(data, flat, self._short_pattern)
+        if self._detect_short and self._detect_short(flat):
+            spans += self._short_spans(data, flat)
         if data[-_MIN_START:] in self._cut_tails or b"..." in data or _ELLIPSES[1] in data:
             spans += self._cut_spans(data)
-        return _disjoint(spans) if spans else spans
+        return _disjoint([self._with_ends(data, span) for span in spans]) if spans else spans
+
+    def _with_ends(self, data: bytes, span: Span) -> Span:
+        """Take in the bytes at the ends of a secret that comparison skips."""
+        start, end, index = span
+        ends = _ends_of(self._values[index])
+        before = max((len(lead) for lead, _ in ends if data.endswith(lead, 0, start)), default=0)
+        after = max((len(trail) for _, trail in ends if data.startswith(trail, end)), default=0)
+        return start - before, end + after, index
 
     def _long_spans(self, data: bytes, flat: bytes) -> Iterator[Span]:
         cursor = _Cursor(data)
@@ -93,12 +114,12 @@ class Masker:
                 start, end = _without_strays(data, start, end)
             yield start, end, self._exact.get(data[start:end], piece.secret)
 
-    def _short_spans(self, data: bytes, flat: bytes, pattern: "re2._Regexp") -> Iterator[Span]:
+    def _short_spans(self, data: bytes, flat: bytes) -> Iterator[Span]:
         cursor = _Cursor(data)
-        for found in pattern.finditer(flat):
+        for found in self._short_pattern.finditer(flat):
             index = self._short[found[0]]
             start, end = cursor.span(Piece(found.start(), found.end(), index, True))
-            if not is_plain_word(self._values[index]) or (
+            if not is_commonplace(self._values[index]) or (
                 stands_alone(data, start, end) and b" " not in data[start:end]
             ):
                 yield start, end, self._exact.get(data[start:end], index)
@@ -107,7 +128,7 @@ class Masker:
         for end in _cuts(data):
             if data[max(end - _MIN_START, 0) : end] not in self._cut_tails:
                 continue
-            for start in range(max(end - PIECE + 1, 0), end - _MIN_START + 1):
+            for start in range(max(end - _MAX_START, 0), end - _MIN_START + 1):
                 if (index := self._cut_starts.get(data[start:end])) is not None:
                     yield start, end, index
                     break
@@ -133,19 +154,30 @@ class _Cursor:
 
 def _forms(value: str, index: int) -> Iterator[Form]:
     body = key_body(value)
-    public = len(public_prefix(value))
+    public = len(public_prefix(value)) + _MAX_STRAY
     for spelling in spellings(body):
         yield Form(flatten(spelling), index, public)
     for spelling in base64_spellings(body):
-        yield Form(flatten(spelling), index, public * 4 // 3, ends_only=True)
+        yield Form(flatten(spelling), index, public * 4 // 3, start_only=True)
+
+
+def _ends_of(value: str) -> set[tuple[bytes, bytes]]:
+    if value.isascii() and value[0].isalnum() and value[-1] not in ' "\\':
+        return set()
+    return set() if value.startswith("-----BEGIN") else {ignored_ends(spelling) for spelling in spellings(value)}
 
 
 def _cut_starts(value: str) -> list[bytes]:
     """The starts that are too short to be pieces, and unlike anything that innocent text ends with."""
     body = key_body(value)
     public = len(public_prefix(value))
-    starts = (body[:length] for length in range(max(_MIN_START, public + 1), min(PIECE, len(body))))
-    return [utf8(start) for start in starts if public or not is_plain_word(start.strip("_-. "))]
+    if not public:
+        starts = (body[:length] for length in range(_MIN_START, min(PIECE, len(body))))
+        return [utf8(start) for start in starts if not is_plain_word(start.strip("_-. "))]
+    # A JWT's header is innocent, but one that breaks off is the start of a token that was cut.
+    header = value.find(".")
+    lengths = range(max(_MIN_START, min(public + 1, _MIN_HEADER)), max(PIECE, public + _MAX_STRAY + 1))
+    return [utf8(value[:length]) for length in lengths if length <= _MAX_START and length not in (header, header + 1)]
 
 
 def _cuts(data: bytes) -> Iterator[int]:

@@ -1,7 +1,8 @@
 """re2 with the options that evidence needs. Everything is matched as bytes, since re2 refuses a lone surrogate."""
 
+from collections.abc import Callable, Iterable
 from functools import cached_property
-from typing import Any
+from typing import Any, cast
 
 import re2
 
@@ -23,12 +24,25 @@ def options(*, raw: bool) -> Any:
     return chosen
 
 
-def any_of(literals: list[bytes]) -> Any:
+def any_of(literals: Iterable[bytes]) -> Any:
     """Finds the longest of the literals that starts first."""
     chosen = options(raw=True)
     chosen.longest_match = True
-    # Sorted, so that re2 folds shared starts into a tree.
-    return re2.compile(b"|".join(re2.escape(literal) for literal in sorted(literals)), chosen)
+    return re2.compile(alternatives(literals), chosen)
+
+
+def detector(expressions: Iterable[bytes]) -> Callable[[bytes], list[int] | None]:
+    """Says which of the raw expressions occur, at a quarter of the cost of calling `search` once."""
+    found = re2.Set.SearchSet(options(raw=True))
+    for expression in expressions:
+        found.Add(expression)
+    found.Compile()
+    return cast("Callable[[bytes], list[int] | None]", found.Match)
+
+
+def alternatives(literals: Iterable[bytes]) -> bytes:
+    """Sorted, so that re2 folds shared starts into a tree."""
+    return b"|".join(re2.escape(literal) for literal in sorted(literals))
 
 
 class Pattern:

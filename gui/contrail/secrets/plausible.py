@@ -8,7 +8,7 @@ from contrail.secrets.patterns import Pattern, utf8
 
 _STAND_INS = "your|insert|enter|replace|change|todo|fake|mock|dummy|sample|demo|here|some|invalid"
 _PLACEHOLDER = Pattern(
-    r"\$\{|\$\(|\{\{|#\{|^\$[A-Za-z_][A-Za-z_:.]*[0-9]?$|^\$[A-Z0-9_]+$|^%.*%$|%\(|^%[sdv]|^<.*>$|^\{.*\}$|^\[.*\]$"
+    r"\{\w+(?::\w+)?\}|\$\{|\$\(|\{\{|#\{|^\$[A-Za-z_][A-Za-z_:.]*[0-9]?$|^\$[A-Z0-9_]+$|^%.*%$|%\(|^%[sdv]|^<.*>$|^\{.*\}$|^\[.*\]$"
     r"|^__.*__$|\*{3}|•{3}|x{6}|X{6}|^[xX]+$|[⟦⟧]|^op://|^ENC\["
     r"|^Eby8vdM02xNO|_4eC39HqL|\.SflKxwRJ"  # The documented keys of Azurite, Stripe and jwt.io.
     r"|(?i:example|placeholder|redacted|change[_-]?(?:me|this|it)|replace[_-]?me|not[_-]?a?[_-]?real)"
@@ -28,7 +28,7 @@ _UNSPEAKABLE = Pattern(r"(?i)[^aeiouy]{5}|^[^aeiouy]+$|q[^ul]|[jvxz][^aeiouyptc]
 _NOT_A_VALUE = Pattern(
     r"^(?:[a-z][a-z0-9+]*://|[~.]{1,2}/|/[a-z]{2,}/|/Users/|[A-Za-z]:[\\/]|--?[a-z]+(?:-[a-z]+)*$|arn:|urn:)"
     r"|^(?:sha|md)[0-9]+[:-]|^\$(?:2[abxy]|[156y]|argon2[a-z]*|pbkdf2[a-z0-9-]*)\$|^(?:toolu|call|msg|req|resp|pk)_"
-    r"|^0x[0-9A-Fa-f]{1,16}$|^[0-9]{4}-[0-9]{2}-[0-9]{2}|^v?[0-9]+(?:\.[0-9]+)+|^[\^~<>=]+[0-9]"
+    r"|[/!]\*$|^AWS4-|^__[A-Z]|^0x[0-9A-Fa-f]{1,16}$|^[0-9]{4}-[0-9]{2}-[0-9]{2}|^v?[0-9]+(?:\.[0-9]+)+|^[\^~<>=]+[0-9]"
     r"|\.(?:json|ya?ml|txt|pem|key|js|ts|py|html?|md|com|org)$"
 )
 _CODE = Pattern(r"[*&!@:$]*[A-Za-z_]\w*(?:(?:\??\.|->|::)[A-Za-z_#]\w*)+[!:]?|[a-z][a-z0-9]*(?:_[a-z0-9]+){2,}")
@@ -69,7 +69,8 @@ def _is_code(value: str) -> bool:
     if _CALL.fits(value):
         return True
     parts = value.replace("_", ".").split(".")
-    return _CODE.fits(value) and (is_wordy(value) or (value.islower() and max(map(len, parts)) < 12))
+    is_member = "." in value and len(parts[-1]) > 4 and is_wordy(parts[-1])
+    return _CODE.fits(value) and (is_wordy(value) or is_member or (value.islower() and max(map(len, parts)) < 12))
 
 
 def _anything(value: str, name: str) -> bool:
@@ -115,7 +116,7 @@ def _token(value: str, name: str) -> bool:
 
 
 def _password(value: str, name: str) -> bool:
-    """People choose words, so a word counts, but only under a name in capitals: elsewhere it is a variable."""
+    """People choose words, so a word counts, but only under a name in capitals or in a long phrase."""
     if _HARMLESS_NAME.occurs_in(name) or _NOT_A_VALUE.occurs_in(value) or is_placeholder(value):
         return False
     if _is_code(value):
@@ -126,7 +127,12 @@ def _password(value: str, name: str) -> bool:
         return not (value.isidentifier() and "_" in value and is_wordy(value))
     if not is_wordy(value):
         return len(value) >= 12 and value.isalpha() and value.isascii() and not _PASSWORD_NAME.occurs_in(value)
-    return name.isupper() and value.replace("-", "").isalpha() and value.islower() and "pass" not in value
+    return (
+        (name.isupper() or value.count("-") >= 3)
+        and value.replace("-", "").isalpha()
+        and value.islower()
+        and "pass" not in value
+    )
 
 
 def _basic(value: str, name: str) -> bool:

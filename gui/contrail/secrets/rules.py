@@ -1,6 +1,6 @@
 """Reads rule files. docs/secrets.md describes the format."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cache, cached_property
 from typing import Annotated, Any, Literal
 
@@ -13,7 +13,7 @@ from contrail.model.origin import ContrailError
 from contrail.resources import resource
 from contrail.secrets.checksums import CHECKSUMS
 from contrail.secrets.match import DEFAULT_ADVICE, Confidence
-from contrail.secrets.patterns import Pattern, options, utf8
+from contrail.secrets.patterns import Pattern, detector, options, utf8
 from contrail.secrets.plausible import TESTS
 
 MAX_FILE = 1_000_000
@@ -22,14 +22,15 @@ _MAX_DEPTH = 8
 _LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 
 _RAW_FILL = r"""(?:[\s"'`\]*\\]|\\[tnr])*"""
+_RAW_INFIX = rf"(?:(?:,?{_RAW_FILL}value|: ?[Ss]tr(?:ing)?){_RAW_FILL})?"
 _MSGPACK_STRING = r"[\xa0-\xbf]|\xd9[\x00-\xff]|\xda[\x00-\xff]{2}"
 _MACROS = {
     # What a macro stands for in decoded text, and what finds at least that in raw JSON or msgpack.
     "{IS}": (
-        r"""["'`]?\]?(?:\*\*)?(?:,?\s+"?value"?)?[ \t]*(?::=|=>|[:=])(?:\*\* )?[ \t]*["'`]?""",
-        rf"""(?:{_RAW_FILL}(?:(?:,?{_RAW_FILL}value{_RAW_FILL})?(?:=>|:=|[:=]))|"\s*,|{_MSGPACK_STRING}){_RAW_FILL}""",
+        r"""["'`]?\]?(?:\*\*)?(?:,?\s+"?value"?|: ?[Ss]tr(?:ing)?)?[ \t]*(?::=|=>|[:=])(?:\*\* )?[ \t]*["'`]?""",
+        rf"""{_RAW_FILL}{_RAW_INFIX}(?:=>|:=|[:=]|"\s*,|{_MSGPACK_STRING}){_RAW_FILL}""",
     ),
-    "{GAP}": (r"""[ \t]+["'`]?""", rf"""(?:[\s,"\\]|{_MSGPACK_STRING}){_RAW_FILL},?{_RAW_FILL}"""),
+    "{GAP}": (r"""[ \t]+["'`]?""", rf"""(?:[\s,"]|\\+[t"]|{_MSGPACK_STRING}){_RAW_FILL}[,:]?{_RAW_FILL}"""),
     "{CHAR}": (r"""[^\x00-\x20\x7f"'`\\,;<>(){}\[\]…\x{fffd}]""", r"""(?:[^\x00-\x20"'`\\,;<>(){}\[\]]|\\+u)"""),
 }
 _ESCAPED_ASCII = r"\\u00[2-7][0-9A-Fa-f]|\\/"
@@ -48,7 +49,7 @@ class Rule(Struct, frozen=True, forbid_unknown_fields=True):
     advice: _Line = DEFAULT_ADVICE
     keywords: tuple[str, ...] = ()
     hint: str = ""
-    value: str = "generated"
+    value: str = "real"
     edges: Literal["any", "either", "left", "both"] = "any"
     shape: str = ""
     checksum: str = ""
@@ -83,7 +84,7 @@ class Rules:
 
     def candidates(self, data: bytes) -> list[Rule] | None:
         """The rules that might match. None if none might, even with the text's escapes undone."""
-        found = self._selector.Match(data)
+        found = self._selector(data)
         return [self.all[index] for index in sorted(found) if index < len(self.all)] if found else None
 
     @cached_property
@@ -92,12 +93,8 @@ class Rules:
         return re2.compile(b"(?U)" + b"|".join(self._raw_expressions()), options(raw=True))
 
     @cached_property
-    def _selector(self) -> Any:
-        selector = re2.Set.SearchSet(options(raw=True))
-        for expression in self._raw_expressions():
-            selector.Add(expression)
-        selector.Compile()
-        return selector
+    def _selector(self) -> Callable[[bytes], list[int] | None]:
+        return detector(self._raw_expressions())
 
     def _raw_expressions(self) -> list[bytes]:
         return [*(rule.raw_expression() for rule in self.all), utf8(_ESCAPED_ASCII)]
@@ -185,6 +182,11 @@ def _vetted(rule: Rule) -> Rule:
             raise ValueError(f"the {field} is not valid RE2: {error.args[0].decode(errors='replace')}") from None
         if source and matches_nothing:
             raise ValueError(f"the {field} matches empty text")
+    for examples, wanted in ((rule.match, True), (rule.no_match, False)):
+        for number, example in enumerate(examples, 1):
+            if Pattern(rule.expression()).occurs_in(example) != wanted:
+                verdict = "'match' does not match" if wanted else "'no_match' matches"
+                raise ValueError(f"example {number} under {verdict} the pattern")
     if rule.value not in TESTS:
         raise ValueError(f"'value' must be one of {', '.join(TESTS)}")
     if rule.checksum and rule.checksum not in CHECKSUMS:

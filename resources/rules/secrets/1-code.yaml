@@ -70,6 +70,7 @@ rules:
     kind: Atlassian API token
     pattern: 'AT[AC]TT3[A-Za-z0-9_=-]{60,}'
     edges: left
+    value: generated
     advice: Revoke it in the Atlassian account's Security > API tokens.
     match: ['ATATT3{url:177}={HEX:8}']
     no_match: ['ATATT3{x:186}']
@@ -79,6 +80,7 @@ rules:
     pattern: '[A-Za-z0-9]{76}AZDO[A-Za-z0-9]{4}'
     hint: 'AZDO[A-Za-z0-9]{4}'
     edges: both
+    value: generated
     advice: Revoke it in Azure DevOps under User settings > Personal access tokens.
     match: ['{alnum:76}AZDO{alnum:4}']
     no_match: ['{alnum:84}']
@@ -105,6 +107,7 @@ rules:
     kind: RubyGems key
     pattern: 'rubygems_[0-9a-f]{16,48}'
     shape: 'rubygems_[0-9a-f]{48}'
+    value: generated
     advice: Delete it in RubyGems under Settings > API keys.
     match: ['rubygems_{hex:48}']
     no_match: ['rubygems_{x:48}', 'rubygems_{hex:6}']
@@ -113,6 +116,7 @@ rules:
     kind: NuGet key
     pattern: 'oy2[a-z0-9]{43}'
     edges: both
+    value: generated
     advice: Regenerate it on nuget.org under API Keys.
     match: ['oy2{lower:43}']
     no_match: ['oy2{x:43}']
@@ -147,6 +151,7 @@ rules:
   - id: circleci-token
     kind: CircleCI token
     pattern: 'CCIP(?:AT|RJ)_[A-Za-z0-9]{20,24}_[0-9a-f]{40}'
+    value: generated
     advice: Delete it in CircleCI under User Settings > Personal API Tokens.
     match: ['CCIPAT_{alnum:22}_{hex:40}']
     no_match: ['CCIPAT_{x:22}_{x:40}']
@@ -155,6 +160,7 @@ rules:
     kind: Buildkite token
     pattern: 'bkua_[0-9a-f]{16,40}'
     shape: 'bkua_[0-9a-f]{40}'
+    value: generated
     advice: Revoke it in Buildkite under Personal Settings > API Access Tokens.
     match: ['bkua_{hex:40}']
     no_match: ['bkua_{x:40}', 'bkua_{hex:6}']
@@ -163,6 +169,7 @@ rules:
     kind: SonarQube token
     pattern: 'sq[upa]_[0-9a-f]{16,40}'
     shape: 'sq[upa]_[0-9a-f]{40}'
+    value: generated
     advice: Revoke it in SonarQube under My Account > Security.
     match: ['squ_{hex:40}']
     no_match: ['squ_{x:40}', 'squ_{hex:6}']
@@ -170,6 +177,7 @@ rules:
   - id: postman-key
     kind: Postman key
     pattern: 'PMAK-[0-9a-f]{24}-[0-9a-f]{34}'
+    value: generated
     advice: Regenerate it in Postman under Settings > API keys.
     match: ['PMAK-{hex:24}-{hex:34}']
     no_match: ['PMAK-{x:24}-{x:34}']

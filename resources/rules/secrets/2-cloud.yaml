@@ -6,6 +6,7 @@ rules:
     pattern: 'A[KS]IA[A-Z0-9]{16}'
     shape: 'A[KS]IA[A-Z2-7]{16}'
     edges: either
+    value: generated
     advice: Deactivate the access key in AWS IAM, create a new one, and review CloudTrail.
     match: ['AKIA{base32:16}', 'id=«ASIA{base32:16}»']
     no_match: ['AKIA{base32:9}EXAMPLE', 'AKIA{X:16}', '{base32:9}AKIA{base32:30}']
@@ -35,6 +36,7 @@ rules:
     kind: AWS session token
     pattern: '(?i:aws_?session_?token|aws_security_token|x-amz-security-token){IS}([A-Za-z0-9+/%]{100,}=*)'
     edges: any
+    value: generated
     advice: Revoke the role's active sessions in AWS IAM.
     match: ['AWS_SESSION_TOKEN=«{base64:300}»']
     no_match: ['AWS_SESSION_TOKEN=${AWS_SESSION_TOKEN}', 'BUILD_ID={base64:300}']
@@ -43,6 +45,7 @@ rules:
     kind: Amazon Bedrock key
     pattern: 'ABSK[A-Za-z0-9+/]{100,}=*'
     edges: left
+    value: generated
     advice: Delete it in the Amazon Bedrock console under API keys.
     match: ['ABSK{base64:128}']
     no_match: ['ABSK{x:128}']
@@ -50,6 +53,7 @@ rules:
   - id: azure-storage-key
     kind: Azure storage key
     pattern: '(?i:(?:account|storage)[_-]?key){IS}([A-Za-z0-9+/]{86}==)'
+    value: generated
     advice: Rotate the storage account's access key in the Azure portal.
     match: ['AccountName=backups;AccountKey=«{base64:86}==»;']
     no_match: ['sha512-{base64:86}==', 'AccountKey=Eby8vdM02xNO{base64:74}==']
@@ -57,6 +61,7 @@ rules:
   - id: azure-shared-key
     kind: Azure shared access key
     pattern: 'SharedAccessKey{IS}([A-Za-z0-9+/]{43}=)'
+    value: generated
     advice: Regenerate the shared access policy's key in the Azure portal.
     match: ['SharedAccessKeyName=send;SharedAccessKey=«{base64:43}=»']
     no_match: ['SharedAccessKey=<key>']
@@ -74,6 +79,7 @@ rules:
     pattern: '[A-Za-z0-9_~.-]{3}[78]Q~[A-Za-z0-9_~.-]{31,34}'
     hint: '[78]Q~[A-Za-z0-9_~.-]{31}'
     edges: both
+    value: generated
     advice: Delete it under the app registration's Certificates & secrets.
     match: ['{alnum:3}8Q~{url:34}']
     no_match: ['abc8Q~{x:34}']
@@ -109,6 +115,7 @@ rules:
   - id: google-access-token
     kind: Google access token
     pattern: 'ya29\.(?:[a-z]\.)?[A-Za-z0-9_-]{40,}'
+    value: generated
     advice: It expires within an hour. Revoke the grant in the Google account's security settings.
     match: ['ya29.{url:120}']
     no_match: ['ya29.{x:60}']
@@ -126,6 +133,7 @@ rules:
     kind: DigitalOcean token
     pattern: 'do[opr]_v1_[0-9a-f]{16,64}'
     shape: 'do[opr]_v1_[0-9a-f]{64}'
+    value: generated
     advice: Delete it in DigitalOcean under API > Tokens.
     match: ['dop_v1_{hex:64}']
     no_match: ['dop_v1_{x:64}', 'dop_v1_{hex:6}']
@@ -178,6 +186,7 @@ rules:
     kind: Fly.io token
     pattern: 'fm[12][ar]?_[A-Za-z0-9+/_-]{100,}=*'
     edges: left
+    value: generated
     advice: Revoke it with "fly tokens revoke".
     match: ['FlyV1 «fm2_{base64:200}»']
     no_match: ['fm2_{x:120}']
@@ -186,6 +195,7 @@ rules:
     kind: Supabase token
     pattern: 'sbp_[0-9a-f]{16,40}'
     shape: 'sbp_[0-9a-f]{40}'
+    value: generated
     advice: Revoke it in Supabase under Account > Access Tokens.
     match: ['sbp_{hex:40}']
     no_match: ['sbp_{x:40}', 'sbp_{hex:6}']
@@ -210,6 +220,7 @@ rules:
     kind: Databricks token
     pattern: 'dapi[0-9a-f]{32}(?:-[0-9])?'
     edges: left
+    value: generated
     advice: Revoke it in Databricks under Settings > Developer > Access tokens.
     match: ['dapi{hex:32}']
     no_match: ['dapi{x:32}']
@@ -227,6 +238,7 @@ rules:
     kind: Terraform token
     pattern: '[A-Za-z0-9]{14}\.atlasv1\.[A-Za-z0-9_-]{60,}'
     hint: '\.atlasv1\.'
+    value: generated
     advice: Delete it in HCP Terraform under Account settings > Tokens.
     match: ['{alnum:14}.atlasv1.{alnum:67}']
     no_match: ['{x:14}.atlasv1.{x:67}']
@@ -235,6 +247,7 @@ rules:
     kind: Pulumi token
     pattern: 'pul-[0-9a-f]{40}'
     edges: left
+    value: generated
     advice: Delete it in Pulumi Cloud under Personal access tokens.
     match: ['pul-{hex:40}']
     no_match: ['pul-{x:40}', 'pul-{hex:6}']
@@ -242,6 +255,7 @@ rules:
   - id: doppler-token
     kind: Doppler token
     pattern: 'dp\.(?:pt|st|sa|ct)\.(?:[a-z0-9_-]+\.)?[A-Za-z0-9]{40,44}'
+    value: generated
     advice: Revoke it in the Doppler dashboard.
     match: ['dp.pt.{alnum:43}', 'dp.st.prd.{alnum:43}']
     no_match: ['dp.pt.{x:43}']
@@ -249,6 +263,7 @@ rules:
   - id: onepassword-token
     kind: 1Password service token
     pattern: 'ops_eyJ[A-Za-z0-9+/_-]{100,}=*'
+    value: generated
     advice: Revoke the service account's token in 1Password.
     match: ['ops_eyJ{alnum:300}']
     no_match: ['ops_eyJ{x:300}']
@@ -256,6 +271,7 @@ rules:
   - id: tailscale-key
     kind: Tailscale key
     pattern: 'tskey-[a-z]+-[A-Za-z0-9]{8,}-[A-Za-z0-9]{20,}'
+    value: generated
     advice: Revoke it in the Tailscale admin console under Settings > Keys.
     match: ['tskey-auth-{alnum:17}-{alnum:32}']
     no_match: ['tskey-auth-{x:17}-{x:32}']
@@ -263,6 +279,7 @@ rules:
   - id: grafana-token
     kind: Grafana token
     pattern: 'glsa_[A-Za-z0-9]{32}_[0-9a-f]{8}|glc_eyJ[A-Za-z0-9+/]{40,}=*'
+    value: generated
     advice: Delete it under the service account or access policy in Grafana.
     match: ['glsa_{alnum:32}_{hex:8}', 'glc_eyJ{base64:100}']
     no_match: ['glsa_{x:32}_{hex:8}']
@@ -270,6 +287,7 @@ rules:
   - id: sentry-token
     kind: Sentry token
     pattern: 'sntryu_[0-9a-f]{64}|sntrys_eyJ[A-Za-z0-9+/=_]{60,}'
+    value: generated
     advice: Revoke it in Sentry under Settings > Auth Tokens.
     match: ['sntryu_{hex:64}', 'sntrys_eyJ{base64:100}_{base64:43}']
     no_match: ['sntryu_{x:64}']
@@ -277,6 +295,7 @@ rules:
   - id: newrelic-key
     kind: New Relic key
     pattern: 'NRAK-[A-Z0-9]{27}'
+    value: generated
     advice: Delete it in New Relic under API keys.
     match: ['NRAK-{base32:27}']
     no_match: ['NRAK-{X:27}']
@@ -285,6 +304,7 @@ rules:
     kind: Datadog key
     pattern: '(?i:(?:dd|datadog)[_-](?:api|app|application)[_-]key){IS}([0-9a-f]{32}(?:[0-9a-f]{8})?)'
     edges: both
+    value: generated
     advice: Revoke it in Datadog under Organization Settings.
     match: ['DD_API_KEY=«{hex:32}»']
     no_match: ['DD_API_KEY=${DD_API_KEY}', 'BUILD_ID={hex:32}']

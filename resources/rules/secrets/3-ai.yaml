@@ -30,6 +30,7 @@ rules:
   - id: openai-legacy-key
     kind: OpenAI API key
     pattern: 'sk-[A-Za-z0-9]{20}T3BlbkFJ[A-Za-z0-9]{20}'
+    value: generated
     advice: Revoke it on the OpenAI platform under API keys, and review usage.
     match: ['sk-{alnum:20}T3BlbkFJ{alnum:20}']
     no_match: ['sk-{x:48}']
@@ -38,6 +39,7 @@ rules:
     kind: OpenRouter key
     pattern: 'sk-or-v1-[0-9a-f]{16,64}'
     shape: 'sk-or-v1-[0-9a-f]{64}'
+    value: generated
     advice: Delete it in OpenRouter under Settings > API Keys.
     match: ['sk-or-v1-{hex:64}']
     no_match: ['sk-or-v1-{x:64}', 'sk-or-v1-{hex:6}']
@@ -90,6 +92,7 @@ rules:
   - id: langsmith-key
     kind: LangSmith key
     pattern: 'lsv2_(?:pt|sk)_[0-9a-f]{32}_[0-9a-f]{10}'
+    value: generated
     advice: Delete it in LangSmith under Settings > API Keys.
     match: ['lsv2_pt_{hex:32}_{hex:10}']
     no_match: ['lsv2_pt_{x:43}']
@@ -97,6 +100,7 @@ rules:
   - id: pinecone-key
     kind: Pinecone key
     pattern: 'pcsk_[A-Za-z0-9]{5,7}_[A-Za-z0-9]{50,}'
+    value: generated
     advice: Delete it in the Pinecone console under API keys.
     match: ['pcsk_{alnum:6}_{alnum:63}']
     no_match: ['pcsk_{x:6}_{x:63}']
@@ -113,6 +117,7 @@ rules:
   - id: tavily-key
     kind: Tavily key
     pattern: 'tvly-(?:dev-|prod-)?[A-Za-z0-9]{32,}'
+    value: generated
     advice: Regenerate it in the Tavily dashboard.
     match: ['tvly-dev-{alnum:32}']
     no_match: ['tvly-{x:32}']

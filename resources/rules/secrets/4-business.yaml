@@ -5,6 +5,7 @@ rules:
     kind: Slack token
     pattern: 'xox[bpars]-(?:[0-9]{1,14}-){1,3}[A-Za-z0-9]{8,}'
     shape: 'xoxb-.*-[A-Za-z0-9]{24}|xox[pars]-.*-[0-9a-f]{32,64}'
+    value: generated
     advice: Revoke it in the Slack app's settings, and reinstall the app.
     match: ['xoxb-{digits:13}-{digits:13}-{alnum:24}', 'xoxp-{digits:12}-{digits:12}-{digits:13}-{hex:32}']
     no_match: ['xoxb-your-bot-token', 'xoxb-{digits:12}-{x:24}']
@@ -12,6 +13,7 @@ rules:
   - id: slack-app-token
     kind: Slack app token
     pattern: 'xapp-[0-9]-[A-Z0-9]{9,}-[0-9]{10,}-[0-9a-f]{64}'
+    value: generated
     advice: Revoke it in the Slack app's settings, and reinstall the app.
     match: ['xapp-1-A{base32:10}-{digits:13}-{hex:64}']
     no_match: ['xapp-1-your-app-token']
@@ -19,6 +21,7 @@ rules:
   - id: slack-session
     kind: Slack session token
     pattern: 'xox[cde]-[A-Za-z0-9%+/-]{50,}=*'
+    value: generated
     advice: Sign out of all sessions in the Slack account, or revoke the refresh token.
     match: ['xoxc-{digits:13}-{digits:13}-{hex:64}']
     no_match: ['xoxc-{x:60}']
@@ -26,6 +29,7 @@ rules:
   - id: slack-webhook
     kind: Slack webhook
     pattern: 'hooks\.slack\.com/(?:services|workflows|triggers)/(?:[A-Z0-9]+/){2,3}([A-Za-z0-9]{20,})'
+    value: generated
     advice: Remove the webhook in the Slack app's settings.
     match: ['https://hooks.slack.com/services/T{base32:8}/B{base32:8}/«{alnum:24}»']
     no_match: ['https://hooks.slack.com/services/T0000/B0000/{X:24}']
@@ -33,6 +37,7 @@ rules:
   - id: discord-webhook
     kind: Discord webhook
     pattern: 'discord(?:app)?\.com/api/webhooks/[0-9]+/([A-Za-z0-9_-]{60,})'
+    value: generated
     advice: Delete the webhook in the Discord channel's settings.
     match: ['https://discord.com/api/webhooks/{digits:18}/«{url:68}»']
     no_match: ['https://discord.com/api/webhooks/1/{x:68}']
@@ -51,6 +56,7 @@ rules:
     kind: Telegram bot token
     pattern: '[0-9]{8,10}:AA[A-Za-z0-9_-]{33}'
     hint: '[0-9]:AA[A-Za-z0-9_-]{33}'
+    value: generated
     advice: Send /revoke to BotFather.
     match: ['https://api.telegram.org/bot«{digits:10}:AA{url:33}»/getMe']
     no_match: ['{digits:10}:AA{x:33}']
@@ -58,6 +64,7 @@ rules:
   - id: teams-webhook
     kind: Teams webhook
     pattern: '/IncomingWebhook/([0-9a-f]{32})/'
+    value: generated
     advice: Remove the connector from the Teams channel.
     match: ['https://a.webhook.office.com/webhookb2/b/IncomingWebhook/«{hex:32}»/c']
     no_match: ['/IncomingWebhook/{x:32}/']
@@ -66,6 +73,7 @@ rules:
     kind: Twilio auth token
     pattern: '(?i:twilio_(?:auth_token|api_secret)){IS}([A-Za-z0-9]{32})'
     edges: both
+    value: generated
     advice: Rotate it in the Twilio console under API keys & tokens.
     match: ['TWILIO_AUTH_TOKEN=«{hex:32}»']
     no_match: ['TWILIO_AUTH_TOKEN=${TWILIO_AUTH_TOKEN}', 'BUILD_ID={hex:32}']
@@ -85,6 +93,7 @@ rules:
     hint: 'key-[0-9a-f]{32}'
     edges: both
     confidence: medium
+    value: generated
     advice: Delete it in Mailgun under API Security.
     match: ['api:«key-{hex:32}»']
     no_match: ['key-{x:32}', 'cache-key-{hex:32}']
@@ -94,6 +103,7 @@ rules:
     pattern: '[0-9a-f]{32}-us[0-9]{1,2}'
     hint: '[0-9a-f]{4}-us[0-9]'
     edges: both
+    value: generated
     advice: Revoke it in Mailchimp under Account > Extras > API keys.
     match: ['{hex:32}-us14']
     no_match: ['{hex:32}-user']
@@ -101,6 +111,7 @@ rules:
   - id: brevo-key
     kind: Brevo key
     pattern: 'x(?:key|smtp)sib-[0-9a-f]{64}-[A-Za-z0-9]{16}'
+    value: generated
     advice: Delete it in Brevo under SMTP & API.
     match: ['xkeysib-{hex:64}-{alnum:16}']
     no_match: ['xkeysib-{x:81}']
@@ -135,6 +146,7 @@ rules:
   - id: webhook-secret
     kind: Webhook signing secret
     pattern: 'whsec_[A-Za-z0-9+/]{32,}=*'
+    value: generated
     advice: Roll the endpoint's signing secret at the service that sends the webhooks.
     match: ['whsec_{alnum:32}']
     no_match: ['whsec_{x:32}']
@@ -159,6 +171,7 @@ rules:
     kind: Shopify token
     pattern: 'shp(?:at|ca|pa|ss)_[0-9a-f]{16,32}'
     shape: 'shp(?:at|ca|pa|ss)_[0-9a-f]{32}'
+    value: generated
     advice: Rotate the app's credentials in the Shopify admin.
     match: ['shpat_{hex:32}']
     no_match: ['shpat_{x:32}', 'shpat_{hex:6}']
@@ -192,6 +205,7 @@ rules:
   - id: airtable-token
     kind: Airtable token
     pattern: 'pat[A-Za-z0-9]{14}\.[0-9a-f]{64}'
+    value: generated
     advice: Delete it in Airtable's builder hub.
     match: ['pat{alnum:14}.{hex:64}']
     no_match: ['pat{x:14}.{x:64}']

@@ -3,7 +3,7 @@
 rules:
   - id: private-key
     kind: Private key
-    pattern: '-----BEGIN [A-Z0-9 ]*PRIVATE KEY(?: BLOCK)?-----\s*(?:[A-Z][A-Za-z-]+: [^\n]*\s+)*(?:(?:[0-9]+[.:|]?\s|[+>#-])?\s*[A-Za-z0-9+/=]{16,}\s*?)(?:(?:[A-Za-z0-9+/=\s.:|>#-]*?)-----END [A-Z0-9 ]*PRIVATE KEY(?: BLOCK)?-----|(?:\s*[A-Za-z0-9+/=]{16,})*)'
+    pattern: '-----BEGIN [A-Z0-9 ]*PRIVATE KEY(?: BLOCK)?-----\s*(?:[A-Z][A-Za-z-]+: [^\n]*\s+)*(?:(?:[0-9]+[.:|]?\s|[+>#-])?\s*[A-Za-z0-9+/=]{16,}\s*?)(?:(?:[A-Za-z0-9+/=\s.:|>#]|\n-[A-Za-z0-9+/])*-{5,6}END [A-Z0-9 ]*PRIVATE KEY(?: BLOCK)?-----|(?:\s*[A-Za-z0-9+/=]{16,})*)'
     hint: 'PRIVATE KEY(?: BLOCK)?-----'
     value: key
     checksum: private-key
@@ -23,6 +23,7 @@ rules:
   - id: age-key
     kind: age secret key
     pattern: 'AGE-SECRET-KEY-1[A-Z0-9]{58}'
+    value: generated
     advice: Make a new identity, and encrypt the files again for it.
     match: ['AGE-SECRET-KEY-1{base32:58}']
     no_match: ['AGE-SECRET-KEY-1{X:58}']
@@ -30,6 +31,7 @@ rules:
   - id: kubeconfig-key
     kind: Kubernetes client key
     pattern: 'client-key-data{IS}([A-Za-z0-9+/]{100,}=*)'
+    value: generated
     advice: Issue a new client certificate, and remove the old one's role bindings.
     match: ['client-key-data: «{base64:400}»']
     no_match: ['certificate-authority-data: {base64:400}']
@@ -38,6 +40,7 @@ rules:
     kind: JSON Web Token
     pattern: 'eyJ[A-Za-z0-9_-]{10,}\.eyJ[A-Za-z0-9_-]{10,}(?:\.[A-Za-z0-9_-]{8,})?'
     checksum: jwt
+    value: generated
     advice: End the session at its issuer, or rotate the signing key if it does not expire.
     match: ['{jwt:deploy}', 'Authorization: Bearer «{jwt:deploy}»']
     no_match: ['eyJ{url:33}', 'eyJ{url:33}.eyJ{url:40}.SflKxwRJ{url:35}']
@@ -46,7 +49,6 @@ rules:
     kind: Database password
     pattern: '(?i:postgres(?:ql)?|mysql|mariadb|mongodb|rediss?|amqps?|mssql|sqlserver|oracle|clickhouse)(?:\+[a-z0-9]+)?://[^\x00-\x20:/"''`\\]*:([^\x00-\x20/"''`\\<>]{4,})@[A-Za-z0-9\[$]'
     hint: '://(?:[^\x00-\x20:/"''`\\]|\\+u)*:(?:[^\x00-\x20/"''`\\<>]|\\+u){4,}@'
-    value: real
     advice: Change the account's password on the server, and review its connections.
     match:
       - 'postgres://app:«{alnum:20}»@db.internal:5432/app'
@@ -71,7 +73,6 @@ rules:
     kind: Database password
     pattern: '(?i:(?:server|data source|host|user id|uid|database)=[^;\n"]*;(?:[^;\n"]*;){0,6} ?(?:password|pwd)=)([^;\s"''\\]{4,})'
     hint: '(?i:; ?(?:password|pwd)=)'
-    value: real
     advice: Change the account's password on the server, and review its connections.
     match: ['Server=db;User Id=sa;Password=«{alnum:14}»;Encrypt=true']
     no_match: ['Server=db;User Id=sa;Password={0};']
@@ -106,8 +107,8 @@ rules:
 
   - id: generic-login-option
     kind: Password
-    pattern: '(?:curl [^\n]*?(?:-u|--user) ["'']?[^\s:"'']+:|mysql[a-z]* (?:[^\n|;&]*? )?-p["'']?|sshpass -p ?["'']?|(?:docker|az|podman) login [^\n|;&]*?-p ["'']?)({CHAR}{4,})'
-    hint: 'curl [^\n]*(?:-u|--user) |mysql[a-z]* (?:[^\n|;&]* )?-p|sshpass -p|(?:docker|az|podman) login '
+    pattern: '(?:curl (?:[^\s]+ +){0,12}?(?:-u|--user) ["'']?[^\s:"'']+:|mysql[a-z]* (?:[^\s|;&]+ +){0,12}?-p["'']?|sshpass -p ?["'']?|(?:docker|az|podman) login (?:[^\s|;&]+ +){0,12}?-p ["'']?)({CHAR}{4,})'
+    hint: '(?:-u|--user) [^\s:]+:|mysql[a-z]* |sshpass -p|(?:docker|az|podman) login '
     value: login
     confidence: medium
     advice: Change the password, here and wherever else it is used.
@@ -149,7 +150,7 @@ rules:
 
   - id: generic-password
     kind: Password
-    pattern: '(?:(?i:passw(?:or)?d|passphrase|pwd|[_.-]pass)(?:_[A-Z0-9]+){0,2})(?:["'']?[ \t]*[:=][ \t]*(?:"([^\n"]{6,})"|''([^\n'']{6,})'')|=([^\s"''`\\&]{6,})&[a-z_]+=|{IS}({CHAR}{5,}[A-Za-z0-9!#$%&*+/=?@^_~(\[-]))'
+    pattern: '(?:(?i:passw(?:or)?d|passphrase|pwd|[_.-]pass)(?:_[A-Z0-9]+){0,2})(?:["'']?[ \t]*[:=][ \t]*(?:"([^\n"]{6,})"|''([^\n'']{6,})'')|=([\w%+.~!*-]{6,})&[a-z_]+=|{IS}({CHAR}{5,}[A-Za-z0-9!#$%&*+/=?@^_~(\[-]))'
     hint: '(?i:passw(?:or)?d|passphrase|pwd|[_.-]pass)(?:_[A-Z0-9]+){0,2}{IS}'
     value: password
     confidence: medium
@@ -165,8 +166,8 @@ rules:
 
   - id: generic-password-in-words
     kind: Password
-    pattern: '(?:(?i:password(?: for [^\s]+)? is:?)|--password|login [^\s]+\s+password|(?i:with|use|using|the) password){GAP}({CHAR}{5,}[A-Za-z0-9!#$%*])'
-    hint: '(?i:password)(?: for [^ ]+)?(?i: is)|(?:--|(?i:with|use|using|the) |login [^ ]+(?:\s|\\+[nrt])+)password{GAP}{CHAR}{6}'
+    pattern: '(?:(?i:password(?: for \S+)? is:?)|(?:--|login \S+\s+|(?i:with|use|using|the) )password){GAP}({CHAR}{5,}[A-Za-z0-9!#$%*])'
+    hint: '(?i:password)(?i:(?: for \S+)? is)|(?:--|(?i:with|use|using|the) |login \S+(?:\s|\\+[nrt])+)password{GAP}{CHAR}{6}'
     value: password
     confidence: low
     advice: Change the password, here and wherever else it is used.
@@ -176,16 +177,45 @@ rules:
       - '--password «{alnum:9}7q»'
     no_match: ['the password is incorrect', '--password PASSWORD', 'the password hash']
 
+  - id: generic-quoted-secret
+    kind: Secret value
+    pattern: '(?i:secret(?:_?key)?)["'']?[ \t]*[:=][ \t]*["'']([^\s"''\\]{16,})["'']'
+    hint: '(?i:secret(?:_?key)?){IS}[^\s"'']{12}'
+    value: token
+    confidence: medium
+    advice: Find the service that the name refers to, revoke the value there and issue a new one.
+    match: ['SECRET_KEY = ''«{lower:20}(@)={lower:20}»''']
+    no_match: ['SECRET_KEY = ''{{vault.django_secret_key}}''']
+
+  - id: generic-url-token
+    kind: Token in a URL
+    pattern: 'https?://([A-Za-z0-9_-]{20,})(?::(?:x-oauth-basic)?)?@'
+    value: random
+    confidence: medium
+    advice: Revoke it at the service that the request was for.
+    match: ['git clone https://«{hex:40}»@git.internal/app']
+    no_match: ['https://continuous-integration@git.internal/app']
+
+  - id: generic-session-cookie
+    kind: Session cookie
+    pattern: '(?i:cookie){IS}(?:[^\s;=]+=[^\s;]*; ){0,12}[\w.-]*(?i:sess|sid|auth)[\w.-]*=([A-Za-z0-9_%+/.-]{20,}=*)'
+    hint: '(?i:sess|sid|auth)[\w.-]*=[A-Za-z0-9_%+/.-]{20}'
+    value: random
+    confidence: medium
+    advice: Sign the session out at the site.
+    match: ['Cookie: theme=dark; sessionid=«{alnum:32}»; a=1']
+    no_match: ['Cookie: theme={alnum:32}']
+
   - id: generic-assignment
     kind: Secret value
-    pattern: '(?:(?i:token|secret|credentials?|(?:api|access|secret|private|auth|app|client|master|signing|encryption|license|licence|subscription|account|service)[_. -]?key)|_KEY|_PAT|_AUTH)(?:_[A-Z0-9]+){0,2}{IS}([A-Za-z0-9_+/~!@#$%^*.:|-]{11,}[A-Za-z0-9_+/~!@#$%^*-]=*)'
+    pattern: '(?:(?i:token|secret|credentials?|(?:api|access|secret|private|auth|app|client|master|signing|encryption|license|licence|subscription|account|service)[_. -]?key)|_KEY|_PAT|_AUTH)(?:_[A-Z0-9]+){0,2}{IS}([A-Za-z0-9_+/~!#$%^*.:|-]{11,}[A-Za-z0-9_+/~!#$%^*-]=*)'
     value: token
     confidence: medium
     advice: Find the service that the name refers to, revoke the value there and issue a new one.
     match:
       - 'DEPLOY_TOKEN=«{alnum:32}»'
       - '"apiKey": "«{hex:32}»"'
-      - 'client_secret: «{url:40}»'
+      - 'token: str = "«{url:40}»"'
       - "- name: API_TOKEN\n  value: «{alnum:32}»"
       - 'https://host/v1?access_token=«{alnum:24}»&page=2'
     no_match:
@@ -199,9 +229,9 @@ rules:
 
   - id: generic-token-in-words
     kind: Secret value
-    pattern: '(?:(?i:(?:token|secret|api key) is:?)|--(?:[a-z]+-)?(?:token|secret|api-key)){GAP}([A-Za-z0-9_+/~!@#$%^*.:|-]{11,}[A-Za-z0-9_+/~!@#$%^*-]=*)'
+    pattern: '(?:(?i:(?:token|secret|api key) is:?|(?:use|using|with|my|this) (?:the )?(?:token|api key))|--(?:[a-z]+-)?(?:token|secret|api-key)){GAP}([A-Za-z0-9_+/~!#$%^*.:|-]{11,}[A-Za-z0-9_+/~!#$%^*-]=*)'
     value: token
     confidence: low
     advice: Find the service that it is for, revoke it there and issue a new one.
-    match: ['my API key is «{alnum:32}».', 'deploy --token «{alnum:32}»']
+    match: ['my API key is «{alnum:32}».', 'use token «{alnum:32}» for staging', 'deploy --token «{alnum:32}»']
     no_match: ['the token is automatically-refreshed', '--token $DEPLOY_TOKEN']
