@@ -7,7 +7,7 @@ import sys
 import click
 
 from contrail import __version__
-from contrail.cli import cases, export, find, sqlite, summary
+from contrail.cli import cases, export, find, selftest, sqlite, summary
 from contrail.cli.common import echo
 from contrail.model.origin import ContrailError
 
@@ -23,11 +23,19 @@ def commands() -> None:
     A SOURCE is a folder, an archive, a single log or database, or a .contrail case file. The evidence is never
     changed, and secrets are masked unless you ask for them.
 
-    Exit status: 0 done; 1 verification failed or nothing matched; 2 a wrong call or an unreadable source.
+    Exit status: 0 done; 1 a check failed or nothing matched; 2 a wrong call or an unreadable source.
     """
 
 
-for command in (export.export, cases.index, summary.summary, find.search, cases.verify, sqlite.sqlite):
+for command in (
+    export.export,
+    cases.index,
+    summary.summary,
+    find.search,
+    cases.verify,
+    sqlite.sqlite,
+    selftest.selftest,
+):
     commands.add_command(command)
 
 

@@ -1,0 +1,169 @@
+"""The comparisons. Expected values come from the demo's own account of what it wrote, never from the case."""
+
+import hashlib
+import html
+import os
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from zoneinfo import ZoneInfo
+
+from msgspec import Struct
+
+from contrail import reports
+from contrail.case import Case, Contents, search
+from contrail.case.indexing.indexer import SYNTHETIC_MARK
+from contrail.demo import Demo
+from contrail.evidence.disk import locate
+from contrail.model.progress import Progress
+from contrail.model.session import State
+from contrail.model.text import count
+from contrail.model.transcript import Item, Kind, Outcome
+from contrail.reports.citations import check_export
+from contrail.selftest.record import Check, among, equal, same
+
+_ZONE = "Europe/London"  # Windows has no zone database, so this shows that the bundled one is found.
+
+
+class Stamp(Struct, frozen=True):
+    path: str
+    sha256: str
+    modified: int
+
+
+class Trial(Struct, frozen=True):
+    demo: Demo
+    before: list[Stamp]
+    case: Case
+    unmasked: Contents
+    folder: Path
+    """Where exports go."""
+    progress: Progress
+
+
+def stamps(root: Path) -> list[Stamp]:
+    """Every file's hash and time, taken without the code that is being tested."""
+    top = Path(locate(root))
+    files = (Path(folder, name) for folder, _, names in os.walk(top) for name in names)
+    return [Stamp(file.relative_to(top).as_posix(), _sha256(file), file.stat().st_mtime_ns) for file in files]
+
+
+def reading(trial: Trial) -> Iterator[Check]:
+    demo, contents = trial.demo, trial.unmasked
+    hashes = [(file.path, file.sha256) for file in contents.files()]
+    written = [(stamp.path, stamp.sha256) for stamp in trial.before if stamp.path != SYNTHETIC_MARK]
+    yield same("Every Copilot file is listed with its SHA-256", "file", written, hashes)
+    sessions = [view.session for view in contents.sessions()]
+    states = [(session.id, session.state.value) for session in sessions]
+    yield same("Every session is found, in its true state", "session", demo.sessions.items(), states)
+    titles = [(session.id, session.title) for session in sessions if session.id in demo.titles]
+    yield same("Sessions have their latest titles", "title", demo.titles.items(), titles)
+    prompts = _said(contents, State.PRESENT, Kind.PROMPT)
+    planted = {id_: texts for id_, texts in demo.prompts.items() if demo.sessions[id_] == State.PRESENT}
+    yield same("Prompts are read word for word, in order", "prompt", _placed(planted), _placed(prompts))
+    actions = [view for view in contents.actions() if view.item.call and view.item.call.outcome is Outcome.DENIED]
+    refused = [view.item.call.arguments.get("command") for view in actions if view.item.call]
+    yield same("Refused commands are shown as refused", "command", demo.refused, refused)
+
+
+def recovery(trial: Trial) -> Iterator[Check]:
+    demo, contents = trial.demo, trial.unmasked
+    found = _said(contents, State.DELETED, Kind.PROMPT, Kind.REPLY)
+    yield same("Deleted sessions are recovered, in order", "message", _placed(demo.recoverable), _placed(found))
+    removed = [item.text for _, item in _items(contents) if item.removed and item.kind is Kind.PROMPT]
+    yield same("Prompts that a rewind erased are recovered", "prompt", demo.removed, removed)
+    drafts = {view.entry.draft for view in contents.web_storage() if view.entry.draft}
+    yield same("Every version of a draft is recovered", "draft", set(demo.drafts), drafts)
+
+
+def masking(trial: Trial) -> Iterator[Check]:
+    contents, secrets = trial.case.contents, _telltales(trial.demo)
+    found = [view.value for view in trial.unmasked.secrets()]
+    yield same("Planted secrets are found", "secret", list(trial.demo.secrets), found)
+    shown = [item for _, item in _items(contents)], list(contents.facts()), list(contents.web_storage())
+    yield among("Transcripts, facts and web storage show no secret", "secret", secrets, repr(shown), absent=True)
+    hits = "".join(hit.before + hit.match + hit.after for each in secrets for hit in search(contents, f'"{each}"'))
+    yield among("A search for a secret finds its mask only", "secret", secrets, hits, absent=True)
+
+
+def html_report(trial: Trial) -> Iterator[Check]:
+    path = _export(trial, "report.html")
+    yield from _report(trial, "HTML", path, html.unescape(re.sub(r"<[^>]*>", "", path.read_text(encoding="utf-8"))))
+
+
+def pdf_report(trial: Trial) -> Iterator[Check]:
+    from pypdf import PdfReader
+
+    path = _export(trial, "report.pdf")
+    yield from _report(trial, "PDF", path, "\n".join(page.extract_text() for page in PdfReader(path).pages))
+
+
+def citations(trial: Trial) -> Iterator[Check]:
+    result = check_export(_export(trial, "export.json"), trial.case, trial.progress)
+    found = f"{count(len(result.differences), 'difference')} in {count(result.ranges, 'cited range')}"
+    passed = result.ranges > 0 and not result.differences
+    yield Check("The bytes that the JSON export cites are in the evidence", "0 differences", found, passed)
+
+
+def integrity(trial: Trial) -> Iterator[Check]:
+    """Last, since it changes a file to see that Verify notices."""
+    yield same("The evidence keeps its bytes and times", "file", trial.before, stamps(trial.demo.root))
+    victim = min(stamp.path for stamp in trial.before if stamp.path.endswith("/events.jsonl"))
+    file = Path(locate(trial.demo.root), victim)
+    file.write_bytes(b" " + file.read_bytes()[1:])
+    changes = [(each.path, each.change) for each in trial.case.verify(trial.progress).differences]
+    yield same("Verify notices one byte changed on purpose", "changed file", [(victim, "changed")], changes)
+
+
+STAGES = (
+    ("Reading", reading),
+    ("Recovery", recovery),
+    ("Masking", masking),
+    ("HTML report", html_report),
+    ("PDF report", pdf_report),
+    ("Citations", citations),
+    ("Integrity", integrity),
+)
+
+
+def _items(contents: Contents) -> Iterator[tuple[str, Item]]:
+    return ((view.session.id, each.item) for view in contents.sessions() for each in contents.items(view.ref))
+
+
+def _said(contents: Contents, state: State, *kinds: Kind) -> dict[str, tuple[str, ...]]:
+    return {
+        view.session.id: tuple(
+            each.item.text for each in contents.items(view.ref) if each.item.kind in kinds and not each.item.removed
+        )
+        for view in contents.sessions()
+        if view.session.state is state
+    }
+
+
+def _placed(sessions: dict[str, tuple[str, ...]]) -> list[tuple[str, int, str]]:
+    return [(id_, place, text) for id_, texts in sessions.items() for place, text in enumerate(texts)]
+
+
+def _telltales(demo: Demo) -> list[str]:
+    """Each secret's longest line, which shows a leak however line breaks are written."""
+    return [max(secret.splitlines(), key=len) for secret in demo.secrets]
+
+
+def _export(trial: Trial, name: str) -> Path:
+    options = reports.Options(detail=reports.Depth.OUTPUT, zone=ZoneInfo(_ZONE))
+    return reports.export(trial.case, trial.folder / name, options, trial.progress)[0]
+
+
+def _report(trial: Trial, kind: str, path: Path, text: str) -> Iterator[Check]:
+    demo = trial.demo
+    yield among(f"The {kind} report names every session", "title", demo.titles.values(), text)
+    deleted = [prompt for id_ in demo.recoverable for prompt in demo.prompts[id_]]
+    plain = [prompt for prompt in deleted if not any(secret in prompt for secret in demo.secrets)]
+    yield among(f"The {kind} report holds deleted prompts that have no secret", "prompt", plain, text)
+    yield among(f"The {kind} report shows no secret", "secret", _telltales(demo), text, absent=True)
+    beside = path.with_name(f"{path.name}.sha256").read_text(encoding="utf-8")
+    yield equal(f"The {kind} report has the SHA-256 that is written beside it", beside.split()[0], _sha256(path))
+
+
+def _sha256(file: Path) -> str:
+    return hashlib.sha256(file.read_bytes()).hexdigest()
