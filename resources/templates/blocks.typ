@@ -32,11 +32,11 @@
 
 #let title(node) = {
   if node.new_page { pagebreak(weak: true) }
-  let number = if node.number != "" { box(width: if node.level == 1 { 1.5em } else { auto }, node.number) + " " }
-  anchored(node, heading(level: node.level, outlined: node.listed, bookmarked: node.level < 3, number + wrapping(node.text)))
+  let number = if node.number != "" { if node.level == 1 { box(width: 1.4em, node.number) + " " } else { node.number + "\u{2002}" } }
+  anchored(node, heading(level: node.level, outlined: node.listed, bookmarked: node.level < 3, number + spans(node.text)))
 }
 
-#let paragraph(node) = block(sticky: node.leads, text(if node.small { 8.5pt } else { 10pt }, spans(node.text)))
+#let paragraph(node) = block(sticky: node.leads, spacing: 9.5pt, text(if node.small { 8.5pt } else { 10pt }, spans(node.text)))
 
 #let banner(node) = block(
   width: 100%, inset: (x: 9pt, y: 8pt), fill: fills.at(node.ink), stroke: (left: 2.5pt + inks.at(node.ink)),
@@ -46,7 +46,7 @@
 #let fields(node, size: 9.5pt, gap: 6.5pt) = {
   set text(size)
   set par(leading: 0.5em)
-  block(sticky: node.rows.len() < 8, grid(
+  block(sticky: node.leads, below: 11pt, grid(
     columns: (9.2em, 1fr), row-gutter: gap, column-gutter: 6pt,
     ..node.rows.map(((name, value)) => (text(inks.muted, name), spans(value))).flatten(),
   ))
@@ -61,26 +61,26 @@
 
 #let chart(node) = block(breakable: false, {
   set text(8pt, inks.muted)
-  let bar(count) = if count > 0 { rect(width: 100%, height: calc.max(1pt, 84pt * count / node.peak), fill: inks.user) }
+  let bar(count) = if count > 0 { rect(width: 100%, height: calc.max(1pt, 110pt * count / node.peak), fill: inks.user) }
   block(below: 5pt, stroke: (bottom: 0.6pt + inks.muted), grid(
-    columns: node.counts.map(_ => 1fr), rows: 84pt, column-gutter: 1.5pt, align: bottom, ..node.counts.map(bar),
+    columns: node.counts.map(_ => 1fr), rows: 110pt, column-gutter: 1.5pt, align: bottom, ..node.counts.map(bar),
   ))
   block(below: 7pt, node.ticks.map(text).join(h(1fr)))
   node.caption
 })
 
 #let rows(node) = {
-  set text(8.5pt)
+  set text(if node.dense { 7.3pt } else { 8.5pt })
   set par(leading: 0.5em)
-  table(
+  block(below: 11pt, table(
     columns: node.columns.map(column => column.width * 1fr),
     align: node.columns.map(column => if column.right { right } else { left }),
-    inset: (x: 4pt, y: 4.5pt),
+    inset: (x: 4pt, y: if node.dense { 3pt } else { 4.5pt }),
     stroke: (x: none, top: none, bottom: hairline),
     fill: (_, y) => if y == 0 { rgb("#e9edf3") },
     table.header(..node.columns.map(column => text(8pt, navy, weight: 600, column.title))),
     ..node.rows.map(row => row.map(cell => table.cell(breakable: cell.any(span => span.first().len() > 1200), spans(cell)))).join(),
-  )
+  ))
 }
 
 #let passage((style, body)) = if style == "prose" {
@@ -98,7 +98,7 @@
 }
 
 #let extra(quote) = {
-  block(above: 7pt, below: 4pt, sticky: quote.passages != (), text(8pt, spans(quote.caption)))
+  block(above: 8pt, below: 4pt, sticky: quote.passages != (), text(8pt, spans(quote.caption)))
   if quote.passages != () {
     block(width: 100%, above: 4pt, below: 5pt, inset: (x: 5pt, y: 4pt), fill: white, stroke: hairline, quotation(quote))
   }
@@ -116,14 +116,18 @@
   set text(9.5pt)
   set par(leading: 0.52em)
   let head = grid(
-    columns: (1fr, auto), column-gutter: 8pt, text(8.8pt, spans(node.head)), text(7.8pt, inks.muted, node.time),
+    columns: (1fr, auto), column-gutter: 8pt, text(8.8pt, spans(node.head)),
+    if not node.filled { text(7pt, spans(node.citation)) + h(8pt) } + text(7.8pt, inks.muted, node.time),
   )
   let body = {
-    block(sticky: true, below: 6pt, anchored(node, head))
-    if node.body != none { quotation(node.body) }
+    block(sticky: node.body != none, below: 6pt, anchored(node, head))
+    if node.body != none {
+      set text(8.5pt, inks.muted) if not node.filled
+      quotation(node.body)
+    }
     if node.remarks != () { block(spacing: 6pt, text(8.3pt, spans(node.remarks))) }
     for each in node.extras { extra(each) }
-    if node.citation != () { block(above: 5pt, width: 100%, align(right, text(7pt, spans(node.citation)))) }
+    if node.filled and node.citation != () { block(above: 5pt, width: 100%, align(right, text(7pt, spans(node.citation)))) }
   }
   let bar = if node.ink == "muted" { rule } else { inks.at(node.ink) }
   block(spacing: 4pt, inset: (left: node.depth * 12pt), block(

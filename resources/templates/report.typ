@@ -34,6 +34,7 @@
 #show outline.entry.where(level: 1): set text(weight: 600)
 #show outline.entry.where(level: 2): set block(above: 5pt)
 #show outline.entry.where(level: 2): set text(9pt)
+#show outline: set par(leading: 0.45em)
 
 // The cover.
 #block(height: 42mm, if data.logo != none { image(bytes(data.logo), height: 20mm, width: auto, fit: "contain") })

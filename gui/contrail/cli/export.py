@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from contrail.cli.common import echo, open_case, terminal_progress, zone_option
+from contrail.cli.common import PATH, echo, open_case, rules_option, sources_argument, terminal_progress, zone_option
 from contrail.model.origin import ContrailError
 
 if TYPE_CHECKING:
@@ -30,12 +30,11 @@ SECTIONS = (
 )
 DETAILS = ("conversation", "calls", "output")
 PAPERS = ("a4", "letter")
-_PATH = click.Path(path_type=Path)
 
 
 @click.command()
-@click.argument("sources", metavar="SOURCE...", nargs=-1, required=True, type=_PATH)
-@click.option("-o", "--output", metavar="FILE", required=True, type=_PATH, help="Its suffix chooses the format.")
+@sources_argument
+@click.option("-o", "--output", metavar="FILE", required=True, type=PATH, help="Its suffix chooses the format.")
 @click.option("--session", "ids", metavar="ID", multiple=True, help="Only this session; a prefix will do. Repeatable.")
 @click.option("--tagged", is_flag=True, help="Only what is tagged in a saved case.")
 @click.option("--from", "start", metavar="TIME", help="Only from this ISO 8601 date or time.")
@@ -53,12 +52,12 @@ _PATH = click.Path(path_type=Path)
 @click.option("--file-per-session", is_flag=True, help="For Markdown. FILE then lists the sessions.")
 @click.option("--paper", type=click.Choice(PAPERS, case_sensitive=False), default="a4", show_default=True)
 @zone_option
-@click.option("--logo", metavar="FILE", type=_PATH, help="A PNG or JPEG picture for the cover.")
+@click.option("--logo", metavar="FILE", type=PATH, help="A PNG or JPEG picture for the cover.")
 @click.option("--case-number", "number", help="For the cover and every page.")
 @click.option("--examiner", help="For the cover.")
 @click.option("--organisation", help="For the cover.")
 @click.option("--request", help="What the examination was asked to answer.")
-@click.option("--rules", metavar="FILE", multiple=True, type=_PATH, help="More secret rules. Repeatable.")
+@rules_option
 @click.option("--reveal-secrets", is_flag=True, help="Do not mask secrets. A report is stamped as unmasked.")
 def export(
     sources: tuple[Path, ...],

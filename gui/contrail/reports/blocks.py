@@ -45,7 +45,7 @@ class Node(Struct, frozen=True, tag=True, tag_field="type"):
 class Heading(Node, frozen=True):
     level: int
     number: str
-    text: str
+    text: Text
     anchor: str = ""
     listed: bool = True
     """In the contents."""
@@ -70,6 +70,7 @@ class Bullets(Node, frozen=True):
 
 class Fields(Node, frozen=True):
     rows: tuple[tuple[str, Text], ...]
+    leads: bool = False
 
 
 class Tile(Struct, frozen=True):
@@ -100,6 +101,7 @@ class Column(Struct, frozen=True):
 class Table(Node, frozen=True):
     columns: tuple[Column, ...]
     rows: tuple[tuple[Text, ...], ...]
+    dense: bool = False
 
 
 class Style(StrEnum):
@@ -140,6 +142,7 @@ class Card(Node, frozen=True):
     anchor: str = ""
     depth: int = 0
     filled: bool = True
+    """A notice is not: it is one quiet line between cards."""
 
 
 class Signature(Node, frozen=True):

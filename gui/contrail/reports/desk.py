@@ -1,6 +1,7 @@
 """What every section writes from: the selection, and one way to name sessions, cite bytes and print times."""
 
 from datetime import datetime
+from string import ascii_uppercase
 
 from contrail.case.views import Ref, SessionView
 from contrail.model.origin import Origin, Origins
@@ -11,7 +12,7 @@ from contrail.model.times import show_time
 from contrail.reports.blocks import Column, Heading, Text
 from contrail.reports.options import Depth, Section
 from contrail.reports.selection import Selection
-from contrail.reports.spans import DOT, join, muted, spans
+from contrail.reports.spans import DOT, heading, join, muted, spans
 
 
 class Desk:
@@ -25,6 +26,7 @@ class Desk:
         self.quoted = {view.ref for view in selection.sessions if self._is_quoted(view)}
         """The sessions whose transcripts the report holds."""
         self._chapters = 0
+        self._letters = iter(ascii_uppercase)
 
     def has(self, section: Section) -> bool:
         return section in self.options.sections
@@ -32,7 +34,10 @@ class Desk:
     def chapter(self, title: str, anchor: str, *, new_page: bool = False) -> Heading:
         self._chapters += 1
         self.progress(f"Writing the report: {title}", 0, 0)
-        return Heading(1, str(self._chapters), title, anchor, new_page=new_page)
+        return heading(1, str(self._chapters), title, anchor, new_page=new_page)
+
+    def appendix(self, title: str, anchor: str) -> Heading:
+        return heading(1, next(self._letters), title, anchor)
 
     def time(self, moment: datetime | None, *, exact: bool = False) -> str:
         return show_time(moment, self.options.zone, exact=exact)

@@ -31,6 +31,7 @@ FORMATS = {
     ".csv": "Timeline as CSV",
     ".jsonl": "Timeline as JSON Lines",
 }
+TIMELINES = (".csv", ".jsonl")
 
 
 def format_of(path: Path) -> str:
@@ -46,6 +47,8 @@ def export(case: Case, path: Path, options: Options = DEFAULTS, progress: Progre
     case.check_destination(path)
     if options.tagged_only and not case.marks.all():
         raise ContrailError(f"{path}: nothing is tagged in this case, so there is nothing to export")
+    if options.tagged_only and suffix in TIMELINES:
+        raise ContrailError(f"{path}: a timeline export cannot be limited to tagged items")
     contents = case.unmasked(f"Export to {path}") if options.reveal_secrets else case.contents
     job = _Export(case, Selection(contents, case.marks.all(), case.details, options), progress)
     if suffix == ".pdf":

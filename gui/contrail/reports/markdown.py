@@ -8,7 +8,7 @@ from contrail.case.views import SessionView
 from contrail.reports.blocks import Banner, Block, Card, Cover, Fields, Heading, Paragraph, Quote, Style, Table, Text
 from contrail.reports.desk import Desk
 from contrail.reports.sections import evidence, transcripts
-from contrail.reports.spans import plain, spans
+from contrail.reports.spans import heading, plain, spans
 
 _SIGNS = re.compile(r"[\\`*_\[\]<>|&~$#!@]|:(?=//)|(?<=www)\.|^[-+=]|(?<=^\d)[.)]")
 
@@ -17,7 +17,7 @@ def write_markdown(
     desk: Desk, cover: Cover, views: Sequence[SessionView], stream: BinaryIO, *, index_only: bool = False
 ) -> None:
     def blocks() -> Iterator[Block]:
-        yield Heading(1, "", "Transcripts of GitHub Copilot")
+        yield heading(1, "", "Transcripts of GitHub Copilot")
         yield from cover.notices
         yield cover.fields
         if index_only:
@@ -26,7 +26,7 @@ def write_markdown(
             return
         for done, view in enumerate(views):
             yield from transcripts.session(view, desk, done, len(views))
-        yield Heading(2, "", "Cited files")
+        yield heading(2, "", "Cited files")
         yield from evidence.file_list(desk, whole=False)
 
     desk.cited.clear()
@@ -37,7 +37,7 @@ def write_markdown(
 def _paragraphs(block: Block) -> Iterator[str]:
     match block:
         case Heading():
-            yield f"{'#' * block.level} {_escape(f'{block.number} {block.text}'.strip())}"
+            yield f"{'#' * block.level} {_escape(f'{block.number} {plain(block.text)}')}"
         case Paragraph():
             yield _inline(block.text)
         case Banner():

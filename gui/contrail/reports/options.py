@@ -29,7 +29,7 @@ class Section(StrEnum):
 
 
 _HEADINGS = {
-    Section.TAGGED: "Examiner's tags and notes",
+    Section.TAGGED: "Examiner’s tags and notes",
     Section.DELETED: "Deleted sessions",
     Section.WEB: "Drafts and web storage",
     Section.MANIFEST: "File manifest",

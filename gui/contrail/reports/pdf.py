@@ -61,7 +61,7 @@ def _split(blocks: Iterable[Block], limit: int) -> Iterator[list[Block]]:
             headings = [heading for heading in headings if heading.level < block.level]
         if weight >= (limit * 0.9 if starts else limit) and not isinstance(volume[-1], Heading):
             yield volume
-            volume = [replace(each, text=f"{each.text} (continued)", new_page=False) for each in headings]
+            volume = [replace(each, text=(*each.text, Span(" (continued)")), new_page=False) for each in headings]
             weight = 0
         if isinstance(block, Heading) and starts:
             headings.append(block)
@@ -81,8 +81,6 @@ def _prepared(value: Any, long: re.Pattern[str]) -> Any:
     """A copy in which tabs are spaces and long strings have places to wrap."""
     if isinstance(value, Span):
         return replace(value, text=long.sub(_breakable, value.text.expandtabs(4)))
-    if isinstance(value, Heading):
-        return replace(value, text=long.sub(_breakable, value.text))
     if isinstance(value, msgspec.Struct):
         return type(value)(*(_prepared(member, long) for member in astuple(value)))
     if isinstance(value, tuple):
@@ -92,7 +90,7 @@ def _prepared(value: Any, long: re.Pattern[str]) -> Any:
 
 def _breakable(run: re.Match[str]) -> str:
     """Breaks come after separators, and in long stretches without one, but never inside what is drawn as one sign."""
-    pieces = _PIECE.findall(run[0])
+    pieces: list[str] = _PIECE.findall(run[0])
     return pieces[0] + "".join(
         piece if _joined(before[-1], piece[0]) else BREAK + piece for before, piece in pairwise(pieces)
     )

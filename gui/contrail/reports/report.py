@@ -40,10 +40,10 @@ def full_report(desk: Desk, cover: Cover, verification: Verification, activity: 
         yield from method.method(desk, activity)
         yield from method.coverage(desk)
         yield from method.limitations(desk)
+        yield from method.signature(desk, desk.selection.details)
         if desk.has(Section.GLOSSARY):
             yield from method.glossary(desk)
         yield from evidence.manifest(desk)
-        yield from method.signature(desk, desk.selection.details)
 
     return Report(cover, blocks())
 

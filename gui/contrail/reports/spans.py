@@ -5,9 +5,13 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby, islice
 
 from contrail.model.text import MASK, count, cut, one_line, visible
-from contrail.reports.blocks import Column, Fields, Ink, Passage, Quote, Span, Style, Table, Text
+from contrail.reports.blocks import Column, Fields, Heading, Ink, Passage, Quote, Span, Style, Table, Text
 
 _ACCENTS = re.compile(rf"(?P<mask>{MASK.pattern})|‹U\+[0-9A-F]{{4,6}}›")
+_MARKDOWN = re.compile(
+    r"(`)([^`\n⟦⟧]{1,300})(`)|(\*\*)([^*\n⟦⟧]{1,300})(\*\*)|^(#{1,6} )([^\n]{1,300})()", re.MULTILINE
+)
+_FILE_HEADER = re.compile(r"(?:diff --git .*\n(?:\w.*\n){0,4}\n?)?--- .*\n\+\+\+ .*\n(?=@@)")
 _ROWS_A_TABLE = 250
 DOT = (Span(" · ", Ink.MUTED),)
 BREAK = (Span("\n"),)
@@ -55,20 +59,32 @@ def plain(text: Text) -> str:
     return "".join(span.text for span in text)
 
 
-def fields(*rows: tuple[str, Text | str | None]) -> Fields:
+def heading(
+    level: int, number: str, text: str, anchor: str = "", *, listed: bool = True, new_page: bool = False
+) -> Heading:
+    return Heading(level, number, spans(text), anchor, listed, new_page)
+
+
+def subheading(text: str, anchor: str = "") -> Heading:
+    return heading(3, "", text, anchor, listed=False)
+
+
+def fields(*rows: tuple[str, Text | str | None], leads: bool = False) -> Fields:
     """Rows without a value are left out."""
-    return Fields(tuple((name, value if isinstance(value, tuple) else spans(value)) for name, value in rows if value))
+    return Fields(
+        tuple((name, value if isinstance(value, tuple) else spans(value)) for name, value in rows if value), leads
+    )
 
 
-def tables(columns: Sequence[Column], rows: Iterable[Sequence[Text]]) -> Iterator[Table]:
+def tables(columns: Sequence[Column], rows: Iterable[Sequence[Text]], *, dense: bool = False) -> Iterator[Table]:
     """A long table comes in pieces, so that it streams and can cross volumes."""
     remaining = iter(rows)
     while piece := tuple(map(tuple, islice(remaining, _ROWS_A_TABLE))):
-        yield Table(tuple(columns), piece)
+        yield Table(tuple(columns), piece, dense)
 
 
 def prose(text: str, caption: Text = (), *, lines: int, characters: int) -> Quote:
-    """Markdown stays as typed, since rendering it loses characters; its code and tables get a fixed width."""
+    """Markdown is styled, but its signs stay, since rendering it loses characters."""
     kept, omitted = _first(text, lines, characters)
     return Quote(_passages(zip(_prose_styles(kept), kept, strict=True)), caption, omitted)
 
@@ -79,8 +95,14 @@ def listing(text: str, caption: Text = (), *, lines: int, characters: int) -> Qu
 
 
 def diff(text: str, caption: Text = (), *, lines: int, characters: int) -> Quote:
-    kept, omitted = _first(text, lines, characters)
+    kept, omitted = _first(hunks(text), lines, characters)
     return Quote(_passages(zip(_diff_styles(kept), kept, strict=True)), caption, omitted)
+
+
+def hunks(changes: str) -> str:
+    """A diff of one file without its header, which only repeats the path that is printed above it."""
+    header = _FILE_HEADER.match(changes)
+    return changes[header.end() :] if header and "\n+++ " not in changes[header.end() :] else changes
 
 
 def _first(text: str, lines: int, characters: int) -> tuple[list[str], str]:
@@ -96,9 +118,20 @@ def _first(text: str, lines: int, characters: int) -> tuple[list[str], str]:
 
 def _passages(lines: Iterable[tuple[Style, str]]) -> tuple[Passage, ...]:
     return tuple(
-        Passage(style, spans("\n".join(line for _, line in group)))
+        Passage(style, (_styled if style is Style.PROSE else spans)("\n".join(line for _, line in group)))
         for style, group in groupby(lines, key=lambda pair: pair[0])
     )
+
+
+def _styled(text: str) -> Text:
+    found: list[Span] = []
+    at = 0
+    for match in _MARKDOWN.finditer(text):
+        opening, inside, closing = (group for group in match.groups() if group is not None)
+        found += spans(text[at : match.start()]) + muted(opening)
+        found += spans(inside, bold=opening != "`", mono=opening == "`") + muted(closing)
+        at = match.end()
+    return (*found, *spans(text[at:]))
 
 
 def _prose_styles(lines: Sequence[str]) -> Iterator[Style]:

@@ -58,7 +58,7 @@ def _serve(sender: Connection, volume: bytes, timestamp: int) -> None:
 
 
 def compile_pdf(volume: str, timestamp: int, *, system_fonts: bool = True) -> bytes:
-    import fontpkg_source_sans_3
+    import fontpkg_source_sans_3  # type: ignore[import-untyped]
     import typst
 
     fonts = typst.Fonts(system_fonts, True, [str(Path(fontpkg_source_sans_3.__file__).parent)])

@@ -8,10 +8,10 @@ from contrail.model.action import ActionKind
 from contrail.model.text import count, one_line
 from contrail.model.transcript import Outcome, ToolCall
 from contrail.reports import words
-from contrail.reports.blocks import Block, Column, Heading, Ink, Paragraph, Text
+from contrail.reports.blocks import Block, Column, Ink, Paragraph, Text
 from contrail.reports.desk import Desk, part_of
 from contrail.reports.options import Section
-from contrail.reports.spans import BREAK, brief, join, muted, spans, tables
+from contrail.reports.spans import BREAK, brief, heading, join, muted, spans, tables
 
 _ROWS = 1000
 _REPORT_EVERY = 500
@@ -55,7 +55,7 @@ def actions(desk: Desk) -> Iterator[Block]:
     for number, (title, lead) in enumerate(_LEADS.items(), 1):
         if rows[title]:
             cut = f" The first {part_of(_ROWS, totals[title], 'call')} are listed." if totals[title] > _ROWS else ""
-            yield Heading(2, "", title, f"actions-{number}")
+            yield heading(2, "", title, f"actions-{number}")
             yield Paragraph(spans(lead + cut), leads=True)
             yield from tables(columns, rows[title])
 

@@ -8,13 +8,14 @@ from msgspec.structs import replace
 
 from contrail.case.views import FactView, ItemView
 from contrail.model.action import ActionKind
+from contrail.model.session import State
 from contrail.model.text import count, one_line, show_size
 from contrail.model.transcript import Attachment, Change, Checkpoint, Item, Kind, Outcome, ToolCall
 from contrail.reports import words
 from contrail.reports.blocks import Card, Ink, Quote, Text
 from contrail.reports.desk import Desk, part_of
 from contrail.reports.options import Depth
-from contrail.reports.spans import DOT, brief, code, diff, join, listing, muted, prose, spans, strong
+from contrail.reports.spans import DOT, brief, code, diff, hunks, join, listing, muted, prose, spans, strong
 
 message = partial(prose, lines=1000, characters=40_000)
 _command = partial(listing, lines=200, characters=10_000)
@@ -46,6 +47,7 @@ _PROPOSED = {
 
 def item_card(view: ItemView, desk: Desk) -> Card:
     item = view.item
+    rebuilt = desk.contents.session(view.ref).session.state is State.DELETED
     if item.call:
         card = _call(view, item.call, desk.options.detail)
     elif item.checkpoint:
@@ -58,10 +60,11 @@ def item_card(view: ItemView, desk: Desk) -> Card:
     return replace(
         card,
         ink=Ink.DANGER if item.removed else card.ink,
+        head=join(DOT, card.head, spans(item.agent and "subagent " + one_line(item.agent, 40), Ink.AGENT)),
         time=f"no later than {time}" if time and item.time_is_bound else time,
-        remarks=join(DOT, card.remarks, *_standing(item), *_attached(item.attachments)),
+        remarks=join(DOT, card.remarks, *_standing(item, rebuilt=rebuilt), *_attached(item.attachments)),
         extras=(*card.extras, *_selections(item.attachments)),
-        citation=desk.cite_in_full(item.origins),
+        citation=(desk.cite_in_full if card.filled else desk.cite)(item.origins),
         anchor=desk.anchor(view.ref),
         depth=2 if item.agent else card.depth,
     )
@@ -102,7 +105,7 @@ def _event(item: Item) -> Card:
         body = listing(item.text, lines=6, characters=600) if item.text.strip() else None
         return Card(ink, join(DOT, strong(name), muted(label)), body=body, depth=1)
     head = strong(label or "Notice", Ink.MUTED)
-    if len(item.text) <= 80 and "\n" not in item.text:
+    if len(item.text) <= 50 and "\n" not in item.text:
         return Card(Ink.MUTED, join(DOT, head, muted(item.text)), filled=False)
     return Card(Ink.MUTED, head, body=_aside(item.text), filled=False)
 
@@ -132,7 +135,7 @@ def _call_extras(view: ItemView, call: ToolCall, detail: Depth) -> Iterator[Quot
     if call.diff and ran:
         yield _change(call.diff, muted("Change"))
     elif call.diff:
-        yield _output(call.diff, spans(_PROPOSED[call.outcome], Ink.DANGER))
+        yield _output(hunks(call.diff), spans(_PROPOSED[call.outcome], Ink.DANGER))
     if call.output and detail is Depth.OUTPUT:
         yield _output(call.output, muted("Output" if ran else "Returned to the model"))
 
@@ -164,8 +167,8 @@ def _checkpoint(point: Checkpoint, desk: Desk) -> Card:
     name = "Checkpoint" if point.seq is None else f"Checkpoint {point.seq}"
     return Card(
         Ink.MUTED,
-        join(DOT, strong(name), code(one_line(point.commit[:10])), summary),
-        remarks=join(DOT, muted(one_line(point.agreement, 400)), muted(cut)),
+        join(DOT, strong(name), muted("commit ") + code(one_line(point.commit[:10])), summary),
+        remarks=join(DOT, muted(words.capital(one_line(point.agreement, 400))), muted(cut)),
         extras=tuple(_file_change(change, desk) for change in shown),
         depth=1,
     )
@@ -178,16 +181,14 @@ def _file_change(change: Change, desk: Desk) -> Quote:
     return _change(change.diff, caption) if change.diff else Quote((), caption)
 
 
-def _standing(item: Item) -> Iterator[Text]:
+def _standing(item: Item, *, rebuilt: bool) -> Iterator[Text]:
     if item.removed:
         yield strong("Removed from the conversation", Ink.DANGER)
-    yield words.recovered(item.status)
+    yield words.recovered(item.status) or strong("Recovered" * rebuilt, Ink.DANGER)
     if item.partial:
         yield strong("Only part of the text survives", Ink.WARNING)
     if item.inherited:
         yield muted("Copied from the parent session")
-    if item.agent:
-        yield spans("Subagent " + one_line(item.agent, 40), Ink.AGENT)
     yield muted(words.capital(one_line(item.note, 600)))
 
 

@@ -7,10 +7,10 @@ from contrail.case.views import FileView, SessionView, SourceView, Verification
 from contrail.model.session import State
 from contrail.model.text import count, one_line, show_size
 from contrail.reports import words
-from contrail.reports.blocks import Banner, Block, Column, Heading, Ink, Paragraph, Text
+from contrail.reports.blocks import Banner, Block, Column, Ink, Paragraph, Text
 from contrail.reports.desk import Desk, part_of
 from contrail.reports.options import Section
-from contrail.reports.spans import BREAK, DOT, brief, code, fields, join, muted, spans, strong, tables
+from contrail.reports.spans import BREAK, DOT, brief, code, fields, join, muted, spans, strong, subheading, tables
 
 _DIFFERENCES = 500
 
@@ -42,7 +42,7 @@ def evidence(desk: Desk, verification: Verification) -> Iterator[Block]:
 
 
 def _source(source: SourceView, desk: Desk) -> Iterator[Block]:
-    yield Heading(3, "", f"Source {source.id}", listed=False)
+    yield subheading(f"Source {source.id}")
     files = [file for _, file in desk.files.values() if file.ref.source == source.id]
     about = muted("SHA-256 of the sorted lines “hash, two spaces, path”, one for each file read")
     yield fields(
@@ -81,7 +81,7 @@ def sessions(desk: Desk) -> Iterator[Block]:
 
 def session_list(desk: Desk, views: Sequence[SessionView]) -> Iterator[Block]:
     columns = (
-        *(Column("Label", 7), Column("Title and id", 43), Column("State", 14), desk.time_column("Started")),
+        *(Column("Label", 7), Column("Title and id", 41), Column("State", 16), desk.time_column("Started")),
         *(Column("Prompts", 9, right=True), Column("Tool calls", 10, right=True)),
     )
     yield from tables(columns, (_session_row(view, desk) for view in views))
@@ -104,7 +104,7 @@ def _session_row(view: SessionView, desk: Desk) -> tuple[Text, ...]:
 
 def manifest(desk: Desk) -> Iterator[Block]:
     """The cited files are always listed, or the citations would mean nothing."""
-    yield desk.chapter(Section.MANIFEST.heading, "manifest")
+    yield desk.appendix(Section.MANIFEST.heading, "manifest")
     yield from file_list(desk, whole=desk.has(Section.MANIFEST))
 
 
@@ -116,16 +116,11 @@ def file_list(desk: Desk, *, whole: bool) -> Iterator[Block]:
         lead = f"Only the files that this report cites: {part_of(len(listed), len(desk.files), 'file')} read."
     yield Paragraph(spans(f"{lead} Paths start at the source."), leads=bool(listed))
     several = len(desk.contents.sources) > 1
-    columns = (Column("Label", 7), Column("Path and SHA-256", 66), Column("Bytes", 10, right=True))
-    rows = (
-        (
-            spans(label),
-            muted(f"Source {file.ref.source}: " * several)
-            + spans(f"{file.path}\n")
-            + spans(file.sha256, Ink.MUTED, mono=True),
-            spans(f"{file.size:,}"),
-            desk.time_cell(file.modified),
-        )
-        for label, file in listed
-    )
-    yield from tables((*columns, desk.time_column("Modified")), rows)
+    rows = ((spans(label), _file(file, desk, several=several)) for label, file in listed)
+    yield from tables((Column("Label", 7), Column("Path, SHA-256, size and time modified", 93)), rows, dense=True)
+
+
+def _file(file: FileView, desk: Desk, *, several: bool) -> Text:
+    about = " · ".join(filter(None, (count(file.size, "byte"), desk.time(file.modified))))
+    source = f"Source {file.ref.source}: " * several
+    return spans(f"{source}{file.path}\n") + spans(file.sha256, Ink.MUTED, mono=True) + muted(f" · {about}")

@@ -12,10 +12,10 @@ from contrail.case.views import Activity, CaseDetails, FactView, ProblemView
 from contrail.model.origin import ProblemKind
 from contrail.model.text import one_line
 from contrail.reports import words
-from contrail.reports.blocks import Block, Bullets, Column, Heading, Ink, Paragraph, Signature, Text
+from contrail.reports.blocks import Block, Bullets, Column, Ink, Paragraph, Signature, Text
 from contrail.reports.desk import Desk, part_of, place
 from contrail.reports.options import Section
-from contrail.reports.spans import BREAK, brief, fields, join, muted, spans, strong, tables
+from contrail.reports.spans import BREAK, brief, fields, heading, join, muted, spans, strong, subheading, tables
 from contrail.resources import resource
 
 _ROWS = 500
@@ -28,7 +28,7 @@ def _wording() -> dict[str, dict[str, str]]:
 
 
 def guide(desk: Desk) -> Iterator[Block]:
-    yield Heading(1, "", "How to read this report", "guide", listed=False)
+    yield heading(1, "", "How to read this report", "guide", listed=False)
     unwanted = "Masks" if desk.options.reveal_secrets else "Secrets"
     yield fields(*(row for row in _wording()["guide"].items() if row[0] != unwanted))
 
@@ -46,7 +46,7 @@ def method(desk: Desk, activity: Sequence[Activity]) -> Iterator[Block]:
         ("Time zone", str(options.zone)),
         ("Secrets", strong("Not masked, by the examiner’s choice", Ink.DANGER) if options.reveal_secrets else "Masked"),
     )
-    yield Heading(3, "", "Activity log", listed=False)
+    yield subheading("Activity log")
     if len(activity) > _ROWS:
         yield Paragraph(muted(f"The last {part_of(_ROWS, len(activity), 'entry', 'entries')}."), small=True, leads=True)
     rows = (
@@ -58,13 +58,21 @@ def method(desk: Desk, activity: Sequence[Activity]) -> Iterator[Block]:
 
 def coverage(desk: Desk) -> Iterator[Block]:
     yield desk.chapter("Coverage and problems", "coverage")
-    yield Paragraph(spans("What the evidence holds of each kind of record that Contrail looks for."), leads=True)
     facts = overview(desk.contents, desk.options.scope)
+    if read := [f"{each.artefact} ({each.files:,})" for each in facts.coverage if each.state == "read"]:
+        yield Paragraph(strong("Read without trouble") + spans(f", with the number of files: {'; '.join(read)}."))
+    if others := [each for each in facts.coverage if each.state != "read"]:
+        yield Paragraph(strong("Absent, or not read in full") + spans(", with what to collect next:"), leads=True)
     rows = (
         (spans(each.artefact), spans(each.state, Ink(each.tone)), spans(f"{each.files:,}"), muted(each.advice))
-        for each in facts.coverage
+        for each in others
     )
-    columns = (Column("Kind of record", 30), Column("State", 14), Column("Files", 7, right=True), Column("Advice", 49))
+    columns: tuple[Column, ...] = (
+        Column("Kind of record", 30),
+        Column("State", 14),
+        Column("Files", 7, right=True),
+        Column("Advice", 49),
+    )
     yield from tables(columns, rows)
     if problems := desk.contents.problems():
         yield from _list("Problems", len(problems))
@@ -77,7 +85,7 @@ def coverage(desk: Desk) -> Iterator[Block]:
 
 
 def _list(title: str, total: int) -> Iterator[Block]:
-    yield Heading(3, "", title, listed=False)
+    yield subheading(title)
     if total > _ROWS:
         said = f"The first {_ROWS:,} of {total:,}. The JSON export has them all."
         yield Paragraph(muted(said), small=True, leads=True)
@@ -107,7 +115,7 @@ def limitations(desk: Desk) -> Iterator[Block]:
 
 
 def glossary(desk: Desk) -> Iterator[Block]:
-    yield desk.chapter(Section.GLOSSARY.heading, "glossary")
+    yield desk.appendix(Section.GLOSSARY.heading, "glossary")
     yield fields(*_wording()["glossary"].items())
 
 

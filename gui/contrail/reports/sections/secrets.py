@@ -5,12 +5,12 @@ from collections.abc import Iterator, Sequence
 from contrail.case.views import SecretView, SightingView
 from contrail.model.text import MASK, MASK_CLOSE, MASK_OPEN, count, cut, one_line
 from contrail.reports import words
-from contrail.reports.blocks import Block, Column, Heading, Ink, Paragraph, Text
+from contrail.reports.blocks import Block, Column, Ink, Paragraph, Text
 from contrail.reports.desk import Desk, part_of
 from contrail.reports.options import Section
-from contrail.reports.spans import BREAK, DOT, code, fields, join, muted, spans, strong, tables
+from contrail.reports.spans import BREAK, DOT, code, fields, join, muted, spans, strong, subheading, tables
 
-_STOPS = 8
+_STOPS = 10
 _LEAD = 40
 
 
@@ -30,11 +30,12 @@ def secrets(desk: Desk) -> Iterator[Block]:
     yield from tables(columns, (_row(secret, number, desk) for number, secret in enumerate(found, 1)))
     for number, secret in enumerate(found, 1):
         desk.progress("Writing the report: Secrets", number, len(found))
-        yield Heading(3, "", one_line(secret.label), f"secret-{number}", listed=False)
+        yield subheading(one_line(MASK_OPEN + secret.label + MASK_CLOSE), f"secret-{number}")
         yield fields(
             ("Value", code(cut(secret.value, 4000) if secret.value else "")),
             ("Introduced by", words.sentence(secret.introduced_by)),
             ("Advice", secret.advice),
+            leads=True,
         )
         yield from _journey(secret, desk)
 
@@ -79,7 +80,7 @@ def _stop(stop: SightingView, secret: SecretView, desk: Desk) -> tuple[Text, ...
     return (
         desk.time_cell(stop.time),
         join(BREAK, join(DOT, spans(words.capital(stop.place)), desk.session(stop.session)), *fate),
-        spans(_around(stop.context, secret)),
+        spans(_around(stop.context, secret)) or muted("–"),
         desk.cite(stop.origins),
     )
 
@@ -88,4 +89,4 @@ def _around(context: str, secret: SecretView) -> str:
     line = one_line(context, 600)
     start = line.find(secret.label if secret.value is None else secret.value[:12]) - _LEAD
     start = next((mask.start() for mask in MASK.finditer(line) if mask.start() < start < mask.end()), start)
-    return cut("…" + line[start:] if start > 0 else line, 120)
+    return cut("…" + line[start:].lstrip("…") if start > 0 else line, 120)

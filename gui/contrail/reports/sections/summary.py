@@ -9,13 +9,13 @@ from contrail.case.views import Histogram, Overview, Scope, Verification
 from contrail.model.session import State
 from contrail.model.text import count, one_line
 from contrail.reports import words
-from contrail.reports.blocks import Block, Bullets, Chart, Heading, Ink, Paragraph, Text, Tile, Tiles
+from contrail.reports.blocks import Block, Bullets, Chart, Ink, Paragraph, Text, Tile, Tiles
 from contrail.reports.desk import Desk, part_of
 from contrail.reports.options import Section
 from contrail.reports.sections.evidence import verdict
-from contrail.reports.spans import muted, spans
+from contrail.reports.spans import muted, spans, subheading
 
-_FINDINGS = 8
+_FINDINGS = 12
 _NAMES = 4
 _TILES = 6
 _STATES = {
@@ -34,20 +34,21 @@ def summary(desk: Desk, verification: Verification) -> Iterator[Block]:
     scope = Scope(sessions=frozenset(view.ref for view in selection.sessions)) if selection.filtered else None
     scope = scope or desk.options.scope
     facts = overview(desk.contents, scope)
-    yield Paragraph(spans(" ".join(filter(None, (_who(facts, desk), _sessions(desk))))))
+    yield Paragraph(spans(_who(facts, desk)))
+    yield Paragraph(spans(_sessions(desk)))
     if selection.filtered:
         said = f"This report covers {selection.words}. The figures on this page count those sessions in full."
         yield Paragraph(spans(said))
     yield Tiles(tuple(Tile(f"{each.number:,}", each.label, Ink(each.tone)) for each in facts.counts[:_TILES]))
     if bars := histogram(desk.contents, scope, desk.options.period, 60):
-        yield Heading(3, "", "Activity over time", listed=False)
+        yield subheading("Activity over time")
         yield _chart(bars, desk)
     if facts.findings:
-        yield Heading(3, "", "What Contrail observed", listed=False)
-        yield Bullets(tuple(spans(words.sentence(one_line(each.text, 260))) for each in facts.findings[:_FINDINGS]))
+        yield subheading("What Contrail observed")
+        yield Bullets(tuple(spans(one_line(each.text, 200)) for each in facts.findings[:_FINDINGS]))
         if len(facts.findings) > _FINDINGS:
             yield Paragraph(muted(f"The first {part_of(_FINDINGS, len(facts.findings), 'observation')}."), small=True)
-    yield Heading(3, "", "How far this can be relied on", listed=False)
+    yield subheading("How far this can be relied on")
     yield Bullets((verdict(verification), spans(_problems(desk)), _limits()))
 
 
@@ -59,7 +60,7 @@ def _who(facts: Overview, desk: Desk) -> str:
     clients = sorted({view.session.client for view in desk.selection.sessions if view.session.client})
     used = f" ({words.series(clients)})" if clients else ""
     dates = desk.period(facts.first, facts.last)
-    dated = f" They are dated {'from ' if ' to ' in dates else ''}{dates}." if dates else ""
+    dated = f" The sessions are dated {'from ' if ' to ' in dates else ''}{dates}." if dates else ""
     return f"The evidence holds records of GitHub Copilot{used}, an AI coding assistant, under {who}.{dated}"
 
 

@@ -6,11 +6,11 @@ from msgspec.structs import replace
 
 from contrail.case.views import Mark, RefKind
 from contrail.model.text import count, one_line
-from contrail.reports.blocks import Block, Card, Heading, Ink, Paragraph
+from contrail.reports.blocks import Block, Card, Ink, Paragraph
 from contrail.reports.desk import Desk, part_of
 from contrail.reports.options import Section
 from contrail.reports.sections.cards import fact_card, item_card, message
-from contrail.reports.spans import DOT, join, muted, spans, strong
+from contrail.reports.spans import DOT, heading, join, muted, spans, strong
 
 
 def tagged(desk: Desk) -> Iterator[Block]:
@@ -23,7 +23,7 @@ def tagged(desk: Desk) -> Iterator[Block]:
     lead = f"The examiner chose {number}. The tags and notes here are the examiner’s own; the rest is Contrail’s."
     yield Paragraph(spans(lead), leads=True)
     for place, mark in enumerate(marks, 1):
-        yield Heading(2, f"T{place}", one_line(desk.contents.mask(mark.title), 90), f"t{place}", listed=False)
+        yield heading(2, f"T{place}", one_line(desk.contents.mask(mark.title), 90), f"t{place}", listed=False)
         tags = spans(one_line(desk.contents.mask(", ".join(mark.tags)), 300))
         head = join(DOT, strong("Examiner’s note" if mark.note else "Examiner’s tag", Ink.EXAMINER), tags)
         note = message(desk.contents.mask(mark.note)) if mark.note else None

@@ -2,17 +2,32 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from datetime import datetime
 
 from contrail.case.views import FactView, Ref, SessionView
 from contrail.model.session import Session, State
 from contrail.model.text import count, one_line
+from contrail.model.times import EPOCH
 from contrail.model.transcript import Kind
 from contrail.reports import words
-from contrail.reports.blocks import Banner, Block, Column, Fields, Heading, Ink, Paragraph, Text
+from contrail.reports.blocks import Banner, Block, Column, Fields, Ink, Paragraph, Text
 from contrail.reports.desk import Desk, part_of
 from contrail.reports.options import Depth, Section
 from contrail.reports.sections.cards import item_card
-from contrail.reports.spans import BREAK, DOT, brief, code, fields, join, muted, spans, strong, tables
+from contrail.reports.spans import (
+    BREAK,
+    DOT,
+    brief,
+    code,
+    fields,
+    heading,
+    join,
+    muted,
+    spans,
+    strong,
+    subheading,
+    tables,
+)
 
 _ASIDES = frozenset({Kind.BOOKKEEPING, Kind.REASONING})
 HIDDEN = {
@@ -45,7 +60,7 @@ def deleted(desk: Desk) -> Iterator[Block]:
         remnants[remnant.session if remnant.session in refs else None].append(remnant)
     if views:
         lead = (
-            f"The transcript of {count(len(views), 'session')} is gone, while other records show use. Each is rebuilt "
+            f"For {count(len(views), 'session')} the transcript is gone, while other records show use. Each is rebuilt "
             "below from those records, and may be incomplete. The records do not show who or what deleted a session: "
             "the app also deletes sessions by itself."
         )
@@ -55,10 +70,10 @@ def deleted(desk: Desk) -> Iterator[Block]:
     for done, view in enumerate(views):
         yield from session(view, desk, done, len(views))
         if remnants[view.ref]:
-            yield Heading(3, "", "Other records of this session", listed=False)
+            yield subheading("Other records of this session")
             yield from _remnants(remnants[view.ref], desk, named=False)
     if remnants[None]:
-        yield Heading(2, "", "Other remnants", "remnants")
+        yield heading(2, "", "Other remnants", "remnants")
         lead = "These also survive of something deleted or overwritten, and belong to none of the deleted sessions."
         yield Paragraph(spans(lead), leads=True)
         yield from _remnants(remnants[None], desk, named=True)
@@ -70,14 +85,15 @@ def transcripts(desk: Desk) -> Iterator[Block]:
     if desk.has(Section.DELETED):
         views = [view for view in views if view.session.state is not State.DELETED]
     output = "" if desk.options.detail is Depth.OUTPUT else " The output of tool calls is left out."
-    lead = f"{count(len(views), 'transcript')}. Text is quoted as it was stored, Markdown signs included.{output}"
+    lead = f"{count(len(views), 'transcript')}. Text is quoted as it was stored, Markdown signs included."
+    lead += f" The diff of a single file is printed without its header lines.{output}"
     yield Paragraph(spans(lead if views else "This report covers no surviving transcript."), leads=bool(views))
     for done, view in enumerate(views):
         yield from session(view, desk, done, len(views))
 
 
 def session(view: SessionView, desk: Desk, done: int = 0, total: int = 1) -> Iterator[Block]:
-    yield Heading(2, desk.label(view.ref), one_line(view.name, 90), desk.anchor(view.ref))
+    yield heading(2, desk.label(view.ref), one_line(view.name, 90), desk.anchor(view.ref))
     yield _about(view, desk)
     if view.session.state is State.DELETED:
         yield from _deletion(view.session, desk)
@@ -109,11 +125,13 @@ def _about(view: SessionView, desk: Desk) -> Fields:
     marks = ("archived" if record.archived else "", "synced to GitHub" if record.synced else "")
     return fields(
         ("Session id", code(one_line(record.id))),
-        ("Account", _dotted(view.home.name, client, record.model, *marks)),
+        ("Account", _dotted(view.home.name, view.home.host)),
+        ("Client", _dotted(client, record.model, *marks)),
         ("Project", _dotted("General chat" if record.general_chat else record.project, record.branch)),
         ("Period", desk.period(record.started, record.ended)),
         ("Forked from", code(one_line(record.forked_from or ""))),
         ("Earlier titles", words.series(titles)),
+        leads=True,
     )
 
 
@@ -142,7 +160,7 @@ def _remnants(views: Sequence[FactView], desk: Desk, *, named: bool) -> Iterator
     if len(views) > _REMNANTS:
         said = f"The first {part_of(_REMNANTS, len(views), 'record')}. The JSON export has them all."
         yield Paragraph(muted(said), small=True, leads=True)
-    columns = (desk.time_column(), Column("Kind", 17), Column("Text", 50), Column("Source", 16))
+    columns = (desk.time_column(), Column("Kind", 20), Column("Text", 47), Column("Source", 16))
     rows = (
         (
             desk.time_cell(view.fact.time),
@@ -150,9 +168,13 @@ def _remnants(views: Sequence[FactView], desk: Desk, *, named: bool) -> Iterator
             join(BREAK, brief(view.fact.text, 600), _owner(view, desk) if named else ()),
             desk.cite(view.fact.origins),
         )
-        for view in views[:_REMNANTS]
+        for view in sorted(views, key=_chronological)[:_REMNANTS]
     )
     yield from tables(columns, rows)
+
+
+def _chronological(view: FactView) -> tuple[bool, datetime]:
+    return view.fact.time is None, view.fact.time or EPOCH
 
 
 def _owner(view: FactView, desk: Desk) -> Text:

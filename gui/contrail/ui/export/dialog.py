@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QCheckBox, QDialog, QHBoxLayout, QSizePolicy, QVBo
 from contrail.case.views import CaseDetails
 from contrail.model.origin import ContrailError
 from contrail.model.text import count, one_line
-from contrail.reports import FORMATS, Options, companions
+from contrail.reports import FORMATS, TIMELINES, Options, companions
 from contrail.ui.context import Context
 from contrail.ui.dialogs.case_details import CaseDetailsDialog
 from contrail.ui.export.content import ContentBox
@@ -45,6 +45,7 @@ class ExportDialog(QDialog):
         self.export = next(each for each in self._buttons.buttons() if each.property("primary"))
         self._arrange()
         self.scope.changed.connect(self._update)
+        self.content.changed.connect(self._update)
         self._update()
 
     @property
@@ -90,8 +91,9 @@ class ExportDialog(QDialog):
         self.resize(900, 540)
 
     def _update(self) -> None:
-        self.fault.setText(self.scope.fault)
-        self.export.setEnabled(not self.scope.fault)
+        clash = self.scope.tagged.isChecked() and self.content.suffix in TIMELINES
+        self.fault.setText("A timeline cannot be limited to tagged items." if clash else self.scope.fault)
+        self.export.setEnabled(not self.fault.text())
         details = self._details
         given = " · ".join(filter(None, (details.number, details.examiner, details.organisation)))
         self._cover.setText(one_line(given) or "The cover has no case number or examiner yet.")

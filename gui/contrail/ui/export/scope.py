@@ -36,7 +36,8 @@ class ScopeBox(QWidget):
         super().__init__()
         self._context = context
         marks = len(context.case.marks.all())
-        self.whole = QRadioButton("The &whole case", checked=True)
+        self.whole = QRadioButton("The &whole case")
+        self.whole.setChecked(True)
         self.tagged = QRadioButton(f"&Tagged items ({marks:,})")
         self.tagged.setEnabled(marks > 0)
         self.chosen = QRadioButton("&Chosen sessions")
