@@ -135,7 +135,7 @@ def _findings(contents: Contents, scope: Scope, views: list[SessionView]) -> Ite
         yield Finding(text, Link(Pane.TIMELINE, (("Text", "(removed) "),)), Tone.WARNING)
     if loose := _total(contents, scope, "records", "remnant AND session = 0 AND kind = 'history line'"):
         text = f"{count(loose, 'line')} of the command history belong{'s' * (loose == 1)} to no surviving session."
-        yield Finding(text, Link(Pane.DELETED), Tone.WARNING)
+        yield Finding(text, Link(Pane.DELETED, (("Kind", "history line"), ("Session", ""))), Tone.WARNING)
     if scope.sessions is None:
         yield from _home_findings(contents, scope)
 
