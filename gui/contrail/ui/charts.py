@@ -133,7 +133,9 @@ class ActivityChart(QWidget):
         line = QRectF(plot.left(), 5, plot.width(), self.fontMetrics().height())
         tallest = count(max(histogram.counts), "entry", "entries")
         painter.drawText(
-            line, Qt.AlignmentFlag.AlignLeft, f"A bar is {show_span(histogram.seconds)}; the tallest has {tallest}"
+            line,
+            Qt.AlignmentFlag.AlignLeft,
+            f"Activity in bars of {show_span(histogram.seconds)}; the tallest has {tallest}",
         )
         painter.drawText(line, Qt.AlignmentFlag.AlignRight, str(self._context.zone))
 
@@ -160,8 +162,9 @@ class ActivityChart(QWidget):
         for seconds in (10, 30, 60, 300, 900, 3_600, 10_800, 21_600, 43_200, 86_400):
             if seconds >= least * histogram.seconds:
                 ticks = [bar for bar in bars if self._clock(bar) % seconds < histogram.seconds]
+                days = [bar for bar in ticks if self._clock(bar) < histogram.seconds]
                 if len(ticks) > 1:
-                    return ticks
+                    return days if len(days) > 2 else ticks
         return list(bars[::least])
 
     def _clock(self, bar: int) -> int:

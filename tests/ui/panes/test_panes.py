@@ -86,11 +86,14 @@ def test_a_flagged_action_gives_its_reason(open_pane, wait, context):
 def test_the_by_file_view_shows_each_change(open_pane, wait):
     pane = open_pane(panes.ActionsPane)
     changes = switch(pane, pane.by_file, wait)
-    for number in range(min(8, len(rows(changes.table)))):
-        click_row(changes.table, number)
-        wait()
-        assert changes.preview.text.text()
-    assert rows(changes.table)
+    click_row(changes.table, column(changes.table, "Change").index("checkpoint: modified"))
+    wait()
+    assert changes.preview.text.text().count("+++ ") == 1
+    name = changes.table.current.cells[0].rpartition("/")[2]
+    click(changes.one_file)
+    wait()
+    assert all(name in path for path in column(changes.table, "Path"))
+    assert {"checkpoint: modified"} < set(column(changes.table, "Change"))
 
 
 def test_a_deleted_session_says_when_and_opens_its_transcript(open_pane, wait, context, links, demo, qtbot):
@@ -151,7 +154,7 @@ def test_details_go_by_topic_and_a_link_finds_its_fact(open_pane, wait, context)
     pane.follow(Link(ref=account.ref))
     wait()
     assert pane.table.current.ref == account.ref
-    assert account.fact.text in pane.preview.text.text()
+    assert account.fact.text in pane.preview.sheet.toPlainText()
 
 
 def test_a_tag_is_listed_leads_back_and_can_be_removed(open_pane, wait, context, links):

@@ -1,8 +1,11 @@
 import pytest
 
+from contrail.case import Case
 from contrail.case.views import Link
+from contrail.evidence.files import Area
+from contrail.ui.context import Context
 from contrail.ui.panes import SecretsPane
-from tests.ui.tables.driving import click, click_link, click_row, rows
+from tests.ui.tables.driving import click, click_link, click_row, column
 
 
 @pytest.fixture
@@ -56,7 +59,11 @@ def test_the_rotation_list_is_exported(pane, wait, saved, context):
     assert all(secret.label in saved.read_text("utf-8-sig") for secret in context.contents.secrets())
 
 
-def test_sensitive_files_are_listed(pane, wait):
-    click(pane.buttons[pane.files])
-    wait()
-    assert rows(pane.files.table)
+def test_a_credential_store_is_listed_as_a_sensitive_file(open_pane, wait, context, evidence):
+    evidence.add("config.json", "{}")
+    evidence.add("Local State", "{}", Area.WEBVIEW)
+    with Case.open([evidence.root], workers=0) as case:
+        pane = open_pane(SecretsPane, Context(case, context.jobs, context.settings))
+        click(pane.buttons[pane.files])
+        wait()
+        assert [path.rpartition("/")[2] for path in column(pane.files.table, "File")] == ["Local State"]

@@ -153,3 +153,12 @@ def test_columns_fill_the_width_and_a_hidden_one_is_remembered(view, context, se
     settle(context)
     assert [again.grid.isColumnHidden(at) for at in range(3)] == [False, True, False]
     assert again.empty_state.title.text() == "No fruit"
+
+
+def test_a_spare_column_gives_way_in_a_narrow_table_unless_asked_for(view, qtbot):
+    view.grid.spare = ("Kind",)
+    view.grid.setFixedWidth(240)
+    qtbot.waitUntil(lambda: view.grid.isColumnHidden(1))
+    assert "1 hidden" in view.columns_button.text()
+    view.grid.show_column("Kind", True)
+    assert not view.grid.isColumnHidden(1)

@@ -1,16 +1,21 @@
 """What the agent did, and on whose authority."""
 
-from contrail.case import Listing
-from contrail.case.table import ANYTHING
+from functools import partial
+from pathlib import PureWindowsPath
+
+from contrail.case import Contents, Listing
+from contrail.case.table import ANYTHING, Row
 from contrail.case.views import ItemView, Link, Ref, RefKind, Tone
 from contrail.model.action import ActionKind
-from contrail.model.text import count
-from contrail.model.transcript import Decider, Outcome, ToolCall
+from contrail.model.text import count, one_line
+from contrail.model.transcript import Outcome, ToolCall
+from contrail.reports.words import authority, capital
 from contrail.ui.context import Context
-from contrail.ui.panes.facts import describe_fact, sentence
+from contrail.ui.panes.facts import describe_fact
 from contrail.ui.panes.lists import ListView
 from contrail.ui.panes.sheet import DOT, Html
 from contrail.ui.panes.switch import QuickFilter, SwitchPane, in_a_row
+from contrail.ui.widgets import button
 
 _QUICK = {
     "Refused": ("Outcome", Outcome.DENIED.value),
@@ -21,29 +26,23 @@ _QUICK = {
     "URLs": ("Kind", ActionKind.URL.value),
     "MCP": ("Kind", ActionKind.MCP.value),
 }
-_DECIDERS = {
-    Decider.PERSON: "A person",
-    Decider.RULE: "A rule",
-    Decider.ALLOW_ALL: "Allow-all mode",
-    Decider.UNATTENDED: "Nobody: the session was unattended",
-    None: "The record does not say",
-}
 _MOST_PATHS = 10
 
 
 def describe_action(ref: Ref, page: Html) -> None:
     """A tool call, or a checkpoint that changed a file."""
     view = next(page.contents.items(ref.session, [ref.position], 2_000))
-    item, call = view.item, view.item.call
-    page.title(call.tool if call else item.label or sentence(item.kind), _outcome(page, call) if call else "")
+    item, call, point = view.item, view.item.call, view.item.checkpoint
+    page.title(call.tool if call else item.label or capital(item.kind), _outcome(page, call) if call else "")
     if call:
         _warnings(page, view, call)
     page.fields(
         [
             *(_call_fields(page, view, call) if call else []),
+            *(page.plain_fields([("Commit", point.commit), ("Agreement", point.agreement)]) if point else []),
             ("Subagent", page.text(item.agent or "")),
             ("Time", page.text(page.context.time(item.time))),
-            ("Session", page.link(page.contents.session(ref).name, Link(ref=ref))),
+            ("Session", page.session_link(ref)),
         ]
     )
 
@@ -64,25 +63,34 @@ def _warnings(page: Html, view: ItemView, call: ToolCall) -> None:
     elif call.outcome is Outcome.UNFINISHED:
         page.callout(f"<b>No result is recorded.</b> The log does not show that it ran.{proposed}", Tone.WARNING)
     for flag in view.action.flags if view.action else ():
-        page.callout(f"{page.text(sentence(flag.name), bold=True)}<br>{page.text(flag.reason)}", Tone.WARNING)
+        page.callout(f"{page.text(capital(flag.name), bold=True)}<br>{page.text(flag.reason)}", Tone.WARNING)
 
 
 def _call_fields(page: Html, view: ItemView, call: ToolCall) -> list[tuple[str, str]]:
-    who = "The user typed it as a ! command" if call.by_user else _DECIDERS[call.decided_by]
-    basis = f"<br>{page.muted(call.decision)}" if call.decision else ""
+    who = page.text(capital(authority(call)))
+    basis = f"<br>{page.muted(call.decision)}" if call.decision not in ("", authority(call)) else ""
     paths = view.action.paths if view.action else ()
     listed = [page.text(path) for path in paths[:_MOST_PATHS]]
     if len(paths) > _MOST_PATHS:
         listed.append(page.muted(f"and {count(len(paths) - _MOST_PATHS, 'other')}"))
     return [
-        ("Refused by" if call.outcome is Outcome.DENIED else "Allowed by", who + basis),
+        ("Authority", who + basis),
         ("Files", "<br>".join(listed)),
         ("MCP server", page.text(call.mcp_server or "")),
     ]
 
 
+def _checkpoint_change(contents: Contents, ref: Ref, path: str) -> str | None:
+    if ref.kind is RefKind.ITEM and (point := next(contents.items(ref.session, [ref.position])).item.checkpoint):
+        for change in point.changed or ():
+            if one_line(change.path, len(path)) == path:
+                return change.diff or change.text or change.note
+    return None
+
+
 class AllActions(ListView):
     listing = Listing.ACTIONS
+    spare = ("Refusal", "Session")
     counted = False
 
     def __init__(self, context: Context) -> None:
@@ -102,6 +110,31 @@ class FileChanges(ListView):
     def __init__(self, context: Context) -> None:
         hint = "Edits, rewind backups and checkpoints are listed here, by path and then by time."
         super().__init__(context, "Changes by file", ("No changed files", hint))
+        self.one_file = button("Only this file", self._follow_file)
+        self.one_file.setToolTip("Every change to a path that holds this file's name, in time order")
+        self.one_file.setEnabled(False)
+        self.table.selected.connect(lambda ref: self.one_file.setEnabled(ref is not None))
+        in_a_row(self.tools, self.one_file)
+
+    def show_row(self, row: Row) -> None:
+        """A checkpoint changes many files, and only this row's is shown."""
+        ref, contents = row.ref, self.context.contents
+        if ref is None:
+            return
+
+        def show(text: str | None) -> None:
+            if text is None:
+                self.preview.show_thing(partial(self.describe, ref), ref)
+            else:
+                self.preview.show_words(partial(self.describe, ref), text)
+
+        self.context.jobs.run(self, lambda _: _checkpoint_change(contents, ref, str(row.cells[0])), show, key="change")
+
+    def _follow_file(self) -> None:
+        """By name, because a checkpoint gives a path within its repository and a tool gives a full one."""
+        if row := self.table.current:
+            self.table.set_filters([("Path", PureWindowsPath(str(row.cells[0])).name.strip("…"))])
+            self.table.sort_by("Time")
 
     def describe(self, ref: Ref, page: Html) -> None:
         (describe_fact if ref.kind is RefKind.FACT else describe_action)(ref, page)

@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from PySide6.QtCore import QSignalBlocker, Qt
+from PySide6.QtCore import QSignalBlocker
 from PySide6.QtWidgets import QComboBox, QSizePolicy
 
 from contrail.case import Contents, DatabaseView, database
@@ -10,7 +10,7 @@ from contrail.case.table import Row, Table
 from contrail.case.views import FileView, Link, Ref, RefKind
 from contrail.model.text import count, one_line
 from contrail.ui.context import Context
-from contrail.ui.panes.lists import ListView, splitter
+from contrail.ui.panes.lists import ListView
 from contrail.ui.panes.sheet import DOT, Html, Sheet
 from contrail.ui.panes.side_list import SideList
 from contrail.ui.panes.switch import in_a_row
@@ -22,6 +22,7 @@ _NO_DATABASE = ("No databases", "SQLite files such as data.db and session-store.
 _NO_ROWS = ("No rows", "This table has no live rows, and none could be recovered.")
 _NO_TABLES = ("No tables", "No table could be read from this file. Problems says why, if it is damaged.")
 _VERSIONS = 40
+_MOST_FACTS = 100
 _FIRST = ("data.db", "session-store.db")
 
 
@@ -35,7 +36,8 @@ class DatabaseBrowser(ListView):
     counted = False
 
     def __init__(self, context: Context) -> None:
-        super().__init__(context, "Database rows", _NO_DATABASE)
+        tables = SideList(("Table", "Live", "Old"))
+        super().__init__(context, "Database rows", _NO_DATABASE, side=tables)
         self.table.follows = False
         self.database: DatabaseView | None = None
         self._files: list[FileView] = []
@@ -49,17 +51,15 @@ class DatabaseBrowser(ListView):
         self.chooser.setMinimumContentsLength(42)
         self.chooser.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
         self.chooser.currentIndexChanged.connect(lambda at: self._open(self._files[at].ref))
-        self.header_button = button("File header", lambda: self.header.setVisible(self.header_button.isChecked()))
+        self.header_button = button("File header", self._show_header)
         self.header_button.setCheckable(True)
-        self.header = Sheet(context, "Facts from the database's header", fitted=True)
+        self.header = Sheet(context, "Facts from the database's header")
         self.header.hide()
-        self.tables = SideList(("Table", "Live", "Old"))
+        self.tables = tables
         self.tables.headerItem().setToolTip(2, "Superseded, deleted and carved rows")
         self.tables.chosen.connect(self._choose)
         in_a_row(self.tools, self.chooser, self.header_button)
-        self.column.insertWidget(0, self.header)
-        beside = splitter(context, "Tables", Qt.Orientation.Horizontal, (self.tables, 3), (self.table, 7))
-        self.split.insertWidget(0, beside)
+        self.column.addWidget(self.header, 1)
 
     def load(self) -> None:
         contents = self.context.contents
@@ -68,6 +68,8 @@ class DatabaseBrowser(ListView):
     def follow(self, link: Link, highlight: str = "") -> None:
         if link.ref:
             self.highlight = highlight
+            self.header_button.setChecked(False)
+            self._show_header()
             self._sought = link.ref if link.ref.kind is RefKind.ROW else None
             self._file = Ref(RefKind.FILE, link.ref.source, link.ref.id)
             self.load()
@@ -75,6 +77,10 @@ class DatabaseBrowser(ListView):
     def show_row(self, row: Row) -> None:
         if row.ref and self.database:
             self.preview.show_thing(partial(self._write_history, self.database, row.ref), row.ref, self.highlight)
+
+    def _show_header(self) -> None:
+        self.header.setVisible(self.header_button.isChecked())
+        self.split.setHidden(self.header_button.isChecked())
 
     def _show_files(self, files: list[FileView]) -> None:
         self._files = files
@@ -106,12 +112,11 @@ class DatabaseBrowser(ListView):
 
     def _show_database(self, view: DatabaseView, wanted: str) -> None:
         self.database = view
-        names = [name for name, _, _ in view.tables]
-        filled = (name for name, live, other in view.tables if live + other)
-        name = wanted or (self._shown[1] if self._shown else next(filled, names[0] if names else ""))
-        self.tables.fill(view.tables, name)
+        tables = sorted(view.tables, key=lambda table: not any(table[1:]))
+        name = wanted or (self._shown[1] if self._shown else tables[0][0] if tables else "")
+        self.tables.fill(tables, name)
         self.header.compose(partial(_write_header, view))
-        if not names:
+        if not tables:
             self.table.show_message(*_NO_TABLES)
             return
         self._choose(name)
@@ -144,9 +149,13 @@ class DatabaseBrowser(ListView):
                 head = page.text(name, bold=True)
             else:
                 head = page.action(name, partial(self._pick_version, row.ref))
-            life = [f"{word} {cell}" for word, cell in (("written:", written), ("removed:", removed)) if cell]
-            words = DOT.join([head, page.text(str(status), row.tone), *map(page.muted, life)])
-            lines.append(["<br>".join([words, *_differences(page, history, before, row)])])
+            life = [
+                f"{word} {cell}"
+                for word, cell in (("written in commit", written), ("gone in commit", removed))
+                if cell is not None
+            ]
+            words = [head + DOT + page.text(str(status), row.tone), page.muted(", ".join(life))]
+            lines.append(["<br>".join(filter(None, [*words, *_differences(page, history, before, row)]))])
         page.table(lines, ("100%",))
 
 
@@ -163,10 +172,9 @@ def _differences(page: Html, history: Table, before: Row | None, after: Row) -> 
 
 
 def _write_header(view: DatabaseView, page: Html) -> None:
-    cells = [(page.muted(name), page.text(value)) for name, value in view.facts]
-    cells += [("", "")] * (len(cells) % 2)
-    half = len(cells) // 2
-    page.table([(*left, *right) for left, right in zip(cells[:half], cells[half:], strict=True)], ("20%", "30%") * 2)
+    page.table([(page.muted(name), page.text(value)) for name, value in view.facts[:_MOST_FACTS]], ("240", ""))
+    if len(view.facts) > _MOST_FACTS:
+        page.line(page.muted(f"and {len(view.facts) - _MOST_FACTS:,} more problems"), above=6)
 
 
 def _short_path(path: str) -> str:

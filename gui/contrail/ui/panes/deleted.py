@@ -5,29 +5,21 @@ from msgspec.structs import replace
 from contrail.case import Contents, Listing
 from contrail.case.table import Query, Table, list_table
 from contrail.case.views import Link, Ref, RefKind, Scope, Tone
-from contrail.model.session import Deletion
+from contrail.reports.words import capital, deletion_time
 from contrail.ui.context import Context
-from contrail.ui.panes.facts import FactList, sentence
+from contrail.ui.panes.facts import FactList
 from contrail.ui.panes.lists import ListView
-from contrail.ui.panes.sheet import Html
+from contrail.ui.panes.sheet import Html, side_by_side
 from contrail.ui.panes.switch import QuickFilter, SwitchPane, in_a_row
 
 _NO_SESSION = ("Session", "")
-
-
-def _when(context: Context, deletion: Deletion | None) -> str:
-    earliest, latest = (context.time(deletion.earliest), context.time(deletion.latest)) if deletion else ("", "")
-    if earliest and latest:
-        return f"Deleted at {latest}" if earliest == latest else f"Deleted between {earliest} and {latest}"
-    if earliest or latest:
-        return f"Deleted after {earliest}" if earliest else f"Deleted before {latest}"
-    return "Deleted at an unknown time"
 
 
 class DeletedSessions(ListView):
     listing = Listing.DELETED_SESSIONS
     has_text = False
     shares = (2, 3)
+    spare = ("Still held in", "Client", "Project")
 
     def __init__(self, context: Context) -> None:
         hint = "A session is listed here when its transcript is gone and other records show that it was used."
@@ -37,23 +29,23 @@ class DeletedSessions(ListView):
         view = page.contents.session(ref)
         session = view.session
         page.title(view.name, page.link("Read what survives of the conversation", Link(ref=ref)))
-        basis = f"<br>{page.text(sentence(session.deleted.basis))}" if session.deleted else ""
-        page.callout(page.text(_when(page.context, session.deleted), bold=True) + basis, Tone.DANGER)
+        basis = f"<br>Basis: {page.text(session.deleted.basis)}" if session.deleted else ""
+        page.callout(
+            page.text(f"Deleted {deletion_time(session.deleted, page.context.time)}", bold=True) + basis, Tone.DANGER
+        )
         page.fields(
             [
-                ("Why it counts as deleted", page.text(sentence(session.reason))),
+                ("Client", page.text(" in ".join(filter(None, (session.client, session.project))))),
+                ("Why it counts as deleted", page.text(capital(session.reason))),
                 ("Earlier titles", "<br>".join(page.text(title, limit=200) for title in session.earlier_titles[:20])),
             ]
         )
-        rows = [
-            (
-                page.text(store.store),
-                page.text("held", Tone.GOOD) if store.held else page.text("not held", Tone.MUTED),
-                page.text(store.detail, Tone.PLAIN if store.held else Tone.MUTED),
-            )
-            for store in session.survival
+        stores = [
+            (page.text(each.store), page.text(each.detail, Tone.GOOD if each.held else Tone.MUTED))
+            for each in session.survival
         ]
-        page.table(rows, ("26%", "14%", "60%"), ("Store", "State", "What is there"))
+        page.line(page.text("What each store still holds", bold=True), above=8)
+        page.table(side_by_side(stores, 2), ("22%", "28%") * 2)
 
 
 class Remnants(FactList):

@@ -3,7 +3,6 @@
 from functools import partial
 
 from msgspec.structs import replace
-from PySide6.QtCore import Qt
 
 from contrail.case import Contents, Listing, table
 from contrail.case.table import Query, Table
@@ -11,7 +10,7 @@ from contrail.case.views import Link, Scope
 from contrail.model.records import Topic
 from contrail.ui.context import Context
 from contrail.ui.panes.facts import FactList
-from contrail.ui.panes.lists import MARGINS, splitter, without
+from contrail.ui.panes.lists import MARGINS, without
 from contrail.ui.panes.side_list import SideList
 
 EVERYTHING = "Everything"
@@ -33,16 +32,16 @@ def _facts(contents: Contents, scope: Scope, topic: str, query: Query) -> Table:
 
 
 class DetailsPane(FactList):
+    spare = ("Topic", "Time")
+
     def __init__(self, context: Context) -> None:
         hint = "Choose a user for accounts, settings and MCP servers, or a session for its plan, files and token usage."
-        super().__init__(context, "Details", ("No further records", hint))
-        self.topic = EVERYTHING
-        self.topics = SideList(("Topic", ""))
+        topics = SideList(("Topic", ""))
+        super().__init__(context, "Details", ("No further records", hint), topics)
+        self.topic, self.topics = EVERYTHING, topics
         self.topics.setHeaderHidden(True)
         self.topics.chosen.connect(self._choose)
         self.column.setContentsMargins(*MARGINS)
-        beside = splitter(context, "Topics", Qt.Orientation.Horizontal, (self.topics, 2), (self.table, 6))
-        self.split.insertWidget(0, beside)
 
     def load(self) -> None:
         contents, scope = self.context.contents, self.context.scope

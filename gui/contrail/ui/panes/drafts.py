@@ -12,7 +12,6 @@ from contrail.case.views import Ref, Scope
 from contrail.model.origin import Status
 from contrail.model.records import Topic
 from contrail.model.text import MASK, one_line
-from contrail.ui.panes.facts import whole_home
 
 _WORD = re.compile(rf"{MASK.pattern}|\w+|.", re.DOTALL)
 
@@ -32,6 +31,7 @@ class Draft(Struct, frozen=True):
     before: str | None
     """The previous surviving version of the same box."""
     time: datetime | None
+    time_meaning: str
     status: Status
     note: str
     user: str
@@ -39,9 +39,11 @@ class Draft(Struct, frozen=True):
     @property
     def change(self) -> str:
         if not self.text:
-            return "cleared"
+            return "cleared" if self.before else "empty"
         if self.before is None:
             return "first surviving version"
+        if not self.before:
+            return "started afresh"
         edit = edit_between(self.before, self.text)
         removed, added = (one_line(part, 60) for part in (edit.removed, edit.added))
         if removed and added:
@@ -65,7 +67,8 @@ def _shared(one: list[str], other: list[str]) -> int:
 
 def drafts(contents: Contents, scope: Scope) -> list[Draft]:
     """Box by box, oldest first."""
-    return [*_web_drafts(contents, whole_home(scope)), *_editor_drafts(contents, whole_home(scope))]
+    homes = contents.whole_homes(scope)
+    return [*_web_drafts(contents, homes), *_editor_drafts(contents, homes)]
 
 
 def _web_drafts(contents: Contents, scope: Scope) -> Iterator[Draft]:
@@ -76,7 +79,15 @@ def _web_drafts(contents: Contents, scope: Scope) -> Iterator[Draft]:
         if entry.draft is not None or (entry.value is None and box in latest):
             text = entry.draft or ""
             yield Draft(
-                view.ref, entry.key, text, latest.get(box), entry.time, entry.status, entry.note, view.home.name
+                view.ref,
+                entry.key,
+                text,
+                latest.get(box),
+                entry.time,
+                entry.time_meaning,
+                entry.status,
+                entry.note,
+                view.home.name,
             )
             latest[box] = text
 
@@ -86,6 +97,8 @@ def _editor_drafts(contents: Contents, scope: Scope) -> Iterator[Draft]:
     for view in contents.facts(scope, topic=Topic.DRAFTS):
         fact, box = view.fact, (view.home.ref, view.fact.session_id)
         name = contents.session(view.session).name if view.session else fact.kind
-        note = "; ".join(value for title, value in fact.fields if "prompt" in title.casefold())
-        yield Draft(view.ref, name, fact.text, latest.get(box), fact.time, fact.status, note, view.home.name)
+        note = dict(fact.fields).get("Sent", "")
+        yield Draft(
+            view.ref, name, fact.text, latest.get(box), fact.time, fact.time_meaning, fact.status, note, view.home.name
+        )
         latest[box] = fact.text

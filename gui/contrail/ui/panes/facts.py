@@ -1,31 +1,30 @@
 """Facts in a pane: the preview of one, and the list of one topic."""
 
+from PySide6.QtWidgets import QWidget
+
 from contrail.case import Contents
 from contrail.case.table import Column, ColumnKind, Query, Row, Table, list_table
-from contrail.case.views import Ref, Scope
-from contrail.model.origin import Status
+from contrail.case.tones import STATUS_TONES, STATUSES
+from contrail.case.views import Ref, Scope, Tone
 from contrail.model.records import Topic
 from contrail.model.text import one_line
+from contrail.reports.words import capital
 from contrail.ui.context import Context
 from contrail.ui.panes.lists import ListView
-from contrail.ui.panes.sheet import STATUS_TONES, Html
+from contrail.ui.panes.sheet import Html
 
-STATUS_COLUMN = Column("Status", choices=tuple(Status))
-
-
-def sentence(words: str) -> str:
-    return words[:1].upper() + words[1:]
-
-
-def whole_home(scope: Scope) -> Scope:
-    """For what belongs to a user and to none of their sessions."""
-    return Scope(home=scope.home)
+STATUS_COLUMN = Column("Status", choices=STATUSES)
+_SHORT = 200
 
 
 def describe_fact(ref: Ref, page: Html) -> None:
     view = page.contents.fact(ref)
     fact = view.fact
-    page.title(sentence(fact.kind), page.text(fact.status, STATUS_TONES[fact.status]))
+    page.title(capital(fact.kind), page.text(fact.status, STATUS_TONES[fact.status]))
+    if len(fact.text) <= _SHORT and "\n" not in fact.text:
+        page.complete = True
+        if fact.text:
+            page.callout(page.text(fact.text), Tone.MUTED)
     when = page.moment(fact.time, fact.time_meaning)
     session = page.session_link(view.session) if view.session else page.text(fact.session_id or "")
     if fact.remnant and not session:
@@ -37,8 +36,8 @@ def describe_fact(ref: Ref, page: Html) -> None:
 class FactList(ListView):
     """A list whose rows are facts, shown here and nowhere better."""
 
-    def __init__(self, context: Context, name: str, empty: tuple[str, str]) -> None:
-        super().__init__(context, name, empty)
+    def __init__(self, context: Context, name: str, empty: tuple[str, str], side: QWidget | None = None) -> None:
+        super().__init__(context, name, empty, side=side)
         self.table.follows = False
 
     def describe(self, ref: Ref, page: Html) -> None:
@@ -46,11 +45,11 @@ class FactList(ListView):
 
 
 class TopicList(FactList):
-    """The facts of one topic, for the homes in scope."""
+    """The facts of one topic, for the homes in scope. `main` heads the column of their texts."""
 
-    def __init__(self, context: Context, topic: Topic, empty: tuple[str, str]) -> None:
+    def __init__(self, context: Context, topic: Topic, main: str, empty: tuple[str, str]) -> None:
         super().__init__(context, topic.value, empty)
-        self._topic = topic
+        self._topic, self._main = topic, main
 
     def fetch(self, contents: Contents, scope: Scope, query: Query) -> Table:
         rows = [
@@ -59,9 +58,9 @@ class TopicList(FactList):
                 (one_line(fact.kind), one_line(fact.text), fact.time, fact.status.value, one_line(view.home.name)),
                 STATUS_TONES[fact.status],
             )
-            for view in contents.facts(whole_home(scope), topic=self._topic)
+            for view in contents.facts(contents.whole_homes(scope), topic=self._topic)
             for fact in [view.fact]
         ]
         kind = Column("Kind", choices=tuple(sorted({str(row.cells[0]) for row in rows})))
-        rest = Column("Text", ColumnKind.TEXT), Column("Time", ColumnKind.TIME), STATUS_COLUMN, Column("User")
+        rest = Column(self._main, ColumnKind.TEXT), Column("Time", ColumnKind.TIME), STATUS_COLUMN, Column("User")
         return list_table((kind, *rest), rows, query)

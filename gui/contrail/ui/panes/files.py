@@ -7,10 +7,10 @@ from contrail.case import Listing
 from contrail.case.views import FileView, Link, Ref, RefKind, Tone
 from contrail.model.origin import Problem, ProblemKind
 from contrail.model.text import count, show_size
+from contrail.reports.words import capital
 from contrail.ui.context import Context
 from contrail.ui.dialogs.progress import run_with_progress
 from contrail.ui.panes.database import DatabaseBrowser
-from contrail.ui.panes.facts import sentence
 from contrail.ui.panes.lists import ListView
 from contrail.ui.panes.sheet import Html
 from contrail.ui.panes.switch import SwitchPane
@@ -78,6 +78,7 @@ class FileList(_AboutFiles):
 
 class ProblemList(_AboutFiles):
     listing = Listing.PROBLEMS
+    spare = ("Advice",)
 
     def __init__(self, context: Context, browse: Callable[[Ref], object]) -> None:
         hint = "No file was damaged, and nothing was found to be missing or not understood."
@@ -86,7 +87,7 @@ class ProblemList(_AboutFiles):
     def describe(self, ref: Ref, page: Html) -> None:
         problem: Problem = next(view.problem for view in page.contents.problems() if view.ref == ref)
         tone = Tone.DANGER if problem.kind is ProblemKind.DAMAGE else Tone.WARNING
-        page.callout(f"{page.text(sentence(problem.kind) + '.', bold=True)} {page.text(problem.message)}", tone)
+        page.callout(f"{page.text(capital(problem.kind) + '.', bold=True)} {page.text(problem.message)}", tone)
         if file := page.contents.file_of(problem.origin):
             self.offer(page, file)
         fields = ("Advice", problem.advice), ("File", problem.origin.file), ("Place", problem.origin.where)

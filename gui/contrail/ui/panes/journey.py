@@ -2,12 +2,13 @@
 
 from functools import partial
 
+from contrail.case.tones import STATUS_TONES
 from contrail.case.views import Link, Ref, SecretView, SightingView, Tone
 from contrail.model.origin import Status
 from contrail.model.text import MASK, count, one_line
+from contrail.reports.words import capital
 from contrail.ui.context import Context
-from contrail.ui.panes.facts import sentence
-from contrail.ui.panes.sheet import DOT, STATUS_TONES, Html, Sheet
+from contrail.ui.panes.sheet import DOT, Html, Sheet
 
 STOPS_A_PAGE = 25
 _LEAD = 45
@@ -23,7 +24,7 @@ class Journey(Sheet):
             first = stop.position - stop.position % STOPS_A_PAGE
         self.compose(lambda page: self._write(page, page.contents.secret(secret), stop, first), self._scroll)
 
-    def _scroll(self) -> None:
+    def _scroll(self, _: Html) -> None:
         self.scrollToAnchor("chosen")
 
     def _write(self, page: Html, secret: SecretView, chosen: Ref | None, first: int) -> None:
@@ -43,7 +44,7 @@ class Journey(Sheet):
 
     def _stop(self, page: Html, secret: SecretView, stop: SightingView, *, chosen: bool) -> str:
         show_source = partial(page.context.select, stop.ref)
-        place = sentence(stop.place)
+        place = capital(stop.place)
         go = page.link(place, Link(ref=stop.target), secret.label) if stop.target else page.action(place, show_source)
         when = page.context.time(stop.time, exact=False) or "no time"
         head = [f"<b>{go}</b>", page.muted(when)]
@@ -57,7 +58,7 @@ class Journey(Sheet):
         if stop.session:
             notes.append(page.muted(one_line(page.contents.session(stop.session).name, 50)))
         if stop.origins:
-            notes.append(page.action(one_line(stop.origins[0].file.rpartition("/")[2], 40), show_source))
+            notes.append(page.action(one_line(stop.origins[0].file.rpartition("/")[2], 24), show_source))
         lines = DOT.join(head), page.text(_around(stop.context, secret.label)), DOT.join(notes)
         return "<br>".join(filter(None, lines))
 

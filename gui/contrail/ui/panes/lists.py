@@ -9,10 +9,11 @@ from PySide6.QtWidgets import QSplitter, QVBoxLayout, QWidget
 
 from contrail.case import Contents, Listing, body, detail, table
 from contrail.case.table import Query, Row, Table
+from contrail.case.tones import STATUS_TONES
 from contrail.case.views import Link, Ref, Scope
 from contrail.ui.context import Context
 from contrail.ui.pane import PaneWidget
-from contrail.ui.panes.sheet import STATUS_TONES, Html, Sheet
+from contrail.ui.panes.sheet import Html, Sheet
 from contrail.ui.tables import TableView
 from contrail.ui.text_view import PagedText
 
@@ -69,15 +70,16 @@ class Preview(QWidget):
 
     def show_thing(self, write: Callable[[Html], object], ref: Ref | None, highlight: str = "") -> None:
         """Without a `ref` there is no text."""
-        self.sheet.compose(write)
-        self.text.setVisible(ref is not None)
+        self.sheet.compose(write, lambda page: self.text.setHidden(ref is None or page.complete))
         if ref is None:
+            self.text.hide()
             self.text.show_text("")
         else:
             self.text.show_pages(partial(body, self._context.contents, ref), highlight)
 
     def show_words(self, write: Callable[[Html], object], text: str) -> None:
         self.sheet.compose(write)
+        self.text.show()
         self.text.show_text(text)
 
 
@@ -89,19 +91,33 @@ class ListView(PaneWidget):
     counted = True
     """The button that switches to it says how many rows it has."""
     shares = (3, 2)
+    spare: tuple[str, ...] = ()
+    """Columns that the preview repeats, in the order in which they give way in a narrow window."""
 
-    def __init__(self, context: Context, name: str, empty: tuple[str, str], below: QWidget | None = None) -> None:
+    def __init__(
+        self,
+        context: Context,
+        name: str,
+        empty: tuple[str, str],
+        *,
+        below: QWidget | None = None,
+        side: QWidget | None = None,
+    ) -> None:
+        """`below` takes the place of the preview; `side` goes to the left of both."""
         super().__init__(context)
         self.tools = QWidget()
         """Controls that go beside the buttons that switch views."""
         self.highlight = ""
         self.table = TableView(context, name, empty)
         self.table.starts_on_first = True
+        self.table.grid.spare = self.spare
         self.preview = Preview(context, name)
         self.below = below or self.preview
         self.below.hide()
         parts = zip((self.table, self.below), self.shares, strict=True)
         self.split = splitter(context, name, Qt.Orientation.Vertical, *parts)
+        if side is not None:
+            self.split = splitter(context, f"{name} side", Qt.Orientation.Horizontal, (side, 3), (self.split, 8))
         self.column = QVBoxLayout(self)
         self.column.setContentsMargins(0, 0, 0, 0)
         self.column.addWidget(self.split, 1)

@@ -8,13 +8,13 @@ from PySide6.QtWidgets import QScrollArea, QVBoxLayout
 
 from contrail.case import histogram, overview
 from contrail.case.table import ANYTHING
-from contrail.case.views import ALWAYS, FactView, HomeView, Link, Overview, Pane, Period, Tone
+from contrail.case.views import ALWAYS, Coverage, FactView, HomeView, Link, Overview, Pane, Period, Tone
 from contrail.model.text import count, one_line
+from contrail.reports.words import capital, series
 from contrail.ui.charts import ActivityChart, show_period
 from contrail.ui.context import Context
 from contrail.ui.pane import PaneWidget
-from contrail.ui.panes.facts import sentence
-from contrail.ui.panes.sheet import DOT, Html, Sheet
+from contrail.ui.panes.sheet import DOT, Html, Sheet, side_by_side
 from contrail.ui.panes.tiles import Tiles
 from contrail.ui.panes.timeline import period_link
 from contrail.ui.widgets import frame, label
@@ -109,7 +109,8 @@ class OverviewPane(PaneWidget):
 
 
 def _users(homes: tuple[HomeView, ...]) -> str:
-    return ", ".join(home.name for home in homes) if len(homes) <= 3 else count(len(homes), "home")
+    names = list(dict.fromkeys(home.name for home in homes))
+    return f"Copilot activity of {series(names) if 0 < len(names) <= 3 else count(len(names), 'user')}"
 
 
 def _who(page: Html, summary: Overview) -> None:
@@ -121,7 +122,7 @@ def _who(page: Html, summary: Overview) -> None:
     if len(summary.homes) > _MOST_HOMES:
         people.append(page.muted(f"and {len(summary.homes) - _MOST_HOMES:,} more, listed in the tree"))
     period = show_period(page.context, (summary.first, summary.last)) if summary.first else "Nothing has a time"
-    states = [page.link(f"{each.number:,} {each.label}", each.link) for each in summary.sessions if each.number]
+    states = [page.link(f"{each.number:,} {each.label.lower()}", each.link) for each in summary.sessions if each.number]
     page.fields(
         [
             ("Clients", "<br>".join(filter(None, people))),
@@ -133,7 +134,12 @@ def _who(page: Html, summary: Overview) -> None:
 
 def _findings(page: Html, summary: Overview) -> None:
     rows = [
-        (page.text("●", each.tone), page.text(each.text), page.link("Show", each.link)) for each in summary.findings
+        (
+            page.text("●", Tone.MUTED if each.tone is Tone.PLAIN else each.tone),
+            page.text(each.text),
+            page.link("Show", each.link),
+        )
+        for each in summary.findings
     ]
     if rows:
         page.table(rows, ("20", "", "50"))
@@ -142,22 +148,27 @@ def _findings(page: Html, summary: Overview) -> None:
 
 
 def _coverage(page: Html, summary: Overview) -> None:
-    problems = Link(Pane.FILES, (("Kind", ANYTHING),))
-    rows = [
-        (
-            page.text(each.artefact, Tone.MUTED if each.tone is Tone.MUTED else Tone.PLAIN),
-            page.text(each.state, each.tone),
-            page.muted(f"{each.files:,}" if each.files else ""),
-            page.text(each.advice, Tone.MUTED if each.tone is Tone.MUTED else Tone.PLAIN)
-            + (f" {page.link('See the problems', problems)}" if each.state not in ("read", "absent") else ""),
-        )
-        for each in summary.coverage
-    ]
-    page.table(rows, ("28%", "15%", "8%", "49%"), ("Artefact", "State", "Files", "What to collect next"))
+    """What needs attention first, in full; then the many kinds that were simply read."""
+    read = [each for each in summary.coverage if each.tone is Tone.GOOD]
+    others = sorted((each for each in summary.coverage if each not in read), key=lambda each: each.tone is Tone.MUTED)
+    if others:
+        heads = ("Artefact", "State", "Files", "What to collect next")
+        page.table([_shortfall(page, each) for each in others], ("24%", "15%", "7%", "54%"), heads)
+    if read:
+        page.line(page.muted("Read without a problem"), above=14 if others else 0)
+        cells = [(page.text(each.artefact), page.text(count(each.files, "file"), Tone.GOOD)) for each in read]
+        page.table(side_by_side(cells, 3), ("23%", "10%", "23%", "10%", "24%", "10%"))
+
+
+def _shortfall(page: Html, each: Coverage) -> tuple[str, ...]:
+    advice = page.muted(each.advice)
+    if each.tone is not Tone.MUTED:
+        advice = f"{page.text(each.advice)} {page.link('See the problems', Link(Pane.FILES, (('Kind', ANYTHING),)))}"
+    return page.text(each.artefact), page.text(each.state, each.tone), f"{each.files:,}" if each.files else "", advice
 
 
 def _contradiction(page: Html, view: FactView) -> str:
     fact = view.fact
     session = DOT + page.session_link(view.session) if view.session else ""
     innocent = page.muted(f"{_EXPLANATION}: {dict(fact.fields).get(_EXPLANATION, 'none known')}")
-    return f"{page.text(sentence(fact.kind), bold=True)}{session}<br>{page.text(fact.text, limit=300)}<br>{innocent}"
+    return f"{page.text(capital(fact.kind), bold=True)}{session}<br>{page.text(fact.text, limit=300)}<br>{innocent}"

@@ -13,9 +13,10 @@ from contrail.model.progress import Progress
 from contrail.model.records import Topic
 from contrail.model.text import visible
 from contrail.reports.rotation import write_rotation_list
+from contrail.reports.words import capital
 from contrail.ui.context import Context
 from contrail.ui.jobs import Job
-from contrail.ui.panes.facts import TopicList, sentence
+from contrail.ui.panes.facts import TopicList
 from contrail.ui.panes.journey import Journey
 from contrail.ui.panes.lists import ListView, splitter, stacked
 from contrail.ui.panes.sheet import Html, Sheet
@@ -35,8 +36,8 @@ def describe_secret(secret: SecretView, page: Html) -> None:
     page.fields(
         [
             ("Kind", page.text(secret.kind)),
-            ("Confidence", page.text(sentence(secret.confidence))),
-            ("Introduced by", page.text(sentence(secret.introduced_by))),
+            ("Confidence", page.text(capital(secret.confidence))),
+            ("Introduced by", page.text(capital(secret.introduced_by))),
             ("Sent to model", sent),
             ("Deletion", page.text("A copy outlived one", Tone.DANGER) if secret.outlived_deletion else ""),
             ("Found by", page.text(secret.rule)),
@@ -113,11 +114,12 @@ class SecretCard(QWidget):
 class SecretList(ListView):
     listing = Listing.SECRETS
     shares = (4, 5)
+    spare = ("Places", "Copies")
 
     def __init__(self, context: Context) -> None:
         card = SecretCard(context)
         hint = "No rule matched, which does not prove there are none. You can add rules or mark any text as secret."
-        super().__init__(context, "Secrets", ("No secrets found", hint), card)
+        super().__init__(context, "Secrets", ("No secrets found", hint), below=card)
         self.card = card
         self._stop: Ref | None = None
         self.table.follows = False
@@ -155,7 +157,7 @@ def _secret_of(sighting: Ref) -> Ref:
 class SecretsPane(SwitchPane):
     def __init__(self, context: Context) -> None:
         hint = "Credential stores that Contrail does not decrypt, such as cookies and saved logins, are listed here."
-        found, files = SecretList(context), TopicList(context, Topic.SENSITIVE, ("No sensitive files", hint))
+        found, files = SecretList(context), TopicList(context, Topic.SENSITIVE, "File", ("No sensitive files", hint))
         super().__init__(context, {"Secrets": found, "Sensitive files": files})
         self.found, self.files = found, files
 

@@ -8,20 +8,26 @@ from PySide6.QtCore import Qt, QUrl
 from PySide6.QtWidgets import QSizePolicy
 
 from contrail.case.views import Link, Ref, Tone
-from contrail.model.origin import Status
 from contrail.model.text import cut, one_line
+from contrail.reports.words import capital
 from contrail.ui.context import Context
 from contrail.ui.text_view import SafeBrowser, marked_up
 
 DOT = " &nbsp;·&nbsp; "
-STATUS_TONES = {
-    Status.LIVE: Tone.PLAIN,
-    Status.SUPERSEDED: Tone.MUTED,
-    Status.DELETED: Tone.DANGER,
-    Status.CARVED: Tone.WARNING,
-}
 _LONGEST = 1_000
 _MOST_FIELDS = 60
+
+
+def side_by_side(entries: Sequence[tuple[str, str]], across: int) -> list[list[str]]:
+    """Pairs of cells as the rows of a table that reads downwards, `across` pairs wide."""
+    height = -(-len(entries) // across)
+    padded = [*entries, *[("", "")] * (height * across - len(entries))]
+    return [[cell for pair in padded[line::height] for cell in pair] for line in range(height)]
+
+
+def _field_name(name: str) -> str:
+    """A database's own column name is left as it is."""
+    return one_line(name if "_" in name else capital(name), 40)
 
 
 class Html:
@@ -31,10 +37,14 @@ class Html:
         self.context = context
         self.theme = context.theme
         self.contents = context.contents
+        self.complete = False
+        """It holds the whole text of its thing, which then needs no box of its own."""
         self.parts: list[str] = []
         self.actions: list[Callable[[], object]] = []
 
     def text(self, text: str, tone: Tone = Tone.PLAIN, *, bold: bool = False, limit: int = _LONGEST) -> str:
+        if not text:
+            return ""
         html = marked_up(cut(text, limit), self.theme)
         html = f"<b>{html}</b>" if bold else html
         return html if tone is Tone.PLAIN else f'<span style="color: {self.theme.ink(tone)}">{html}</span>'
@@ -55,7 +65,8 @@ class Html:
         return self.action(text, partial(self.context.link_followed.emit, link, highlight))
 
     def session_link(self, session: Ref) -> str:
-        return self.link(one_line(self.contents.session(session).name, 80), Link(ref=session.session))
+        """Given an item, it leads to that place in the session."""
+        return self.link(one_line(self.contents.session(session).name, 80), Link(ref=session))
 
     def title(self, text: str, aside: str = "") -> None:
         self.line(self.text(one_line(text), bold=True) + (f" &nbsp;{aside}" if aside else ""))
@@ -70,20 +81,20 @@ class Html:
         bar = theme.accent if tone is Tone.PLAIN else theme.ink(tone)
         fill = fills.get(tone, theme.user_fill if tone is Tone.PLAIN else theme.panel)
         self.parts.append(
-            '<table width="100%" cellspacing="0" style="margin: 2px 0 4px 0"><tr>'
+            '<table width="100%" cellspacing="0" style="margin: 4px 0"><tr>'
             f'<td bgcolor="{fill}" style="border-left: 3px solid {bar}; padding: 6px 9px">{html}</td></tr></table>'
         )
 
     def fields(self, pairs: Iterable[tuple[str, str]]) -> None:
         """Names in plain text, and values as markup. Empty values are left out."""
         rows = [
-            f'<tr><td style="padding: 2px 12px 2px 0">{self.muted(one_line(name, 40))}</td>'
+            f'<tr><td style="padding: 2px 12px 2px 0">{self.muted(_field_name(name))}</td>'
             f'<td style="padding: 2px 0">{value}</td></tr>'
             for name, value in pairs
             if value
         ]
         if rows:
-            self.parts.append(f'<table cellspacing="0" style="margin-bottom: 4px">{"".join(rows)}</table>')
+            self.parts.append(f'<table cellspacing="0" style="margin: 4px 0">{"".join(rows)}</table>')
 
     def plain_fields(self, pairs: Sequence[tuple[str, str]]) -> list[tuple[str, str]]:
         shown = [(name, self.text(value)) for name, value in pairs[:_MOST_FIELDS] if value]
@@ -111,21 +122,21 @@ class Sheet(SafeBrowser):
         self._actions: list[Callable[[], object]] = []
         self.setAccessibleName(name)
         self.document().setDocumentMargin(0)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.anchorClicked.connect(self._act, Qt.ConnectionType.QueuedConnection)
         if fitted:
             self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-            self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
             self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
             self.document().documentLayout().documentSizeChanged.connect(self._fit)
 
-    def compose(self, write: Callable[[Html], object], then: Callable[[], object] | None = None) -> None:
+    def compose(self, write: Callable[[Html], object], then: Callable[[Html], object] | None = None) -> None:
         """Have `write` fill a page in a job, and show it."""
         page = Html(self._context)
 
         def show(_: object) -> None:
             self.show_page(page)
             if then:
-                then()
+                then(page)
 
         self._context.jobs.run(self, lambda _: write(page), show, key="page")
 

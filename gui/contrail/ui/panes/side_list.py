@@ -19,6 +19,7 @@ class SideList(QTreeWidget):
         self._names: list[str] = []
         self.setAccessibleName(headings[0])
         self.setHeaderLabels(headings)
+        self.setTextElideMode(Qt.TextElideMode.ElideMiddle)
         self.setRootIsDecorated(False)
         self.setUniformRowHeights(True)
         self.setStyleSheet("QTreeView::item { padding: 3px 2px; }")
@@ -37,6 +38,8 @@ class SideList(QTreeWidget):
                 item.setToolTip(0, tooltip(name))
                 for column in range(1, self.columnCount()):
                     item.setTextAlignment(column, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
+                if not any(numbers):
+                    item.setForeground(0, self.palette().placeholderText())
                 if name == current:
                     self.setCurrentItem(item)
 

@@ -47,6 +47,8 @@ def _describe(mark: Mark, page: Html) -> None:
 
 
 class MarkList(ListView):
+    spare = ("Changed",)
+
     def __init__(self, context: Context, name: str, empty: tuple[str, str], *, attached: bool) -> None:
         super().__init__(context, name, empty)
         self._attached = attached

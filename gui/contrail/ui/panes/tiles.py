@@ -8,8 +8,8 @@ from PySide6.QtGui import QColor, QFont, QPainter, QPaintEvent
 from PySide6.QtWidgets import QAbstractButton, QGridLayout, QSizePolicy, QWidget
 
 from contrail.case.views import Count, Tone
+from contrail.reports.words import capital
 from contrail.ui.context import Context
-from contrail.ui.panes.facts import sentence
 
 _MOST_ACROSS = 6
 _NUMBER_SCALE = 1.9
@@ -38,7 +38,7 @@ class Tile(QAbstractButton):
             painter.drawRoundedRect(QRectF(self.rect()).adjusted(0.5, 0.5, -0.5, -0.5), 8, 8)
             inside = self.rect().adjusted(12, 8, -6, -10)
             painter.setPen(QColor(theme.muted))
-            words = self.fontMetrics().elidedText(sentence(counted.label), Qt.TextElideMode.ElideRight, inside.width())
+            words = self.fontMetrics().elidedText(capital(counted.label), Qt.TextElideMode.ElideRight, inside.width())
             painter.drawText(inside, Qt.AlignmentFlag.AlignBottom, words)
             large = self.font()
             large.setPointSizeF(large.pointSizeF() * _NUMBER_SCALE)

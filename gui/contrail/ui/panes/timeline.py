@@ -35,6 +35,7 @@ class TimelinePane(PaneWidget):
         self._charted = ALWAYS
         self.chart = ActivityChart(context, 124)
         self.table = TableView(context, "Timeline", ("Nothing here has a time", "Choose a wider scope in the tree."))
+        self.table.grid.spare = ("User", "Session")
         self.period_label = label()
         self.period_label.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         self.zoom = button("Zoom in", lambda: self._chart_period(self.table.query.period))

@@ -4,15 +4,17 @@ from functools import partial
 
 from contrail.case import Contents, Listing
 from contrail.case.table import Column, ColumnKind, Query, Row, Table, list_table
+from contrail.case.tones import STATUS_TONES
 from contrail.case.views import Link, Ref, RefKind, Scope, Tone
 from contrail.model.origin import Status
 from contrail.model.records import Topic
 from contrail.model.text import count, one_line
+from contrail.reports.words import capital
 from contrail.ui.context import Context
 from contrail.ui.panes.drafts import Draft, drafts, edit_between
-from contrail.ui.panes.facts import STATUS_COLUMN, TopicList, sentence
+from contrail.ui.panes.facts import STATUS_COLUMN, TopicList
 from contrail.ui.panes.lists import ListView
-from contrail.ui.panes.sheet import DOT, STATUS_TONES, Html, Sheet
+from contrail.ui.panes.sheet import DOT, Html, Sheet
 from contrail.ui.panes.switch import QuickFilter, SwitchPane, in_a_row
 
 _DRAFT_COLUMNS = (
@@ -29,12 +31,13 @@ _DRAFTS_ON_TOP = 2
 
 class Keys(ListView):
     listing = Listing.WEB_STORAGE
+    spare = ("Origin", "Store")
 
     def __init__(self, context: Context) -> None:
         hint = "Copilot Desktop's web view keeps it outside .copilot, in the app's data folder. The CLI has none."
         super().__init__(context, "Web storage", ("No web storage", hint))
         self.table.follows = False
-        self.quick = {status: QuickFilter(sentence(status), self.table, "Status", status.value) for status in Status}
+        self.quick = {status: QuickFilter(capital(status), self.table, "Status", status.value) for status in Status}
         in_a_row(self.tools, *self.quick.values())
 
     def describe(self, ref: Ref, page: Html) -> None:
@@ -47,8 +50,8 @@ class Keys(ListView):
             page.callout(f"<b>Draft</b><br>{page.text(entry.draft)}")
         page.fields(
             [
-                ("Prompt", page.text(sentence(entry.note))),
-                ("Store", page.text(f"{sentence(entry.store)} storage")),
+                ("Prompt", page.text(capital(entry.note))),
+                ("Store", page.text(f"{capital(entry.store)} storage")),
                 ("Origin", page.text(entry.origin)),
                 ("Time", page.moment(entry.time, entry.time_meaning)),
                 ("User", page.text(view.home.name)),
@@ -57,6 +60,8 @@ class Keys(ListView):
 
 
 class Drafts(ListView):
+    spare = ("Typed in", "Status", "Time")
+
     def __init__(self, context: Context) -> None:
         hint = "Text that was typed into a prompt box is listed here, version by version, whether or not it was sent."
         super().__init__(context, "Drafts", ("No drafts", hint))
@@ -71,15 +76,15 @@ class Drafts(ListView):
     def describe(self, ref: Ref, page: Html) -> None:
         draft = self._known[ref]
         edit = edit_between(draft.before or "", draft.text)
-        page.title("Draft" if draft.text else "Draft cleared", page.text(draft.status, STATUS_TONES[draft.status]))
+        page.title("Draft" if draft.text else "Empty box", page.text(draft.status, STATUS_TONES[draft.status]))
         if draft.before is None:
             page.line(page.muted("No earlier version survives."))
         else:
             for words, part, tone in (("Removed", edit.removed, Tone.DANGER), ("Added", edit.added, Tone.GOOD)):
                 if part:
                     page.callout(f"<b>{words}</b><br>{page.text(part)}", tone)
-        fields = ("Prompt", sentence(draft.note)), ("Typed in", draft.box), ("User", draft.user)
-        page.fields(page.plain_fields(fields))
+        fields = page.plain_fields([("Prompt", capital(draft.note)), ("Typed in", draft.box), ("User", draft.user)])
+        page.fields([*fields, ("Time", page.moment(draft.time, draft.time_meaning))])
 
     def show_row(self, row: Row) -> None:
         if row.ref:
@@ -88,15 +93,14 @@ class Drafts(ListView):
 
 def _draft_row(number: int, draft: Draft) -> Row:
     words = one_line(draft.text), draft.change, one_line(draft.note), draft.status.value
-    tone = Tone.PLAIN if draft.status is Status.SUPERSEDED else STATUS_TONES[draft.status]
-    return Row(draft.ref, (number, *words, draft.time, one_line(draft.box)), tone)
+    return Row(draft.ref, (number, *words, draft.time, one_line(draft.box)), Tone.PLAIN if draft.text else Tone.MUTED)
 
 
 class WebPane(SwitchPane):
     def __init__(self, context: Context) -> None:
         hint = "The web view's history and autofill, and the names of its cookies and logins, are listed here."
         keys, replay = Keys(context), Drafts(context)
-        browser = TopicList(context, Topic.BROWSER, ("No web view history", hint))
+        browser = TopicList(context, Topic.BROWSER, "Text", ("No web view history", hint))
         super().__init__(context, {"Keys": keys, "Drafts": replay, "Browser records": browser})
         self.keys, self.drafts, self.browser = keys, replay, browser
         self.unsent = Sheet(context, "Unsent drafts", fitted=True)
@@ -106,7 +110,7 @@ class WebPane(SwitchPane):
     def load(self) -> None:
         super().load()
         write = partial(self._write_unsent, self.context.scope)
-        self.unsent.compose(write, lambda: self.unsent.setVisible(not self.unsent.document().isEmpty()))
+        self.unsent.compose(write, lambda page: self.unsent.setVisible(bool(page.parts)))
 
     def view_for(self, link: Link) -> ListView:
         return self.drafts if link.ref and link.ref.kind is RefKind.FACT else self.keys

@@ -1,11 +1,14 @@
 """Draws a table's cells: tones, the examiner's tags, and masks as chips."""
 
+import re
+
 from PySide6.QtCore import QObject, QRect, Qt
 from PySide6.QtGui import QColor, QFont, QFontMetrics, QPainter
 from PySide6.QtWidgets import QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
 from contrail.case.table import Column, ColumnKind, Row
 from contrail.case.views import Tone
+from contrail.model.origin import Status
 from contrail.model.text import MASK
 from contrail.ui.context import Context
 from contrail.ui.style import mono_font
@@ -13,9 +16,10 @@ from contrail.ui.tables.model import Index, RowsModel
 from contrail.ui.tables.widths import MARGIN, main_column
 
 _CHIP_MARGIN = 5
-_TONED = {"Outcome", "Status", "Flags", "Refusal", "Confidence", "Outlived deletion"}
+_TONED = {"Outcome", "Status", "Refusal"}
 """The columns whose words say what a row's colour says."""
 _PATHS = {"Path", "File"}
+_ONLY_A_PATH = re.compile(r"([A-Za-z]:[\\/]|~?/)\S*")
 """The end of a path tells more than its start."""
 
 
@@ -50,9 +54,11 @@ class CellDelegate(QStyledItemDelegate):
     def _background(self, painter: QPainter, option: QStyleOptionViewItem, row: Row | None, *, first: bool) -> None:
         theme, box = self._context.theme, option.rect
         if option.state & QStyle.StateFlag.State_Selected:
-            # Grey while a tag or a note would go to something else, such as the session in the tree.
+            # Pale while a tag or a note would go to something else, such as the session in the tree.
             active = option.widget.hasFocus() or (row is not None and row.ref == self._context.selection)
-            painter.fillRect(box, QColor(theme.selection if active else theme.panel))
+            fill = QColor(theme.selection)
+            fill.setAlpha(255 if active else 110)
+            painter.fillRect(box, fill)
         rule = QColor(theme.border)
         rule.setAlpha(110)
         painter.fillRect(box.left(), box.bottom(), box.width(), 1, rule)
@@ -61,13 +67,19 @@ class CellDelegate(QStyledItemDelegate):
 
     def _words(self, painter: QPainter, room: QRect, text: str, column: Column, tone: Tone) -> None:
         theme = self._context.theme
-        if tone is Tone.MUTED or column.title in _TONED:
+        if column.title == "Flags":
+            ink = theme.warning
+        elif tone is Tone.MUTED or (column.title in _TONED and text != Status.LIVE):
             ink = theme.ink(tone)
         else:
             ink = theme.muted if column.kind is ColumnKind.TIME else theme.text
         pieces = MASK.split(text)
         if len(pieces) == 1:
-            elide = Qt.TextElideMode.ElideLeft if column.title in _PATHS else Qt.TextElideMode.ElideRight
+            elide = (
+                Qt.TextElideMode.ElideLeft
+                if column.title in _PATHS or _ONLY_A_PATH.fullmatch(text)
+                else Qt.TextElideMode.ElideRight
+            )
             side = Qt.AlignmentFlag.AlignRight if column.kind is ColumnKind.NUMBER else Qt.AlignmentFlag.AlignLeft
             _plain(painter, room, text, ink, elide, side)
             return

@@ -14,12 +14,15 @@ from contrail.ui.tables.widths import MARGIN, share
 
 _MEASURED_ROWS = 60
 _MEASURED_CHARACTERS = 140
-_SORT_ARROW = 8
+_SORT_ARROW = 4
+_HIDDEN, _SHOWN = 0, -1
+"""The examiner's choice for a column, where it is not a width."""
 
 
 class Grid(QTableView):
     """Fits its columns to their content. Widths that the examiner drags, and hidden columns, are remembered."""
 
+    fitted = Signal()
     copy_asked = Signal()
     entered_by_keyboard = Signal()
     return_pressed = Signal()
@@ -30,6 +33,8 @@ class Grid(QTableView):
         self._rows = rows
         self._cells = CellDelegate(context, rows, self)
         self._wanted: list[int] = []
+        self.spare: tuple[str, ...] = ()
+        """Columns to hide, in this order, while the others have too little room."""
         self._fitting = False
         self._chosen = self._remembered()
         self.setModel(rows)
@@ -57,10 +62,7 @@ class Grid(QTableView):
         self._fit()
 
     def show_column(self, title: str, shown: bool) -> None:
-        if shown:
-            self._chosen.pop(title, None)
-        else:
-            self._chosen[title] = 0
+        self._chosen[title] = _SHOWN if shown else _HIDDEN
         self._remember()
         self._fit()
 
@@ -114,6 +116,7 @@ class Grid(QTableView):
         # With the grid's own selection, each repaint of the header would ask every row whether it is selected.
         top.setSelectionModel(QItemSelectionModel(self._rows, top))
         top.setDefaultAlignment(Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter)
+        top.setTextElideMode(Qt.TextElideMode.ElideRight)
         top.setHighlightSections(False)
         top.setSectionsClickable(True)
         top.setSortIndicatorShown(True)
@@ -125,13 +128,28 @@ class Grid(QTableView):
         columns = self._rows.columns
         if self._fitting or len(columns) != len(self._wanted):
             return
-        fixed = {at: self._chosen[column.title] for at, column in enumerate(columns) if column.title in self._chosen}
         self._fitting = True
-        for number, width in enumerate(share(columns, self._wanted, fixed, self.viewport().width())):
+        for number, width in enumerate(self._widths()):
             self.setColumnHidden(number, not width)
             if width:
                 self.setColumnWidth(number, width)
         self._fitting = False
+        self.fitted.emit()
+
+    def _widths(self) -> list[int]:
+        columns, room = self._rows.columns, self.viewport().width()
+        numbers = {column.title: number for number, column in enumerate(columns)}
+        fixed = {numbers[title]: width for title, width in self._chosen.items() if title in numbers and width != _SHOWN}
+        # Dragging one column wider scrolls the table: it does not make another vanish.
+        hidden = {number: width for number, width in fixed.items() if width == _HIDDEN}
+        for title in self.spare:
+            if (
+                title in numbers
+                and title not in self._chosen
+                and sum(share(columns, self._wanted, hidden, room)) > room
+            ):
+                hidden[numbers[title]] = _HIDDEN
+        return share(columns, self._wanted, fixed | hidden, room)
 
     def _dragged(self, number: int, _: int, width: int) -> None:
         if not self._fitting and width and self.horizontalHeader().underMouse():
@@ -142,7 +160,7 @@ class Grid(QTableView):
         self._settings.setValue(self._key, json.dumps(self._chosen))
 
     def _remembered(self) -> dict[str, int]:
-        """Widths by column title; 0 hides a column."""
+        """The examiner's choices, by column title."""
         try:
             return {str(title): int(width) for title, width in json.loads(str(self._settings.value(self._key))).items()}
         except (ValueError, TypeError, AttributeError):

@@ -170,6 +170,7 @@ class TableView(QWidget):
         grid.entered_by_keyboard.connect(self._moved)
         grid.doubleClicked.connect(self._activate)
         grid.return_pressed.connect(self._activate)
+        grid.fitted.connect(self._count_hidden)
         grid.copy_asked.connect(self.copy_rows)
         grid.customContextMenuRequested.connect(self._row_menu)
         for signal in (self.context.marks_changed, self.context.selection_changed):
@@ -177,6 +178,10 @@ class TableView(QWidget):
 
     def _repaint(self) -> None:
         self.grid.viewport().update()
+
+    def _count_hidden(self) -> None:
+        hidden = self.grid.horizontalHeader().hiddenSectionCount()
+        self.columns_button.setText(f"Columns ({hidden} hidden)  " if hidden else "Columns  ")
 
     def _typed(self) -> None:
         self._ask(replace(self.query, text=self.field.text().strip()))
@@ -279,10 +284,11 @@ class TableView(QWidget):
         for old in menu.findChildren(QMenu):
             old.deleteLater()
         menu.clear()
-        for column in self.model.columns:
-            self._add_column_actions(menu.addMenu(button_text(column.title)), column)
+        for number, column in enumerate(self.model.columns):
+            hidden = " (hidden)" * self.grid.isColumnHidden(number)
+            self._add_column_actions(menu.addMenu(button_text(column.title) + hidden), column)
         menu.addSeparator()
-        menu.addAction("Reset widths and show all", self.grid.reset_columns)
+        menu.addAction("Reset columns", self.grid.reset_columns)
 
     def _new_menu(self) -> QMenu:
         menu = QMenu(self)

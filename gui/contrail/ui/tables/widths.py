@@ -8,12 +8,14 @@ MARGIN = 8
 """On either side of a cell's text."""
 
 _LONG = (ColumnKind.TEXT, ColumnKind.CODE)
-_MAIN_LEAST, _OTHER_LEAST = 230, 90
-_MOST = {ColumnKind.WORD: 170, ColumnKind.NAME: 300, ColumnKind.NUMBER: 160, ColumnKind.TIME: 260}
+_MAIN_LEAST, _OTHER_LEAST = 200, 120
+_MOST = {ColumnKind.WORD: 150, ColumnKind.NAME: 300, ColumnKind.NUMBER: 160, ColumnKind.TIME: 260}
 
 
 def main_column(columns: Sequence[Column]) -> int:
     """The column that says what a row is: it takes the spare width and shows the tags."""
+    if columns and columns[0].kind is ColumnKind.NAME:
+        return 0
     for kinds in (_LONG, (ColumnKind.NAME,)):
         for number, column in enumerate(columns):
             if column.kind in kinds:
