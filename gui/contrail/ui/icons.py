@@ -3,7 +3,7 @@
 from functools import cache
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QIcon, QPainter, QPixmap
+from PySide6.QtGui import QColor, QIcon, QPainter, QPixmap
 from PySide6.QtSvg import QSvgRenderer
 
 from contrail.resources import resource
@@ -21,4 +21,9 @@ def icon(name: str, colour: str = "") -> QIcon:
         with QPainter(pixmap) as painter:
             renderer.render(painter)
         result.addPixmap(pixmap)
+        faded = QPixmap(pixmap)
+        with QPainter(faded) as painter:
+            painter.setCompositionMode(QPainter.CompositionMode.CompositionMode_DestinationIn)
+            painter.fillRect(faded.rect(), QColor(0, 0, 0, 80))
+        result.addPixmap(faded, QIcon.Mode.Disabled)
     return result

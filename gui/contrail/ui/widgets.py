@@ -24,6 +24,7 @@ from contrail.model.text import cut, visible
 
 W = TypeVar("W", bound=QWidget)
 _LONGEST_MESSAGE = 2000
+_READ_ONLY = QFileDialog.Option.ReadOnly  # Qt's own dialog would offer to rename and delete evidence.
 
 
 def label(text: str = "", role: str = "", wrap: bool = False) -> QLabel:
@@ -161,12 +162,12 @@ def choose_save(parent: QWidget, title: str, name: str, filters: str) -> Path | 
 
 
 def choose_open(parent: QWidget, title: str, filters: str) -> Path | None:
-    chosen, _ = QFileDialog.getOpenFileName(parent, title, "", filters)
+    chosen, _ = QFileDialog.getOpenFileName(parent, title, "", filters, options=_READ_ONLY)
     return Path(chosen) if chosen else None
 
 
 def choose_folder(parent: QWidget, title: str) -> Path | None:
-    chosen = QFileDialog.getExistingDirectory(parent, title)
+    chosen = QFileDialog.getExistingDirectory(parent, title, options=_READ_ONLY | QFileDialog.Option.ShowDirsOnly)
     return Path(chosen) if chosen else None
 
 

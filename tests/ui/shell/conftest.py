@@ -1,3 +1,4 @@
+import json
 from functools import partial
 
 import pytest
@@ -25,6 +26,21 @@ def examiner(qtbot, qapp, settings, monkeypatch, tmp_path):
 def at_work(examiner, demo):
     """With the demo open."""
     return examiner.open(demo.root)
+
+
+@pytest.fixture
+def log(evidence):
+    """The one file of a tiny source, which opens much faster than the demo."""
+    event = {"type": "user.message", "id": "e1", "timestamp": "2026-10-14T09:00:00Z", "data": {"content": "Zanzibar"}}
+    return evidence.add("session-state/11111111-2222-4333-8444-555555555555/events.jsonl", json.dumps(event) + "\n")
+
+
+@pytest.fixture
+def briefly(examiner, evidence, log):
+    """With the tiny source open, and its session selected."""
+    examiner.open(evidence.root)
+    examiner.click_node(*examiner.bench.tree.model.tree.sessions.values())
+    return examiner
 
 
 @pytest.fixture

@@ -2,22 +2,20 @@ import pytest
 from PySide6.QtTest import QTest
 
 from contrail.case import Case
-from contrail.demo import write_demo
 from contrail.ui.dialogs.case_details import CaseDetailsDialog
 from contrail.ui.dialogs.records import RecordDialog
 
 
 @pytest.fixture
-def noting(at_work, present):
+def noting(briefly):
     """In the middle of typing a note, in a case that was never saved."""
-    at_work.click_node(at_work.node(present))
-    at_work.press("Ctrl+N")
-    QTest.keyClicks(at_work.window.focusWidget(), "Half a thought")
-    return at_work
+    briefly.press("Ctrl+N")
+    QTest.keyClicks(briefly.window.focusWidget(), "Half a thought")
+    return briefly
 
 
-def test_closing_with_nothing_to_lose_does_not_ask(at_work):
-    assert at_work.window.close()
+def test_closing_with_nothing_to_lose_does_not_ask(briefly):
+    assert briefly.window.close()
 
 
 @pytest.mark.parametrize(("answer", "closed"), [("Cancel", False), ("Discard", True)])
@@ -41,46 +39,46 @@ def test_saving_on_the_way_out_keeps_a_note_typed_a_moment_ago(noting, tmp_path)
         assert [mark.note for mark in case.marks.all()] == ["Half a thought"]
 
 
-def test_saving_into_the_evidence_is_refused_and_the_window_stays(noting, demo):
+def test_saving_into_the_evidence_is_refused_and_the_window_stays(noting, evidence):
     noting.will_answer("Save…")
-    noting.will_choose(demo.root / "a.contrail")
+    noting.will_choose(evidence.root / "a.contrail")
 
     noting.window.close()
     noting.settle()
 
     assert "evidence" in noting.read_message()
-    assert not (demo.root / "a.contrail").exists()
+    assert not (evidence.root / "a.contrail").exists()
     assert noting.window.isVisible()
     assert noting.case.unsaved
 
 
-def test_case_details_show_in_the_status_bar(at_work, tmp_path):
-    at_work.press("Ctrl+I")
-    dialog = at_work.dialog(CaseDetailsDialog)
+def test_case_details_show_in_the_status_bar(briefly, tmp_path):
+    briefly.press("Ctrl+I")
+    dialog = briefly.dialog(CaseDetailsDialog)
     QTest.keyClicks(dialog.number, "2026-0147\r")
-    at_work.settle()
-    at_work.will_choose(tmp_path / "a.contrail")
-    at_work.press("Ctrl+S")
+    briefly.settle()
+    briefly.will_choose(tmp_path / "a.contrail")
+    briefly.press("Ctrl+S")
 
-    assert at_work.window.status.saved.text() == "Case 2026-0147 · saved"
-    assert at_work.window.windowTitle().startswith("a.contrail")
+    assert briefly.window.status.saved.text() == "Case 2026-0147 · saved"
+    assert briefly.window.windowTitle().startswith("a.contrail")
 
 
-def test_own_rules_find_more_secrets_and_keep_the_tags(at_work, demo, present, tmp_path):
-    at_work.click_node(at_work.node(present))
-    at_work.press("Ctrl+B")
+def test_own_rules_find_more_secrets_and_keep_the_tags(briefly, evidence, tmp_path):
+    briefly.press("Ctrl+B")
     rules = tmp_path / "rules.yaml"
-    rules.write_text(f"rules:\n  - id: codename\n    kind: Codename\n    pattern: '({demo.titles[present]})'\n")
-    at_work.will_choose(rules)
+    rules.write_text("rules:\n  - id: codename\n    kind: Codename\n    pattern: '(Zanzibar)'\n")
+    briefly.will_choose(rules)
 
-    at_work.command("Case", "Add secret rules")
+    briefly.command("Case", "Add secret rules")
 
-    assert "Codename" in at_work.node(present).text
-    assert at_work.case.marks.of(at_work.node(present).ref).tags == ("Bookmark",)
+    [node] = briefly.bench.tree.model.tree.sessions.values()
+    assert "Codename" in node.text
+    assert briefly.case.marks.of(node.ref).tags == ("Bookmark",)
 
 
-def test_declining_to_find_moved_evidence_leaves_the_case_file_alone(examiner, tmp_path):
-    root = write_demo(tmp_path / "evidence").root
+def test_declining_to_find_moved_evidence_leaves_the_case_file_alone(examiner, evidence, log, tmp_path):
+    root = evidence.root
     Case.open([root], save_as=tmp_path / "a.contrail").close()
     root.rename(tmp_path / "elsewhere")
     examiner.will_answer("Cancel")

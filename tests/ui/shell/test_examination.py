@@ -1,6 +1,5 @@
 """A whole examination, across a kill and a move of the evidence."""
 
-import json
 import os
 import signal
 import subprocess
@@ -10,7 +9,6 @@ from pathlib import Path
 from PySide6.QtTest import QTest
 
 from contrail.case.views import Pane
-from contrail.demo import write_demo
 from contrail.ui.dialogs.records import RecordDialog
 
 # A second window, which tags the first session and then waits to be killed.
@@ -50,10 +48,8 @@ def marks_of(examiner):
     return [(mark.tags, mark.note) for mark in examiner.case.marks.all()]
 
 
-def test_open_two_sources_search_tag_kill_reopen_move_and_verify(examiner, evidence, tmp_path):
-    first, case_file = write_demo(tmp_path / "laptop").root, tmp_path / "inquiry.contrail"
-    event = {"type": "user.message", "id": "e1", "timestamp": "2026-10-14T09:00:00Z", "data": {"content": "Zanzibar"}}
-    log = evidence.add("session-state/11111111-2222-4333-8444-555555555555/events.jsonl", json.dumps(event) + "\n")
+def test_open_two_sources_search_tag_kill_reopen_move_and_verify(examiner, demo, evidence, log, tmp_path):
+    first, case_file = demo.root, tmp_path / "inquiry.contrail"
     examiner.open(first)
     examiner.will_choose(evidence.root)
     examiner.command("Case", "Add a source folder")

@@ -13,43 +13,40 @@ def enter(text):
     return respond
 
 
-def test_tags_go_on_and_off_by_key_and_can_be_undone(at_work, present):
-    node = at_work.node(present)
-    at_work.click_node(node)
+def test_tags_go_on_and_off_by_key_and_can_be_undone(briefly):
+    ref = briefly.context.selection
 
-    at_work.press("Ctrl+Shift+N")
-    assert at_work.case.marks.of(node.ref).tags == ("Notable",)
-    assert at_work.bench.tabs.bar.tabText(PANES.index(Pane.TAGGED)) == "Tagged 1"
-    assert "unsaved" in at_work.window.status.saved.text()
-    at_work.press("Ctrl+Z")
-    assert at_work.case.marks.of(node.ref) is None
-    at_work.press("Ctrl+Y")
-    assert "Notable" in at_work.bench.source.facts.toPlainText()
-    at_work.press("Ctrl+Shift+N")
-    assert at_work.case.marks.of(node.ref) is None
+    briefly.press("Ctrl+Shift+N")
+    assert briefly.case.marks.of(ref).tags == ("Notable",)
+    assert briefly.bench.tabs.bar.tabText(PANES.index(Pane.TAGGED)) == "Tagged 1"
+    assert "unsaved" in briefly.window.status.saved.text()
+    briefly.press("Ctrl+Z")
+    assert briefly.case.marks.of(ref) is None
+    briefly.press("Ctrl+Y")
+    assert "Notable" in briefly.bench.source.facts.toPlainText()
+    briefly.press("Ctrl+Shift+N")
+    assert briefly.case.marks.of(ref) is None
 
 
-def test_an_own_tag_joins_every_context_menu(at_work, present):
-    at_work.click_node(at_work.node(present))
-    at_work.when_asked(enter("R&D"))
-    at_work.press("Ctrl+T")
+def test_an_own_tag_joins_every_context_menu(briefly):
+    briefly.when_asked(enter("R&D"))
+    briefly.press("Ctrl+T")
     menu = QMenu()
 
-    at_work.context.menu_requested.emit(menu)
+    briefly.context.menu_requested.emit(menu)
 
     assert [action.text() for action in menu.actions() if action.text()] == ["Tag", "Add note", "Copy citation"]
     assert [action.text() for action in menu.findChild(QMenu).actions() if action.isChecked()] == ["R&&D"]
 
 
-def test_a_note_is_begun_by_key(at_work, present):
-    node = at_work.node(present)
-    at_work.click_node(node)
+def test_a_note_is_begun_by_key(briefly):
+    ref = briefly.context.selection
 
-    at_work.press("Ctrl+N")
-    QTest.keyClicks(at_work.window.focusWidget(), "Ask about this")
-    at_work.press("Alt+Left")
+    briefly.press("Ctrl+N")
+    QTest.keyClicks(briefly.window.focusWidget(), "Ask about this")
+    briefly.press("Alt+Left")
 
-    assert at_work.case.marks.of(node.ref).note == "Ask about this"
+    assert briefly.case.marks.of(ref).note == "Ask about this"
 
 
 def test_text_marked_as_secret_leaves_the_tree_the_scope_bar_and_the_history(at_work, demo, present):

@@ -48,6 +48,16 @@ def test_a_link_widens_the_scope_only_if_the_thing_is_outside_it(at_work):
     assert follow(at_work, Link(ref=secret.ref))[:2] == (Pane.SECRETS, WHOLE_CASE)
 
 
+def test_the_search_tab_still_has_all_hits_after_one_was_opened(at_work, present):
+    hits = at_work.search("role:user the").table.grid.model()
+    before = hits.rowCount()
+    follow(at_work, Link(ref=at_work.node(present).ref.item(1)))
+
+    at_work.tab(Pane.SEARCH)
+
+    assert (at_work.context.scope, hits.rowCount()) == (WHOLE_CASE, before)
+
+
 def test_each_kind_of_thing_has_its_pane(at_work):
     contents = at_work.context.contents
     expected = {

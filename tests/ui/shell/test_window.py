@@ -1,12 +1,18 @@
+import sys
+from types import SimpleNamespace
 from zoneinfo import ZoneInfo
 
+import pytest
+from pypdf import PdfReader
 from PySide6.QtCore import QMimeData, QPoint, QPointF, Qt, QUrl
 from PySide6.QtGui import QAction, QDragEnterEvent, QDropEvent
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractButton, QAbstractItemView, QApplication, QComboBox, QHeaderView, QLineEdit
 
 from contrail.case.views import WHOLE_CASE, Pane
+from contrail.ui.dialogs.about import SelfTestDialog
 from contrail.ui.dialogs.zone import ZoneDialog
+from contrail.ui.export.dialog import ExportDialog
 from contrail.ui.shell.pane_tabs import PANES
 from contrail.ui.shell.preferences import Preferences
 from contrail.ui.theme import DARK
@@ -36,6 +42,41 @@ def test_every_session_and_every_pane_can_be_clicked_through(at_work, demo):
         assert at_work.tab(pane).isVisible()
 
 
+@pytest.mark.parametrize("suffix", [".html", ".pdf"])
+def test_a_report_is_exported_from_the_toolbar(at_work, demo, present, tmp_path, suffix):
+    path = tmp_path / f"report{suffix}"
+    at_work.will_choose(path)
+    at_work.click(at_work.window.toolbar.export)
+    dialog = at_work.dialog(ExportDialog)
+    dialog.content.format.setCurrentIndex(dialog.content.format.findData(suffix))
+
+    at_work.click(dialog.export)
+
+    assert "Exported" in at_work.read_message()
+    if suffix == ".pdf":
+        text = "".join(page.extract_text() for page in PdfReader(path).pages)
+    else:
+        text = path.read_text(encoding="utf-8")
+    assert demo.titles[present] in text
+    assert not [secret for secret in demo.secrets if secret in text]
+
+
+def test_the_self_test_shows_its_record_and_saves_it_outside_the_evidence(briefly, evidence, tmp_path, monkeypatch):
+    record = SimpleNamespace(passed=False, text="Masking: failed")
+    monkeypatch.setitem(sys.modules, "contrail.selftest", SimpleNamespace(run_selftest=lambda _: record))
+    briefly.command("Help", "Self-test")
+    dialog = briefly.dialog(SelfTestDialog)
+    assert "failed" in dialog.heading.text()
+
+    for folder in (tmp_path, evidence.root):
+        briefly.will_choose(folder / "record.txt")
+        briefly.click(dialog.save)
+
+    assert "evidence" in briefly.read_message()
+    assert (tmp_path / "record.txt").read_text() == record.text
+    assert not (evidence.root / "record.txt").exists()
+
+
 def test_all_tabs_fit_on_a_small_screen(at_work, present):
     at_work.click_node(at_work.node(present))
     at_work.press("Ctrl+B")
@@ -60,22 +101,22 @@ def test_a_checkpoint_and_the_details_node_lead_to_their_panes(at_work):
     assert (at_work.bench.tabs.current, at_work.context.scope.home) == (Pane.DETAILS, details.home.ref)
 
 
-def test_a_folder_with_no_artefacts_gets_a_message_and_the_open_case_stays(at_work, tmp_path):
-    before = at_work.bench
+def test_a_folder_with_no_artefacts_gets_a_message_and_the_open_case_stays(briefly, tmp_path):
+    before = briefly.bench
     (tmp_path / "empty").mkdir()
-    at_work.will_choose(tmp_path / "empty")
+    briefly.will_choose(tmp_path / "empty")
 
-    at_work.press("Ctrl+O")
+    briefly.press("Ctrl+O")
 
-    message = at_work.read_message()
+    message = briefly.read_message()
     assert "Copilot" in message
     assert "error of its own" not in message
-    assert at_work.bench is before
+    assert briefly.bench is before
 
 
-def test_a_dropped_folder_is_opened_and_never_moved(examiner, demo):
+def test_a_dropped_folder_is_opened_and_never_moved(examiner, evidence, log):
     data = QMimeData()
-    data.setUrls([QUrl.fromLocalFile(str(demo.root))])
+    data.setUrls([QUrl.fromLocalFile(str(evidence.root))])
     rest = (Qt.DropAction.MoveAction | Qt.DropAction.CopyAction, data, Qt.MouseButton.LeftButton)
     drop = QDropEvent(QPointF(5, 5), *rest, Qt.KeyboardModifier.ShiftModifier)
 
@@ -84,43 +125,44 @@ def test_a_dropped_folder_is_opened_and_never_moved(examiner, demo):
     examiner.settle()
 
     assert drop.dropAction() == Qt.DropAction.CopyAction
-    assert examiner.context.contents.sources[0].synthetic
+    assert [file.path for file in examiner.context.contents.files()] == [log.path]
+    assert examiner.bench.synthetic.isHidden()
 
 
-def test_a_recent_item_opens_with_one_click(at_work, demo):
-    at_work.press("Ctrl+W")
-    recent = at_work.window.start.recent
-    assert at_work.bench is None
-    assert recent.topLevelItem(0).text(0).strip() == demo.root.name
+def test_a_recent_item_opens_with_one_click(briefly, evidence):
+    briefly.press("Ctrl+W")
+    recent = briefly.window.start.recent
+    assert briefly.bench is None
+    assert recent.topLevelItem(0).text(0).strip() == evidence.root.name
 
     QTest.mouseClick(recent.viewport(), Qt.MouseButton.LeftButton, pos=QPoint(10, 10))
-    at_work.settle()
+    briefly.settle()
 
-    assert at_work.bench is not None
+    assert briefly.bench is not None
 
 
-def test_zone_and_theme_reach_the_panes_and_are_remembered(at_work, settings):
-    at_work.command("View", "Time zone", "Another zone")
-    dialog = at_work.dialog(ZoneDialog)
+def test_zone_and_theme_reach_the_panes_and_are_remembered(briefly, settings):
+    briefly.command("View", "Time zone", "Another zone")
+    dialog = briefly.dialog(ZoneDialog)
     QTest.keyClicks(dialog.text, "kolkata")
     QTest.keyClick(dialog.text, Qt.Key.Key_Return)
-    at_work.command("View", "Theme", "Dark")
+    briefly.command("View", "Theme", "Dark")
 
-    assert (at_work.context.zone, at_work.context.theme) == (ZoneInfo("Asia/Kolkata"), DARK)
-    assert at_work.window.status.zone.text() == "Times in Asia/Kolkata"
-    later = Preferences(settings, at_work.window)
+    assert (briefly.context.zone, briefly.context.theme) == (ZoneInfo("Asia/Kolkata"), DARK)
+    assert briefly.window.status.zone.text() == "Times in Asia/Kolkata"
+    later = Preferences(settings, briefly.window)
     assert (later.zone, later.theme) == (ZoneInfo("Asia/Kolkata"), DARK)
 
 
-def test_the_layout_is_remembered(at_work, demo):
-    at_work.bench.splitter.moveSplitter(350, 1)
-    at_work.open(demo.root)
+def test_the_layout_is_remembered(briefly, evidence):
+    briefly.bench.splitter.moveSplitter(350, 1)
+    briefly.open(evidence.root)
 
-    assert abs(at_work.bench.tree.width() - 350) <= 2
+    assert abs(briefly.bench.tree.width() - 350) <= 2
 
 
-def test_no_two_commands_share_a_key(at_work):
-    keys = [key.toString() for action in at_work.window.findChildren(QAction) for key in action.shortcuts()]
+def test_no_two_commands_share_a_key(briefly):
+    keys = [key.toString() for action in briefly.window.findChildren(QAction) for key in action.shortcuts()]
 
     assert len(keys) > 25
     assert len(keys) == len(set(keys))

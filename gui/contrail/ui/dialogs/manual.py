@@ -48,7 +48,9 @@ def render(root: Path, page: Path, scale: float) -> Rendered:
         if token.type == "heading_open":
             token.attrSet("id", re.sub(r"[^\w\- ]", "", tokens[at + 1].content.lower()).replace(" ", "-"))
         elif token.type == "table_open":
-            token.attrs.update(border=1, cellspacing=0, cellpadding=5)
+            token.attrs.update(border=1, cellspacing=0, cellpadding=5, width="100%")
+        elif token.type == "fence":
+            token.content = token.content.rstrip("\n")
     for token in _images(tokens):
         path = (page.parent / unquote(str(token.attrs["src"]))).resolve()
         image = QImage(str(path)) if path.is_relative_to(root) else QImage()

@@ -10,7 +10,6 @@ from contrail.case.table import Column, ColumnKind, Query, Row, Table, list_tabl
 from contrail.case.views import Tone, Verification
 from contrail.model.text import count, one_line
 from contrail.ui.context import Context
-from contrail.ui.tables import TableView
 from contrail.ui.widgets import dialog_buttons, label
 
 _DIFFERENCES = (
@@ -36,6 +35,8 @@ class RecordDialog(QDialog):
         layout.addWidget(self.heading)
         layout.addWidget(label(words, "muted", wrap=True))
         if fetch is not None:
+            from contrail.ui.tables import TableView  # With the report writers behind it, too slow for start-up.
+
             self.table = TableView(context, heading.partition(":")[0], ("Nothing yet", ""))
             self.table.show_table(fetch)
             layout.addWidget(self.table, 1)

@@ -30,6 +30,7 @@ class Navigator(QObject):
         self._context = context
         self._tabs = tabs
         self._tree = tree
+        self._searched = WHOLE_CASE
         self.behind: deque[Place] = deque(maxlen=_REMEMBERED)
         self.ahead: deque[Place] = deque(maxlen=_REMEMBERED)
         context.link_followed.connect(self.follow)
@@ -49,7 +50,9 @@ class Navigator(QObject):
             self._show(place)
 
     def show_pane(self, pane: Pane) -> None:
-        self.go(self.here._replace(pane=pane))
+        """Opening a hit narrows the scope. Going back to the Search tab finds all the hits still there."""
+        scope = self._masked(self._searched) if pane is Pane.SEARCH else self._context.scope
+        self.go(Place(pane, scope, self._context.selection))
 
     def show_whole_case(self) -> None:
         pane = Pane.OVERVIEW if self._tabs.current is Pane.TRANSCRIPT else self._tabs.current
@@ -65,6 +68,7 @@ class Navigator(QObject):
         """Let go of every `Ref`, before indexing gives them new meanings."""
         self.behind.clear()
         self.ahead.clear()
+        self._searched = WHOLE_CASE
         self._show(Place(Pane.OVERVIEW, WHOLE_CASE, None))
 
     def follow(self, link: Link, highlight: str = "") -> None:
@@ -107,6 +111,8 @@ class Navigator(QObject):
         # A pane loads when it is visible and stale. With the old one hidden first, only the new one does.
         if place.pane is not self._tabs.current:
             self._tabs.pane(self._tabs.current).hide()
+        if place.pane is Pane.SEARCH:
+            self._searched = place.scope
         self._context.set_scope(place.scope)
         self._tabs.show_pane(place.pane)
         self._context.select(place.selection)

@@ -110,16 +110,19 @@ class PaneTabs(QFrame):
 
     def _show_scope(self) -> None:
         scope = self._context.scope
-        name = one_line(scope.label, 70)
-        if scope.sessions is None:
-            text = f"Showing only the user {name}"
-        elif len(scope.sessions) == 1:
-            text = f"Showing only “{name}”"
-        else:
-            text = f"Showing only “{name}”, {count(len(scope.sessions), 'session')}"
-        self.scope_text.setText(text)
+        self.scope_text.setText(self._scope_words())
         self.scope_text.setToolTip(tooltip(scope.label))
-        self.scope_bar.setHidden(scope == WHOLE_CASE)
+        self.scope_bar.setHidden(scope == WHOLE_CASE or self.current is Pane.TAGGED)  # That lists the whole case.
+
+    def _scope_words(self) -> str:
+        scope = self._context.scope
+        user = next((one_line(home.name, 40) for home in self._context.contents.homes if home.ref == scope.home), "")
+        if scope.sessions is None:
+            return f"Showing only the user {user}"
+        if self.current in (Pane.WEB, Pane.FILES):
+            return f"Showing only the user {user}, for all sessions: they share these files"
+        several = f", {count(len(scope.sessions), 'session')}" if len(scope.sessions) > 1 else ""
+        return f"Showing only “{one_line(scope.label, 70)}”{several}"
 
     def _count(self) -> None:
         contents, scope = self._context.contents, self._context.scope
@@ -129,6 +132,6 @@ class PaneTabs(QFrame):
         self._show_counts({Pane.TAGGED: len(self._context.case.marks.all())})
 
     def _show_counts(self, counts: dict[Pane, int]) -> None:
-        for pane in (Pane.TAGGED,) if Pane.TAGGED in counts else (Pane.SECRETS, Pane.DELETED):
-            number = counts.get(pane)
-            self.bar.setTabText(PANES.index(pane), f"{pane.value} {number:,}" if number else pane.value)
+        for pane, number in counts.items():
+            shown = number or pane is not Pane.TAGGED  # A zero says that there are none here, and keeps tabs in place.
+            self.bar.setTabText(PANES.index(pane), f"{pane.value} {number:,}" if shown else pane.value)

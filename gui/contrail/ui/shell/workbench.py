@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING, cast
 
 from PySide6.QtCore import QByteArray, Qt
+from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QHBoxLayout, QSplitter, QVBoxLayout, QWidget
 
 from contrail.case.views import WHOLE_CASE, Pane
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
 
 _LAYOUT = "window/splitter"
 _SIZES = (276, 800, 288)
+_SHARES = (0.35, 0.42, 0.23)  # Of the width that a larger window has to spare.
 _SYNTHETIC = "Synthetic evidence: the demo was made up by Contrail. Its people, projects and secrets are not real."
 
 
@@ -39,8 +41,7 @@ class Workbench(QWidget):
             self.splitter.addWidget(part)
         self.splitter.setStretchFactor(1, 1)
         stored = context.settings.value(_LAYOUT)
-        if not (isinstance(stored, QByteArray) and self.splitter.restoreState(stored)):
-            self.reset_layout()
+        self._laid_out = isinstance(stored, QByteArray) and self.splitter.restoreState(stored)
 
         self.synthetic = widgets.frame("syntheticBar")
         notice = QHBoxLayout(self.synthetic)
@@ -58,8 +59,16 @@ class Workbench(QWidget):
         self.context.settings.setValue(_LAYOUT, self.splitter.saveState())
 
     def reset_layout(self) -> None:
-        left, middle, right = _SIZES
-        self.splitter.setSizes([left, max(middle, self.width() - left - right), right])
+        self.tree.show()
+        self.source.show()
+        spare = max(0, self.width() - sum(_SIZES))
+        self.splitter.setSizes([size + round(spare * share) for size, share in zip(_SIZES, _SHARES, strict=True)])
+
+    def showEvent(self, event: QShowEvent) -> None:
+        super().showEvent(event)
+        if not self._laid_out:
+            self._laid_out = True
+            self.reset_layout()
 
     def find_text(self) -> None:
         if self.tree.isAncestorOf(self.focusWidget()) and self.tabs.current is Pane.OVERVIEW:

@@ -1,14 +1,15 @@
 """Writes the Source tab: what the selection is, and every place that holds it."""
 
+from collections import defaultdict
 from html import escape
 
 from contrail.case.views import Detail, FileView
 from contrail.model.origin import Origin, Status
-from contrail.model.text import cut, one_line
+from contrail.model.text import count, cut, one_line
 from contrail.ui.context import Context
 from contrail.ui.text_view import marked_up
 
-_LISTED = 40
+_LISTED_FILES = 20
 _LONGEST_VALUE = 600
 _STATUS = {
     Status.LIVE: "● live",
@@ -18,14 +19,18 @@ _STATUS = {
 }
 
 
+def _name(origin: Origin) -> str:
+    return one_line(origin.file.rstrip("/").rpartition("/")[2], 60)
+
+
 def short_origin(origin: Origin) -> str:
-    return one_line(", ".join(filter(None, (origin.file.rstrip("/").rpartition("/")[2], origin.where))), 120)
+    return one_line(", ".join(filter(None, (_name(origin), origin.where))), 120)
 
 
 def place_of(origin: Origin) -> str:
     if origin.offset is None or not origin.length:
         return origin.where
-    span = f"bytes {origin.offset:,} to {origin.offset + origin.length - 1:,}"
+    span = f"{count(origin.length, 'byte')} at offset {origin.offset:,}"
     return f"{origin.where}\n{span}" if origin.where else span
 
 
@@ -86,14 +91,21 @@ class Facts:
         return rows + [self._row(name, f"<code>{escape(value)}</code>") for name, value in hashes.items() if value]
 
     def _others(self, detail: Detail, chosen: int) -> list[str]:
-        style = f"color: {self._theme.accent}; text-decoration: none"
-        lines = [
-            f'<a href="#{number}" style="{style}">{self._text(short_origin(origin))}</a>'
-            for number, origin in enumerate(detail.origins[:_LISTED])
-            if number != chosen
-        ]
-        if (more := len(detail.origins) - 1 - len(lines)) > 0:
-            lines.append(self._ink(f"and {more:,} more, in the list above", self._theme.muted))
+        """A line for each file. A write-ahead log alone can hold dozens of copies."""
+        by_file: dict[str, list[int]] = defaultdict(list)
+        for number, origin in enumerate(detail.origins):
+            if number != chosen:
+                by_file[origin.file].append(number)
+        style, muted = f"color: {self._theme.accent}; text-decoration: none", self._theme.muted
+        lines = []
+        for first, *rest in list(by_file.values())[:_LISTED_FILES]:
+            origin = detail.origins[first]
+            where = count(len(rest) + 1, "place") if rest else one_line(origin.where, 100)
+            lines.append(
+                f'<a href="#{first}" style="{style}">{self._text(_name(origin))}</a> {self._ink(where, muted)}'
+            )
+        if more := len(by_file) - len(lines):
+            lines.append(self._ink(f"and {count(more, 'more file')}, in the list above", muted))
         return [f'<p style="margin: 0 0 3px 0">{line}</p>' for line in lines]
 
     def _text(self, text: str) -> str:

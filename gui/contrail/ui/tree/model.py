@@ -2,14 +2,15 @@
 
 from typing import overload
 
-from PySide6.QtCore import QAbstractItemModel, QModelIndex, QObject, Qt
+from PySide6.QtCore import QAbstractItemModel, QModelIndex, QObject, QPersistentModelIndex, Qt
 
 from contrail.model.text import count, one_line
 from contrail.ui.context import Context
-from contrail.ui.tables.model import ROOT, Index
 from contrail.ui.tree.nodes import STATE_NAMES, Node, NodeKind, Tree
 from contrail.ui.widgets import tooltip
 
+Index = QModelIndex | QPersistentModelIndex
+ROOT = QModelIndex()
 _Role = Qt.ItemDataRole
 
 
@@ -86,7 +87,8 @@ class TreeModel(QAbstractItemModel):
             lines.append("Accounts, settings, servers and whatever else this home says")
         else:
             if node.kind is NodeKind.HOME and node.home is not None:
-                lines += [node.home.path, node.home.host, node.home.system, *node.home.clients]
+                sources = (source.path for source in self._context.contents.sources if node.home in source.homes)
+                lines += [*sources, node.home.path, node.home.host, node.home.system, *node.home.clients]
             lines.append(count(len(node.sessions), "session"))
         if tags := self.tags(node):
             lines.append(f"Marked: {', '.join(tags)}")

@@ -11,8 +11,7 @@ from contrail.model.session import State
 from contrail.model.text import one_line
 from contrail.ui.context import Context
 from contrail.ui.icons import icon
-from contrail.ui.tables.model import Index
-from contrail.ui.tree.model import TreeModel
+from contrail.ui.tree.model import Index, TreeModel
 from contrail.ui.tree.nodes import STATE_NAMES, Node, NodeKind
 
 _ICON = 14
@@ -74,7 +73,7 @@ class SessionTree(QTreeView):
             return badges if node.kind is NodeKind.DETAILS else [*badges, Badge(f"{len(node.sessions):,}", theme.muted)]
         if node.view.secrets:
             badges.append(Badge(f"{node.view.secrets:,}", theme.warning, "key"))
-        return [*badges, *(Badge(word, theme.muted) for word in self._words(node.view))]
+        return [*badges, Badge(" · ".join(self._words(node.view)), theme.muted)]
 
     def _words(self, view: SessionView) -> list[str]:
         """The most telling fact of a session, and its date too where that is not it and there is room."""
