@@ -12,13 +12,25 @@ def settings(tmp_path):
 
 
 @pytest.fixture
-def context(qtbot, demo, settings):
+def demo_case(demo):
+    with Case.open([demo.root], workers=0) as case:
+        yield case
+
+
+@pytest.fixture(scope="session")
+def shared_case(demo):
+    """A quicker `demo_case`, for tests that leave the case as they found it."""
+    with Case.open([demo.root], workers=0) as case:
+        yield case
+
+
+@pytest.fixture
+def context(qtbot, demo_case, settings):
     """A context on a fresh case of the demo. An error in any job fails the test."""
     jobs, errors = Jobs(), []
     jobs.failed.connect(errors.append)
-    with Case.open([demo.root], workers=0) as case:
-        yield Context(case, jobs, settings)
-        jobs.shut_down()
+    yield Context(demo_case, jobs, settings)
+    jobs.shut_down()
     assert not errors
 
 
