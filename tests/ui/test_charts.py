@@ -14,6 +14,11 @@ def hours(first, end):
 
 
 @pytest.fixture
+def demo_case(shared_case):
+    return shared_case
+
+
+@pytest.fixture
 def chart(qtbot, context):
     chart = ActivityChart(context, 120)
     qtbot.addWidget(chart)

@@ -2,6 +2,11 @@ import pytest
 
 
 @pytest.fixture
+def demo_case(shared_case):
+    return shared_case
+
+
+@pytest.fixture
 def wait(context, settle):
     return lambda: settle(context)
 

@@ -30,6 +30,11 @@ def row(number, text):
 
 
 @pytest.fixture
+def demo_case(shared_case):
+    return shared_case
+
+
+@pytest.fixture
 def view(qtbot, context, settle):
     view = TableView(context, "Fruit", ("No fruit", "Buy some."))
     qtbot.addWidget(view)
