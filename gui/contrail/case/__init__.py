@@ -3,7 +3,7 @@
 from contrail.case.case import Case, case_name, verify_case
 from contrail.case.contents import Contents
 from contrail.case.databases import DatabaseView, database, dump_rows
-from contrail.case.inspection import body, citation, detail, hex_page, range_digest, raw
+from contrail.case.inspection import body, body_pages, citation, detail, hex_page, range_digest, raw
 from contrail.case.listings import Listing, pane_counts, table
 from contrail.case.marks import STANDARD_TAGS, Marks
 from contrail.case.query import SEARCH_HELP
@@ -20,6 +20,7 @@ __all__ = [
     "Listing",
     "Marks",
     "body",
+    "body_pages",
     "case_name",
     "check_query",
     "citation",

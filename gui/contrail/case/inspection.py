@@ -1,6 +1,7 @@
 """What the Source panel says of anything selected: its facts, its whole text, and its bytes."""
 
 import hashlib
+from collections.abc import Iterator
 from contextlib import suppress
 
 import msgspec
@@ -175,17 +176,32 @@ def excerpt(contents: Contents, ref: Ref) -> str:
 
 def body(contents: Contents, ref: Ref, page: int = 0) -> Page:
     """The whole decoded text of anything, a page at a time."""
-    if ref.kind in _RECORDS:
-        text = _whole_text(contents.record(ref))
-    elif ref.kind is RefKind.ROW:
-        text = database(contents, ref).text_of(ref.position)
-    elif ref.kind is RefKind.SIGHTING and (target := contents.secret(ref).journey[ref.position].target):
-        return body(contents, target, page)
-    else:
-        text = "\n".join(f"{name}: {value}" for name, value in detail(contents, ref).fields)
+    return _page(contents, _text_of(contents, ref), page)
+
+
+def body_pages(contents: Contents, ref: Ref) -> Iterator[Page]:
+    """Every page of `body`, decoding the record only once."""
+    text = _text_of(contents, ref)
+    first = _page(contents, text, 0)
+    yield first
+    for number in range(1, first.pages):
+        yield _page(contents, text, number)
+
+
+def _page(contents: Contents, text: str, page: int) -> Page:
     pages = max(1, -(-len(text) // PAGE))
     page = min(max(page, 0), pages - 1)
     return Page(contents.masking.between(text, page * PAGE, (page + 1) * PAGE), page, pages)
+
+
+def _text_of(contents: Contents, ref: Ref) -> str:
+    if ref.kind in _RECORDS:
+        return _whole_text(contents.record(ref))
+    if ref.kind is RefKind.ROW:
+        return database(contents, ref).text_of(ref.position)
+    if ref.kind is RefKind.SIGHTING and (target := contents.secret(ref).journey[ref.position].target):
+        return _text_of(contents, target)
+    return "\n".join(f"{name}: {value}" for name, value in detail(contents, ref).fields)
 
 
 def _whole_text(record: Listed) -> str:

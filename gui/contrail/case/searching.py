@@ -135,9 +135,9 @@ def count_keywords(
     return counts
 
 
-def find_in_session(contents: Contents, session: Ref, text: str) -> list[int]:
+def find_in_session(contents: Contents, session: Ref, text: str, progress: Progress = quiet) -> list[int]:
     """The positions of the items that hold a text."""
     if not text:
         return []
-    found = _matches(contents, parse(phrase(text)), Scope(sessions=frozenset({session.session})), quiet)
+    found = _matches(contents, parse(phrase(text)), Scope(sessions=frozenset({session.session})), progress)
     return sorted(ref.position for ref, *_ in found if ref.kind is RefKind.ITEM)
