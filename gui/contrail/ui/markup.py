@@ -19,6 +19,12 @@ def lines_of(text: str) -> list[str]:
     return visible(text).replace("\r\n", "\n").split("\n")
 
 
+def highlight_pattern(highlight: str) -> re.Pattern[str]:
+    """Finds a highlight in visible text. Any white space stands for any other, since a hit's match is one line."""
+    words = visible(highlight).split()
+    return re.compile(r"\s+".join(map(re.escape, words)) if words else "(?!)", re.IGNORECASE)
+
+
 def accents(text: str, theme: Theme, highlight: str = "") -> Iterator[tuple[int, int, str, str]]:
     """Start, end, ink and fill of the masks, spelled characters and highlights in visible text. Later ones win."""
     for match in MASK.finditer(text):
@@ -26,7 +32,7 @@ def accents(text: str, theme: Theme, highlight: str = "") -> Iterator[tuple[int,
     for match in SPELLED.finditer(text):
         yield *match.span(), theme.danger, theme.danger_fill
     if highlight:
-        for match in re.finditer(re.escape(visible(highlight)), text, re.IGNORECASE):
+        for match in highlight_pattern(highlight).finditer(text):
             yield *match.span(), theme.text, theme.highlight
 
 

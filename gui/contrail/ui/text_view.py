@@ -1,6 +1,7 @@
 """Widgets that show evidence text: they load nothing, and copy what was written rather than what is shown."""
 
 from collections.abc import Callable
+from itertools import islice
 
 from msgspec import Struct
 from PySide6.QtCore import QMimeData, QObject, QPoint, QSignalBlocker, Qt, QUrl
@@ -17,14 +18,32 @@ from PySide6.QtWidgets import (
 )
 
 from contrail.case.views import Page
-from contrail.model.text import MASK, visible
+from contrail.model.text import MASK
 from contrail.ui.context import Context
-from contrail.ui.markup import SPELLED, accents, diff_colours, diff_html, lines_of, marked_up, source_of
+from contrail.ui.markup import (
+    SPELLED,
+    accents,
+    diff_colours,
+    diff_html,
+    highlight_pattern,
+    lines_of,
+    marked_up,
+    source_of,
+)
 from contrail.ui.style import mono_font
 from contrail.ui.theme import Theme
 from contrail.ui.widgets import label
 
-__all__ = ["PagedText", "SafeBrowser", "SafeDocument", "char_colours", "diff_html", "marked_up", "selected_source"]
+__all__ = [
+    "PagedText",
+    "SafeBrowser",
+    "SafeDocument",
+    "char_colours",
+    "diff_html",
+    "find_all",
+    "marked_up",
+    "selected_source",
+]
 
 _PAGE = 100_000
 _LINE = 2_000  # Qt takes seconds to lay out a line of megabytes.
@@ -70,6 +89,17 @@ def selected_source(cursor: QTextCursor, source: str) -> str:
     if not before.hasSelection() and cursor.selectionEnd() == cursor.document().characterCount() - 1:
         return source
     return source_of(source, before.selectedText(), cursor.selectedText())
+
+
+def find_all(document: QTextDocument, highlight: str, most: int) -> list[QTextCursor]:
+    """The first places of a highlight. Unlike Qt's own search, this finds one that spans paragraphs."""
+    text, found = document.toRawText() if highlight else "", []
+    for match in islice(highlight_pattern(highlight).finditer(text), most):
+        cursor = QTextCursor(document)
+        cursor.setPosition(_units(text[: match.start()]))
+        cursor.setPosition(cursor.position() + _units(match[0]), QTextCursor.MoveMode.KeepAnchor)
+        found.append(cursor)
+    return found
 
 
 class _Prepared(Struct, frozen=True):
@@ -128,7 +158,7 @@ class _PageEditor(QPlainTextEdit):
         self._prepared, self._highlight = prepared, highlight
         self.setExtraSelections([])
         self.setPlainText(prepared.shown)
-        if highlight and not (found := self.document().find(visible(highlight))).isNull():
+        for found in find_all(self.document(), highlight, 1):
             found.setPosition(found.selectionStart())
             self.setTextCursor(found)
             self.centerCursor()

@@ -5,7 +5,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor
 
 from contrail.case import SEARCH_HELP, search
-from contrail.case.views import Link, Scope
+from contrail.case.views import Link, RefKind, Scope
 from contrail.ui.search import SearchPane
 from contrail.ui.search import pane as pane_module
 from contrail.ui.theme import LIGHT
@@ -66,6 +66,18 @@ def test_hits_are_counted_highlighted_logged_and_opened(qtbot, pane, context, se
     with qtbot.waitSignal(context.link_followed) as followed:
         qtbot.keyClick(pane.table.grid, Qt.Key.Key_Return)
     assert followed.args == [Link(ref=hits[0].ref), hits[0].match]
+
+
+def test_a_hit_in_a_log_opens_below_the_list(qtbot, pane, context, settle):
+    pane.search("INFO")
+    settle(context)
+
+    pane.table.grid.selectRow([row.ref.kind for row in rows(pane.table)].index(RefKind.TEXT))
+    qtbot.keyClick(pane.table.grid, Qt.Key.Key_Return)
+    settle(context)
+
+    assert pane.whole.isVisible()
+    assert "info" in [each.cursor.selectedText().lower() for each in pane.whole.pages.editor.extraSelections()]
 
 
 def test_searching_for_a_secret_shows_and_logs_only_its_mask(pane, context, settle, demo):

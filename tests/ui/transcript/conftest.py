@@ -1,9 +1,10 @@
 import pytest
 
 from contrail.case.views import Scope
+from contrail.ui import whole_text
 from contrail.ui.context import Context
 from contrail.ui.jobs import Jobs
-from contrail.ui.transcript import TranscriptPane, copying, find_bar, whole_text
+from contrail.ui.transcript import TranscriptPane, copying, find_bar
 from tests.ui.transcript.driver import Driver
 from tests.ui.transcript.staged import SESSION, Staged
 
@@ -27,7 +28,8 @@ def stage(open_pane, settings, monkeypatch):
     """Opens the pane on hand-made items."""
     jobs, errors = Jobs(), []
     jobs.failed.connect(errors.append)
-    monkeypatch.setattr(copying, "body", Staged.body)
+    monkeypatch.setattr(copying, "body_pages", Staged.body_pages)
+    monkeypatch.setattr(whole_text, "body_pages", Staged.body_pages)
     monkeypatch.setattr(whole_text, "body", Staged.body)
     monkeypatch.setattr(find_bar, "find_in_session", Staged.find)
     yield lambda *args, **more: open_pane(Context(Staged(*args, **more), jobs, settings), SESSION)

@@ -52,5 +52,8 @@ class Staged:
         text = self.text(ref.position)
         return Page(text[page * PAGE : (page + 1) * PAGE], page, len(text) // PAGE + 1)
 
-    def find(self, session, text):
+    def body_pages(self, ref):
+        return (self.body(ref, page) for page in range(self.body(ref).pages))
+
+    def find(self, session, text, progress):
         return [at for at in range(len(self._items) * self._times) if text.casefold() in self.text(at).casefold()]

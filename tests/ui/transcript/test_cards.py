@@ -12,7 +12,7 @@ from contrail.model.session import Deletion, Session, State
 from contrail.model.transcript import Attachment, Checkpoint, Decider, Kind, Outcome
 from contrail.ui.theme import LIGHT
 from contrail.ui.transcript.card import Look
-from contrail.ui.transcript.intro import deletion_words, intro_card
+from contrail.ui.transcript.intro import intro_card
 from contrail.ui.transcript.items import item_card
 from tests.ui.transcript.staged import NOON, SESSION, call, item
 
@@ -55,7 +55,7 @@ def test_a_call_that_did_not_run_never_looks_as_if_it_had(outcome):
 def test_a_refusal_is_quoted_while_folded():
     made = card(call(outcome=Outcome.DENIED, decided_by=Decider.PERSON, refusal="keep it"), unfolded=False)
 
-    assert made.heading == "bash · make · Refusal: “keep it” · denied by a person"
+    assert made.heading == "bash · make · Refusal: “keep it” · denied · refused by a person"
 
 
 @pytest.mark.parametrize("kind", Kind)
@@ -118,7 +118,7 @@ def test_only_small_raster_images_from_the_record_are_shown(qapp, tmp_path):
 @pytest.mark.parametrize(
     ("earliest", "latest", "words"),
     [
-        (NOON, NOON, "Deleted 2026-10-14 12:00:03.481 UTC."),
+        (NOON, NOON, "Deleted at 2026-10-14 12:00:03.481 UTC."),
         (NOON, NOON + timedelta(1), "Deleted between 2026-10-14 12:00:03.481 UTC and 2026-10-15 12:00:03.481 UTC."),
         (NOON, None, "Deleted after 2026-10-14 12:00:03.481 UTC."),
         (None, NOON, "Deleted before 2026-10-14 12:00:03.481 UTC."),
@@ -126,7 +126,9 @@ def test_only_small_raster_images_from_the_record_are_shown(qapp, tmp_path):
     ],
 )
 def test_a_deletion_is_dated_no_better_than_it_is_known(earliest, latest, words):
-    assert deletion_words(Deletion(earliest, latest, ""), LOOK) == words
+    session = Session("id", State.DELETED, "", (), deleted=Deletion(earliest, latest, "a log"))
+
+    assert intro_card(session, LOOK, items=1).source.startswith(f"{words} Basis: a log.")
 
 
 @pytest.mark.parametrize("state", [State.UNPROMPTED, State.TRACE, State.NOT_COLLECTED])

@@ -60,7 +60,7 @@ def test_a_deleted_session_reads_as_a_conversation(qtbot, context, demo, open_pa
     )
     pane = open_pane(context, view.ref)
 
-    intro = pane.shown(-1)
+    intro = pane.shown(-1).strip()
     assert intro.startswith("Deleted ")
     assert all(store.store in intro for store in view.session.survival)
     assert pane.card(view.session.checkpoints[0].position).unfolded
@@ -72,9 +72,9 @@ def test_a_deleted_session_reads_as_a_conversation(qtbot, context, demo, open_pa
 
 
 def test_a_rewound_prompt_is_marked(go_to, demo):
-    pane, position, _ = go_to(lambda item: item.text == demo.removed[0])
+    pane, position, _ = go_to(lambda item: item.text[:30] == demo.removed[0][:30])
 
-    assert "removed from the conversation" in pane.card(position).heading
+    assert "removed by a rewind" in pane.card(position).heading
 
 
 def test_a_copied_refusal_says_that_it_was_denied(go_to):

@@ -20,28 +20,29 @@ from contrail.ui.tables.model import Index
 _SPACES = re.compile(r"\s+")
 COLUMNS = (
     Column("Hit", ColumnKind.TEXT),
-    Column("Kind"),
+    Column("Kind", ColumnKind.NAME),
     Column("Session", ColumnKind.NAME),
     Column("Time", ColumnKind.TIME),
-    Column("Status", choices=tuple(status.value for status in Status)),
     Column("User"),
 )
+"""The last is for cases of several homes. A status is part of the kind, to leave the hit its room."""
 
 
-class HitRow(Row, frozen=True):
+class HitRow(Row, frozen=True, gc=False):
     match: str = ""
     """As it was found, to highlight where the hit opens."""
     span: tuple[int, int] = (0, 0)
     """Of the match in the first cell."""
 
 
-def hit_row(hit: Hit) -> HitRow:
+def hit_row(hit: Hit, columns: int) -> HitRow:
     before, match, after = (_SPACES.sub(" ", visible(text)) for text in (hit.before, cut(hit.match, 200), hit.after))
     before = before.lstrip()
     session = ""
     if hit.session:
         session = ("(deleted) " if hit.session.session.state is State.DELETED else "") + one_line(hit.session.name, 80)
-    cells = (before + match + after, one_line(hit.kind), session, hit.time, hit.status.value, one_line(hit.home.name))
+    kind = one_line(hit.kind) + ("" if hit.status is Status.LIVE else f" ({hit.status})")
+    cells = (before + match + after, kind, session, hit.time, one_line(hit.home.name))[:columns]
     tone = Tone.PLAIN if hit.status is Status.LIVE else Tone.WARNING
     return HitRow(hit.ref, cells, tone, hit.match, (len(before), len(before) + len(match)))
 

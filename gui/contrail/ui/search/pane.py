@@ -1,5 +1,6 @@
 """Runs a search in a job, and shows its hits as they come."""
 
+from collections.abc import Sequence
 from functools import partial
 from itertools import islice
 from pathlib import Path
@@ -8,8 +9,8 @@ from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QHBoxLayout, QScrollArea, QSizePolicy, QSplitter, QStackedWidget, QVBoxLayout, QWidget
 
 from contrail.case import SEARCH_HELP, Contents, search
-from contrail.case.table import Row, list_table
-from contrail.case.views import Link, Scope
+from contrail.case.table import Column, Row, list_table
+from contrail.case.views import Link, RefKind, Scope
 from contrail.model.origin import ContrailError
 from contrail.model.text import count, one_line
 from contrail.ui.context import Context
@@ -19,6 +20,7 @@ from contrail.ui.search.hits import COLUMNS, HitDelegate, HitRow, hit_row
 from contrail.ui.search.keywords import Keywords
 from contrail.ui.style import mono_font
 from contrail.ui.tables import TableView
+from contrail.ui.whole_text import WholeText
 from contrail.ui.widgets import button, label, set_role
 
 MOST_HITS = 100_000
@@ -36,12 +38,14 @@ class SearchPane(PaneWidget):
         self._rows: list[Row] = []
         """The job appends to it, and the timer shows what is there."""
         self._shown = 0
+        self._columns: Sequence[Column] = COLUMNS
         self._timer = QTimer(self)
         self.title, self.status = label(role="title"), label(role="muted", wrap=True)
         self.stop = button("Stop", self._stop)
         self.help = label(SEARCH_HELP, wrap=True)
         self.keywords = Keywords(context)
         self.table = TableView(context, "Search hits", _NO_HITS)
+        self.whole = WholeText(context)
         self.table.follows = False
         self.table.grid.setItemDelegateForColumn(0, HitDelegate(context, self.table))
         self._arrange()
@@ -51,6 +55,7 @@ class SearchPane(PaneWidget):
         self.keywords.chosen.connect(self.search)
         self.keywords.counted.connect(lambda: self.search(""))
         context.contents_changed.connect(self.keywords.dismiss)
+        context.contents_changed.connect(self.whole.dismiss)
         self._start()
 
     def search(self, query: str) -> None:
@@ -103,7 +108,8 @@ class SearchPane(PaneWidget):
         splitter = QSplitter(Qt.Orientation.Vertical, childrenCollapsible=False)
         splitter.addWidget(self.keywords)
         splitter.addWidget(hits)
-        splitter.setSizes([800, 1200])
+        splitter.addWidget(self.whole)
+        splitter.setSizes([800, 1200, 1000])
         outer = QVBoxLayout(self)
         outer.setContentsMargins(14, 6, 14, 8)
         outer.addWidget(splitter)
@@ -114,9 +120,11 @@ class SearchPane(PaneWidget):
 
     def _start(self) -> None:
         self._halt()
+        self.whole.dismiss()
         contents, scope, query = self.context.contents, self.context.scope, self._query
         rows: list[Row] = []
         self._searched, self._rows, self._shown = (contents, scope), rows, 0
+        self._columns = columns = COLUMNS if len(contents.homes) > 1 else COLUMNS[:-1]
         self.title.setText(one_line(contents.mask(query)) or "Search")
         self._pages.setCurrentWidget(self.table if query else self._help_page)
         if not query:
@@ -130,7 +138,7 @@ class SearchPane(PaneWidget):
             hits = search(contents, query, scope, job.check)
             for hit in islice(hits, MOST_HITS):
                 job.check()
-                rows.append(hit_row(hit))
+                rows.append(hit_row(hit, len(columns)))
             return next(hits, None) is not None
 
         self.table.empty = _WAITING
@@ -149,7 +157,7 @@ class SearchPane(PaneWidget):
     def _show_rows(self) -> None:
         rows = self._rows[:]
         self._shown = len(rows)
-        self.table.show_table(partial(list_table, COLUMNS, rows))
+        self.table.show_table(partial(list_table, self._columns, rows))
 
     def _show_progress(self) -> None:
         if len(self._rows) > self._shown:
@@ -189,5 +197,11 @@ class SearchPane(PaneWidget):
         set_role(self.status, role)
 
     def _open(self) -> None:
-        if isinstance(row := self.table.current, HitRow):
+        """A log, a configuration or a hook's payload has no pane of its own, so it opens here."""
+        if not isinstance(row := self.table.current, HitRow) or row.ref is None:
+            return
+        if row.ref.kind is RefKind.TEXT:
+            self.whole.open(row.ref, str(row.cells[1]), row.match)
+            self.whole.seek(row.ref, str(row.cells[1]), row.match)
+        else:
             self.context.link_followed.emit(Link(ref=row.ref), row.match)

@@ -4,25 +4,14 @@ import json
 from collections.abc import Iterator
 
 from contrail.case.views import ItemView
-from contrail.model.action import Action
+from contrail.model.action import Action, ActionKind
 from contrail.model.text import one_line
-from contrail.model.transcript import Decider, Outcome, ToolCall
+from contrail.model.transcript import Outcome, ToolCall
+from contrail.reports.words import authority
 from contrail.ui.markup import diff_html
 from contrail.ui.theme import Theme
 from contrail.ui.transcript.card import Body, Card, Look, Span, fixed_html, plain_html
 
-_ALLOWED = {
-    Decider.PERSON: "approved by a person",
-    Decider.RULE: "allowed by a rule",
-    Decider.ALLOW_ALL: "allow-all",
-    Decider.UNATTENDED: "unattended",
-    None: "no approval recorded",
-}
-_DENIED = {
-    Decider.PERSON: "denied by a person",
-    Decider.RULE: "denied by a rule",
-    Decider.UNATTENDED: "denied, unattended",
-}
 _NOT_RUN = {
     Outcome.DENIED: "Denied: this call did not run.",
     Outcome.UNFINISHED: "Unfinished: no result was recorded, so nothing shows whether this call ran.",
@@ -39,13 +28,19 @@ def call_card(view: ItemView, call: ToolCall, look: Look, body: Body | None) -> 
     theme = look.theme
     tool = one_line(call.tool, 40)
     name = Span("User’s own ! command", theme.accent, bold=True) if call.by_user else Span(tool, theme.text, bold=True)
+    target = view.item.text or (_arguments(call.arguments) if call.arguments else "")
+    is_path = (
+        view.action is not None
+        and view.action.kind in (ActionKind.READ, ActionKind.WRITE)
+        and target == view.action.target
+    )
     fills = {Outcome.DENIED: theme.danger_fill, Outcome.UNFINISHED: theme.warning_fill}
     if body is not None:
         _explain(view, call, look, body)
         _add_content(call, body)
     return Card(
         view.ref.position,
-        head=(name, Span(one_line(view.item.text, 300), theme.text, mono=True)),
+        head=(name, Span(one_line(target, 300), theme.text, mono=True, path=is_path)),
         aside=tuple(_remarks(call, view.action, theme)),
         tail=tuple(_result(call, theme)),
         fill=fills.get(call.outcome, theme.user_fill if call.by_user else theme.panel),
@@ -56,16 +51,13 @@ def call_card(view: ItemView, call: ToolCall, look: Look, body: Body | None) -> 
 
 
 def _result(call: ToolCall, theme: Theme) -> Iterator[Span]:
-    if call.outcome is Outcome.DENIED:
-        yield Span(_DENIED.get(call.decided_by, "denied") if call.decided_by else "denied", theme.danger, bold=True)
-        return
     words = call.outcome.value + ("" if call.exit_code is None else f", exit {call.exit_code}")
     if call.outcome is Outcome.RAN:
         yield Span(words, theme.warning if call.exit_code else theme.good)
     else:
-        yield Span(words, theme.danger if call.outcome is Outcome.FAILED else theme.warning, bold=True)
+        yield Span(words, theme.warning if call.outcome is Outcome.UNFINISHED else theme.danger, bold=True)
     if not call.by_user:
-        yield Span(_ALLOWED[call.decided_by], theme.text if call.decided_by else theme.muted)
+        yield Span(authority(call), theme.text if call.decided_by else theme.muted)
     if call.seconds is not None and call.seconds >= 0.05:
         yield Span(f"{call.seconds:,.1f} s", theme.muted)
 

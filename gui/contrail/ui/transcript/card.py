@@ -39,6 +39,8 @@ class Span(Struct, frozen=True):
     ink: str
     bold: bool = False
     mono: bool = False
+    path: bool = False
+    """Its end tells more than its start, so the start is what is elided."""
 
 
 class Card(Struct, frozen=True):

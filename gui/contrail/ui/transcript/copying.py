@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from contrail.case import Contents, body
+from contrail.case import Contents, body_pages
 from contrail.case.views import Ref
 from contrail.model.progress import Progress
 from contrail.ui.transcript.card import Look
@@ -23,7 +23,7 @@ def items_text(
         card = item_card(view, None, look, unfolded=False)
         text = view.item.text
         if view.item.call or view.item.checkpoint:
-            text = "".join(body(contents, view.ref, page).text for page in range(body(contents, view.ref).pages))
+            text = "".join(page.text for page in body_pages(contents, view.ref))
         texts.append(text if len(positions) == 1 and card.unfolded is None else f"{card.heading}\n{text}")
         if (size := size + len(text)) > _MOST_CHARACTERS:
             break

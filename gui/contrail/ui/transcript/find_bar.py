@@ -89,7 +89,7 @@ class FindBar(QWidget):
         if session is not None and text:
             self._say("Finding…", "muted")
             self._finding = self._context.jobs.run(
-                self, lambda _: find_in_session(contents, session, text), self._take, key="find"
+                self, lambda job: find_in_session(contents, session, text, job.check), self._take, key="find"
             )
 
     def _take(self, hits: list[int]) -> None:

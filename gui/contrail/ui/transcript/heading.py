@@ -7,18 +7,13 @@ from contrail.case.views import SessionView
 from contrail.model.session import State
 from contrail.model.text import one_line
 from contrail.model.transcript import Kind
+from contrail.reports.words import STATES
 from contrail.ui.transcript.card import Look
 from contrail.ui.transcript.feed import Feed
 from contrail.ui.transcript.intro import facts_line
 from contrail.ui.widgets import button, label, set_role
 
 _SWITCHES = {Kind.TOOL_CALL: "Tool calls", Kind.REASONING: "Reasoning", Kind.BOOKKEEPING: "Bookkeeping"}
-_STATES = {
-    State.DELETED: "× deleted",
-    State.UNPROMPTED: "never prompted",
-    State.TRACE: "id only",
-    State.NOT_COLLECTED: "not collected",
-}
 
 
 class Heading(QWidget):
@@ -51,7 +46,7 @@ class Heading(QWidget):
     def show_session(self, view: SessionView, look: Look) -> None:
         session = view.session
         self.title.setText(one_line(view.name, 110))
-        self.state.setText(_STATES.get(session.state, ""))
+        self.state.setText("" if session.state is State.PRESENT else STATES[session.state])
         set_role(self.state, "danger" if session.state is State.DELETED else "muted")
         self.facts.setText(facts_line(session, look))
         self.remnants.setVisible(session.state is State.DELETED)

@@ -3,9 +3,10 @@
 from collections.abc import Sequence
 from math import ceil
 
-from contrail.model.session import Deletion, Session, State, Survival
+from contrail.model.session import Session, State, Survival
 from contrail.model.text import count, one_line
 from contrail.model.times import show_time
+from contrail.reports.words import deletion_time, sentence
 from contrail.ui.markup import marked_up
 from contrail.ui.theme import Theme
 from contrail.ui.transcript.card import INTRO, Card, Look
@@ -34,7 +35,8 @@ def facts_line(session: Session, look: Look) -> str:
         session.archived and "archived",
         session.synced and "synced to GitHub",
     )
-    return " · ".join(one_line(fact, 90) for fact in facts if isinstance(fact, str) and fact)
+    # The line wraps between facts, not within one.
+    return " · ".join(one_line(fact, 64).replace(" ", "\xa0") for fact in facts if isinstance(fact, str) and fact)
 
 
 def _period(session: Session, look: Look) -> str:
@@ -45,17 +47,6 @@ def _period(session: Session, look: Look) -> str:
     return f"{day} {clock} to {last_clock} {zone}" if (day, zone) == (last_day, last_zone) else f"{first} to {last}"
 
 
-def deletion_words(deletion: Deletion | None, look: Look) -> str:
-    """When, as far as it is known. Never who: the app deletes sessions by itself too."""
-    earliest, latest = (deletion.earliest, deletion.latest) if deletion else (None, None)
-    if earliest and latest:
-        when = look.time(earliest) if earliest == latest else f"between {look.time(earliest)} and {look.time(latest)}"
-        return f"Deleted {when}."
-    if earliest or latest:
-        return f"Deleted after {look.time(earliest)}." if earliest else f"Deleted before {look.time(latest)}."
-    return "Deleted at an unknown time."
-
-
 def intro_card(session: Session, look: Look, *, items: int) -> Card | None:
     """None for an ordinary session, which needs no explaining."""
     theme = look.theme
@@ -64,11 +55,14 @@ def intro_card(session: Session, look: Look, *, items: int) -> Card | None:
         rest = "The conversation below is rebuilt from other records." if items else "None of its turns was found."
         basis = session.deleted.basis if session.deleted else ""
         words = (basis and f"Basis: {basis}", session.reason, rest)
-        parts.append(_banner(deletion_words(session.deleted, look), words, theme.danger, theme.danger_fill, theme))
+        lead = f"Deleted {deletion_time(session.deleted, look.time)}."
+        parts.append(_banner(lead, words, theme.danger, theme.danger_fill, theme))
     elif session.state is not State.PRESENT:
         parts.append(_banner(_STATES[session.state], (session.reason,), theme.muted, theme.panel, theme))
     if session.state is not State.PRESENT and session.survival:
-        parts.append(_survival(session.survival, theme))
+        parts.append(
+            _survival(session.survival, theme.danger if session.state is State.DELETED else theme.muted, theme)
+        )
     if session.earlier_titles:
         parts.append(_titles(session.earlier_titles, theme))
     if not parts:
@@ -76,13 +70,8 @@ def intro_card(session: Session, look: Look, *, items: int) -> Card | None:
     return Card(INTRO, html="".join(html for html, _ in parts), source="\n".join(text for _, text in parts))
 
 
-def _sentence(text: str) -> str:
-    line = one_line(text, 1000)
-    return line[:1].upper() + line[1:] + ("" if line.endswith((".", "…")) else ".")
-
-
 def _banner(lead: str, sentences: Sequence[str], ink: str, fill: str, theme: Theme) -> tuple[str, str]:
-    rest = " ".join(_sentence(sentence) for sentence in sentences if sentence)
+    rest = " ".join(sentence(one_line(words, 1000)) for words in sentences if words)
     html = (
         f'<table width="100%" cellspacing="0" style="margin-bottom:8px;border-collapse:collapse"><tr>'
         f'<td bgcolor="{fill}" style="padding:9px 12px;border-left:3px solid {ink}">'
@@ -91,7 +80,7 @@ def _banner(lead: str, sentences: Sequence[str], ink: str, fill: str, theme: The
     return html, f"{lead} {rest}"
 
 
-def _survival(stores: Sequence[Survival], theme: Theme) -> tuple[str, str]:
+def _survival(stores: Sequence[Survival], gone: str, theme: Theme) -> tuple[str, str]:
     """A column for each store, folded into as few even bands as fit."""
     width = ceil(len(stores) / ceil(len(stores) / _COLUMNS))
     cell = f"padding:5px 7px;border:1px solid {theme.border}"
@@ -100,7 +89,7 @@ def _survival(stores: Sequence[Survival], theme: Theme) -> tuple[str, str]:
         band = stores[start : start + width]
         names = (f'<td bgcolor="{theme.panel}" style="{cell}">{marked_up(each.store, theme)}</td>' for each in band)
         values = (
-            f'<td style="{cell};color:{theme.good if each.held else theme.danger}">{marked_up(_held(each), theme)}</td>'
+            f'<td style="{cell};color:{theme.good if each.held else gone}">{marked_up(_held(each), theme)}</td>'
             for each in band
         )
         rows += f"<tr>{''.join(names)}</tr><tr>{''.join(values)}</tr>"

@@ -2,7 +2,7 @@
 
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QKeyEvent, QKeySequence
-from PySide6.QtWidgets import QMenu, QSplitter, QStackedLayout, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QFrame, QMenu, QSplitter, QStackedLayout, QVBoxLayout, QWidget
 
 from contrail.case.table import ANYTHING
 from contrail.case.views import Link, Pane, Ref, RefKind
@@ -15,7 +15,7 @@ from contrail.ui.transcript.feed import Feed
 from contrail.ui.transcript.find_bar import FindBar
 from contrail.ui.transcript.heading import Heading
 from contrail.ui.transcript.view import TranscriptView
-from contrail.ui.transcript.whole_text import WholeText
+from contrail.ui.whole_text import WholeText
 from contrail.ui.widgets import EmptyState, copy_text
 
 
@@ -26,7 +26,7 @@ class TranscriptPane(PaneWidget):
         self.heading = Heading(context.settings)
         self.view = TranscriptView(context, self.feed)
         self.find_bar = FindBar(context, lambda: self.view.current or 0)
-        self.whole = WholeText(context)
+        self.whole = WholeText(context, margin=14)
         self.empty = EmptyState()
         self._wanted: tuple[Ref, str] | None = None
         """The item to go to once its session is loaded, and the text to highlight."""
@@ -77,12 +77,16 @@ class TranscriptPane(PaneWidget):
         splitter.addWidget(self.view)
         splitter.addWidget(self.whole)
         splitter.setSizes([1000, 1000])
+        rule = QFrame()
+        rule.setFixedHeight(1)
+        rule.setStyleSheet("background: palette(mid)")
         page = QWidget()
         column = QVBoxLayout(page)
         column.setContentsMargins(0, 0, 0, 0)
         column.setSpacing(0)
         column.addWidget(self.heading)
         column.addWidget(self.find_bar)
+        column.addWidget(rule)
         column.addWidget(splitter, 1)
         self._pages = QStackedLayout(self)
         self._pages.addWidget(self.empty)

@@ -17,10 +17,9 @@ from PySide6.QtGui import (
     QTextOption,
 )
 
-from contrail.model.text import visible
 from contrail.ui.markup import marked_up, runs
 from contrail.ui.style import mono_font
-from contrail.ui.text_view import SafeDocument, char_colours
+from contrail.ui.text_view import SafeDocument, char_colours, find_all
 from contrail.ui.theme import Theme
 from contrail.ui.transcript.card import INTRO, Card, Span
 
@@ -33,7 +32,7 @@ _LEAST_HEAD = 220
 _IMAGE = QSize(560, 360)
 _MOST_HIGHLIGHTS = 300
 _DOT = " · "
-_LEADING = "p { line-height: 118%; }"
+_LEADING = "p, pre { line-height: 118%; }"
 _SHOW_ALL = "Shortened here. Show all of it (Ctrl+Enter)"
 _LINE = Qt.AlignmentFlag.AlignVCenter | Qt.TextFlag.TextSingleLine | Qt.TextFlag.TextDontClip
 
@@ -135,8 +134,11 @@ class Sheet:
         if room < min(wanted, _LEAST_HEAD):
             aside, tail, room = self._dotted((*self.card.tail, *self.card.aside)), [], line.width()
         self._place(tail, line.adjusted(room + _SPACE, 0, 2, 0), 0)
-        self._place(head, QRect(line.left(), line.top(), room, line.height()), _SPACE)
-        if wanted + self._width_of(aside) <= room:
+        beside = room - self._width_of(aside)
+        if head[-1].path and beside >= _LEAST_HEAD:
+            wanted = min(wanted, beside)
+        self._place(head, QRect(line.left(), line.top(), min(room, wanted - _SPACE), line.height()), _SPACE)
+        if wanted <= beside:
             self._place(aside, line.adjusted(wanted, 0, 0, 0), 0)
         elif aside:
             document, _ = self._new_document("".join(map(self._span_html, aside)))
@@ -148,7 +150,8 @@ class Sheet:
         for span in spans:
             text = span.text
             if self._width_of([span]) > (rest := room.right() + 1 - left):
-                text = QFontMetrics(self._font_of(span)).elidedText(text, Qt.TextElideMode.ElideRight, max(0, rest))
+                side = Qt.TextElideMode.ElideLeft if span.path else Qt.TextElideMode.ElideRight
+                text = QFontMetrics(self._font_of(span)).elidedText(text, side, max(0, rest))
             fitted = Span(text, span.ink, span.bold, span.mono)
             self._spans.append((fitted, QRect(left, room.top(), self._width_of([fitted]), room.height())))
             left += self._width_of([fitted], space)
@@ -172,10 +175,8 @@ class Sheet:
 
     def _mark_matches(self, document: QTextDocument) -> list[QTextCursor]:
         """In the document itself: Qt paints a paragraph once more for each selection in it."""
-        style, wanted = char_colours(self._theme.text, self._theme.highlight), visible(self.highlight)
-        cursor, found = QTextCursor(document), list[QTextCursor]()
-        while len(found) < _MOST_HIGHLIGHTS and not (cursor := document.find(wanted, cursor)).isNull():
-            found.append(cursor)
+        style = char_colours(self._theme.text, self._theme.highlight)
+        found = find_all(document, self.highlight, _MOST_HIGHLIGHTS)
         edit = QTextCursor(document)
         edit.beginEditBlock()
         for match in found:

@@ -19,6 +19,7 @@ from PySide6.QtWidgets import QFrame
 
 from contrail.model.text import cut
 from contrail.ui.context import Context
+from contrail.ui.markup import highlight_pattern
 from contrail.ui.text_view import selected_source
 from contrail.ui.transcript.card import INTRO
 from contrail.ui.transcript.feed import Feed
@@ -89,8 +90,7 @@ class TranscriptView(Scroller):
         self.viewport().update()
 
     def set_highlight(self, text: str) -> None:
-        """Qt finds text within one paragraph, so of several lines the longest is taken."""
-        self.highlight = max(text.splitlines(), key=len, default="")
+        self.highlight = text
         self.viewport().update()
 
     def go_to(self, position: int) -> None:
@@ -283,5 +283,5 @@ class TranscriptView(Scroller):
         top = dict(self.rows_in_view()).get(row)
         if top is None or top < 0 or top + sheet.height > room:
             self.scroll_to(row, -_UNLOADED if place < room * 2 // 3 - _UNLOADED else place - room // 3)
-        if self.highlight and not matches and self.highlight.casefold() not in sheet.card.heading.casefold():
+        if self.highlight and not matches and not highlight_pattern(self.highlight).search(sheet.card.heading):
             self.highlight_missed.emit(sheet.card.position)

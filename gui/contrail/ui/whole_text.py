@@ -1,18 +1,19 @@
-"""The whole text of one item, below the transcript, for what a card has to shorten."""
+"""The whole text of one item or record, to go below a pane that has to shorten it."""
 
 from PySide6.QtWidgets import QHBoxLayout, QSizePolicy, QVBoxLayout, QWidget
 
-from contrail.case import body
+from contrail.case import body, body_pages
 from contrail.case.views import Ref
-from contrail.model.text import one_line
+from contrail.model.text import one_line, visible
 from contrail.ui.context import Context
 from contrail.ui.jobs import Job
+from contrail.ui.markup import highlight_pattern
 from contrail.ui.text_view import PagedText
 from contrail.ui.widgets import button, label
 
 
 class WholeText(QWidget):
-    def __init__(self, context: Context) -> None:
+    def __init__(self, context: Context, margin: int = 0) -> None:
         super().__init__()
         self._context = context
         self._seeking: Job | None = None
@@ -23,29 +24,31 @@ class WholeText(QWidget):
         top.addWidget(self.title, 1)
         top.addWidget(button("Close", self.dismiss))
         column = QVBoxLayout(self)
-        column.setContentsMargins(14, 6, 14, 8)
+        column.setContentsMargins(margin, 6, margin, 8)
         column.addLayout(top)
         column.addWidget(self.pages)
         self.hide()
 
     def open(self, ref: Ref, heading: str, highlight: str = "", page: int = 0) -> None:
         contents = self._context.contents
+        if self._seeking:
+            self._seeking.cancel()
         self.title.setText(f"Whole text of: {one_line(heading, 160)}")
         self.pages.show_pages(lambda number: body(contents, ref, number), highlight, page)
         self.show()
 
     def seek(self, ref: Ref, heading: str, highlight: str) -> None:
         """Open at the first page that has the highlight, if one has."""
-        contents, wanted = self._context.contents, highlight.casefold()
+        contents, wanted = self._context.contents, highlight_pattern(highlight)
 
         def work(job: Job) -> int | None:
             carried = ""
-            for number in range(body(contents, ref).pages):
+            for page in body_pages(contents, ref):
                 job.check()
-                text = body(contents, ref, number).text.casefold()
-                if wanted in carried + text:
-                    return number if wanted in text else number - 1
-                carried = text[-len(wanted) :]
+                text = visible(page.text)
+                if match := wanted.search(carried + text):
+                    return page.number if match.start() >= len(carried) else page.number - 1
+                carried = text[-len(highlight) :]
             return None
 
         def done(page: int | None) -> None:
