@@ -51,6 +51,8 @@ class TranscriptPane(PaneWidget):
     def follow(self, link: Link, highlight: str = "") -> None:
         if link.ref is not None and link.ref.kind is RefKind.ITEM:
             self._wanted = link.ref, highlight
+            if highlight:  # From a hit. Without one the link may be the tree's, which keeps the keys.
+                self.view.setFocus()
             self._go_on()
         else:
             self._wanted = None
@@ -136,7 +138,8 @@ class TranscriptPane(PaneWidget):
 
     def _found(self, position: int, text: str) -> None:
         self.context.select(self._ref(position))
-        self.follow(Link(ref=self._ref(position)), text)
+        self._wanted = self._ref(position), text
+        self._go_on()
 
     def _show_selection(self) -> None:
         """The marker is only ever on what the Source panel shows."""
