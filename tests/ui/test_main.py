@@ -15,6 +15,16 @@ def test_without_a_display_it_points_to_the_command_line(monkeypatch, capsys):
     assert "contrail-cli" in capsys.readouterr().err
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="Qt may wait in a message box of its own there")
+def test_a_display_that_qt_cannot_use_gets_the_same_advice(monkeypatch):
+    monkeypatch.setenv("QT_QPA_PLATFORM", "none-such")
+
+    result = subprocess.run([sys.executable, "-m", "contrail.ui"], capture_output=True, text=True, timeout=60)
+
+    assert result.returncode == 2
+    assert "contrail-cli" in result.stderr
+
+
 def test_it_works_with_no_standard_streams(monkeypatch):
     monkeypatch.setattr(sys, "stdout", None)
     monkeypatch.setattr(sys, "stderr", None)

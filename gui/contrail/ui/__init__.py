@@ -9,7 +9,7 @@ from pathlib import Path
 
 from contrail import __version__
 
-_NO_DISPLAY = "contrail: there is no display to open a window on. Use contrail-cli instead: contrail-cli --help"
+NO_DISPLAY = "contrail: there is no display to open a window on. Use contrail-cli instead: contrail-cli --help"
 _SWITCH_SECONDS = 0.0005  # The window's thread waits this long for a busy job, each time that Qt calls Python.
 
 
@@ -20,7 +20,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
             setattr(sys, name, open(os.devnull, "w", encoding="utf-8"))  # noqa: SIM115 - open until exit
     options = _parser().parse_args(arguments)
     if not _has_display():
-        print(_NO_DISPLAY, file=sys.stderr)
+        print(NO_DISPLAY, file=sys.stderr)
         return 2
     sys.setswitchinterval(_SWITCH_SECONDS)
 

@@ -1,22 +1,26 @@
 """Starts Qt and shows the main window."""
 
+import os
 import signal
 import sys
 from collections.abc import Sequence
 from pathlib import Path
 
 from platformdirs import user_config_path, user_log_path
-from PySide6.QtCore import QSettings, QTimer
+from PySide6.QtCore import QMessageLogContext, QSettings, QTimer, QtMsgType, qInstallMessageHandler
 from PySide6.QtWidgets import QApplication
 
 from contrail import __version__
+from contrail.ui import NO_DISPLAY
 from contrail.ui.icons import icon
 from contrail.ui.shell.errors import start_log
 from contrail.ui.shell.window import MainWindow
 
 
 def run(sources: Sequence[Path], *, demo: bool) -> int:
+    qInstallMessageHandler(_explain_failed_start)
     app = QApplication(sys.argv[:1])
+    qInstallMessageHandler(None)
     app.setApplicationName("Contrail")
     app.setApplicationVersion(__version__)
     app.setDesktopFileName("contrail")
@@ -34,3 +38,12 @@ def run(sources: Sequence[Path], *, demo: bool) -> int:
         return app.exec()
     finally:
         window.shut_down()
+        settings.sync()
+
+
+def _explain_failed_start(kind: QtMsgType, _: QMessageLogContext, message: str) -> None:
+    """Where the named display does not answer, Qt aborts and advises reinstalling."""
+    if kind == QtMsgType.QtFatalMsg:
+        print(NO_DISPLAY, file=sys.stderr, flush=True)
+        os._exit(2)
+    print(message, file=sys.stderr)

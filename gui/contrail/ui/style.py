@@ -5,7 +5,7 @@ from string import Template
 
 from msgspec.structs import asdict
 from PySide6.QtGui import QColor, QFont, QFontDatabase, QPalette
-from PySide6.QtWidgets import QApplication
+from PySide6.QtWidgets import QApplication, QWidget
 
 from contrail.resources import resource
 from contrail.ui.theme import LIGHT, Theme
@@ -14,10 +14,13 @@ _MONO_FAMILIES = ("Cascadia Mono", "Consolas", "Menlo", "DejaVu Sans Mono", "Lib
 _Role = QPalette.ColorRole
 
 
-def apply_theme(app: QApplication, theme: Theme) -> None:
-    """Style every widget. A label's `role` is title, heading, muted or a tone; a button can be `primary`."""
+def apply_theme(root: QWidget | QApplication, theme: Theme) -> None:
+    """Style all below `root`. A label's `role` is title, heading, muted or a tone; a button can be `primary`.
+
+    With the sheet on the window rather than on the application, a pane is built in half the time.
+    """
     colours = {name: value for name, value in asdict(theme).items() if isinstance(value, str)}
-    size = app.font().pointSizeF()
+    size = QApplication.font().pointSizeF()
     sheet = Template(resource("themes", "window.qss").read_text(encoding="utf-8")).substitute(
         colours,
         hover=_blend(theme.base, theme.text, 0.06),
@@ -29,12 +32,12 @@ def apply_theme(app: QApplication, theme: Theme) -> None:
         brand_size=round(size * 2.6),
         icons=resource("icons").as_posix(),
     )
-    if sheet == app.styleSheet():
+    if sheet == root.styleSheet():
         return
-    if not app.styleSheet():
-        app.setStyle("Fusion")
-    app.setPalette(_palette(theme))
-    app.setStyleSheet(sheet)
+    if QApplication.style().name() != "fusion":
+        QApplication.setStyle("Fusion")
+    QApplication.setPalette(_palette(theme))
+    root.setStyleSheet(sheet)
 
 
 def mono_font() -> QFont:

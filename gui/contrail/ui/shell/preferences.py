@@ -8,7 +8,7 @@ from pathlib import Path
 import msgspec
 from PySide6.QtCore import QObject, QSettings, Qt, Signal
 from PySide6.QtGui import QGuiApplication
-from PySide6.QtWidgets import QApplication
+from PySide6.QtWidgets import QWidget
 
 from contrail.ui.style import apply_theme
 from contrail.ui.theme import DARK, LIGHT, Theme
@@ -22,8 +22,9 @@ class Preferences(QObject):
     look_changed = Signal()
     recent_changed = Signal()
 
-    def __init__(self, settings: QSettings, parent: QObject) -> None:
-        super().__init__(parent)
+    def __init__(self, settings: QSettings, window: QWidget) -> None:
+        super().__init__(window)
+        self._window = window
         self._settings = settings
         self.zone: tzinfo = parse_zone(str(settings.value("look/zone", "UTC"))) or UTC
         self.theme: Theme = LIGHT
@@ -45,9 +46,7 @@ class Preferences(QObject):
     def _apply_theme(self) -> None:
         scheme = QGuiApplication.styleHints().colorScheme() if self.theme_name == "System" else THEMES[self.theme_name]
         self.theme = DARK if scheme == Qt.ColorScheme.Dark else LIGHT
-        app = QApplication.instance()
-        assert isinstance(app, QApplication)
-        apply_theme(app, self.theme)
+        apply_theme(self._window, self.theme)
         self.look_changed.emit()
 
     def recent(self) -> list[list[Path]]:

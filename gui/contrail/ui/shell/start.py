@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from PySide6.QtCore import QSize, Qt
+from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QFrame, QHBoxLayout, QHeaderView, QTreeWidget, QTreeWidgetItem, QVBoxLayout, QWidget
 
 from contrail import __version__
@@ -97,8 +98,8 @@ class StartScreen(QFrame):
         for paths in entries:
             item = QTreeWidgetItem(self.recent, [recent_name(paths) + "   ", one_line(str(paths[0].parent))])
             item.setSizeHint(1, QSize(0, _ROW_HEIGHT))
-            item.setForeground(0, self.palette().link())
-            item.setForeground(1, self.palette().placeholderText())
+            item.setForeground(0, QColor(self._preferences.theme.accent))
+            item.setForeground(1, QColor(self._preferences.theme.muted))
             item.setToolTip(1, tooltip("\n".join(map(str, paths))))
         self.recent.setFixedHeight(_ROW_HEIGHT * len(entries) + 4)
         for widget in (self._recent_title, self.recent):
