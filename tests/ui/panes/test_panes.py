@@ -1,13 +1,16 @@
 import json
+from datetime import UTC, datetime
 
 import pytest
+from msgspec.structs import replace
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QAbstractButton, QAbstractItemView, QHeaderView, QLineEdit, QTextEdit, QWidget
 
-from contrail.case import overview
-from contrail.case.views import Link, Pane, Scope
-from contrail.model.records import Topic
+from contrail.case import Case, overview
+from contrail.case.views import Link, Mark, Pane, Scope
+from contrail.model.records import Fact, Topic
 from contrail.ui import panes
+from contrail.ui.context import Context
 from contrail.ui.panes.timeline import period_link
 from contrail.ui.tables import TableView
 from contrail.ui.theme import DARK
@@ -169,3 +172,40 @@ def test_a_tag_is_listed_leads_back_and_can_be_removed(open_pane, wait, context,
     click(marks.remove)
     wait()
     assert (context.case.marks.all(), rows(marks.table)) == ([], [])
+
+
+def test_an_unattached_mark_has_a_list_of_its_own(open_pane, wait, context, monkeypatch):
+    lost = Mark(7, None, "Prompt 3", "delete the logs", (), ("Notable",), "ask why", datetime.now(UTC))
+    monkeypatch.setattr(type(context.case.marks), "all", lambda _: [lost])
+    pane = open_pane(panes.TaggedPane)
+    assert pane.buttons[pane.unattached].text() == "Unattached (1)"
+    text = switch(pane, pane.unattached, wait).preview.sheet.toPlainText()
+    assert all(words in text for words in ("Unattached", "ask why", "delete the logs"))
+    assert not rows(pane.tagged.table)
+
+
+def test_contradictions_come_with_explanations_a_page_at_a_time(open_pane, wait, context, monkeypatch):
+    some = next(context.contents.facts())
+    fact = Fact(Topic.CONTRADICTIONS, "missing turn", "<b>x</b>", (), fields=(("Innocent explanation", "a crash"),))
+    summary = replace(overview(context.contents), contradictions=(replace(some, fact=fact),) * 21)
+    monkeypatch.setattr("contrail.ui.panes.overview.overview", lambda *_: summary)
+    sheet = open_pane(panes.OverviewPane).contradictions
+    assert sheet.toPlainText().count("<b>x</b>\nInnocent explanation: a crash") == 20
+    click_link(sheet, "Next")
+    wait()
+    assert "21 to 21 of 21" in sheet.toPlainText()
+
+
+def test_text_marked_as_secret_leaves_hidden_panes_too(open_pane, wait, context, demo):
+    with Case.open([demo.root], workers=0) as case:
+        own = Context(case, context.jobs, context.settings)
+        pane = open_pane(panes.WebPane, own)
+        words = demo.drafts[-1][:24]
+        assert words in shown_text(pane)
+        pane.hide()
+        own.edit(lambda case: case.mark_secret(words))
+        for show in (pane.hide, pane.show):
+            show()
+            wait()
+            assert words not in shown_text(pane)
+        assert rows(pane.keys.table)

@@ -67,3 +67,15 @@ def test_a_credential_store_is_listed_as_a_sensitive_file(open_pane, wait, conte
         click(pane.buttons[pane.files])
         wait()
         assert [path.rpartition("/")[2] for path in column(pane.files.table, "File")] == ["Local State"]
+
+
+def test_a_long_journey_opens_at_the_page_of_the_linked_stop(pane, wait, context, monkeypatch):
+    monkeypatch.setattr("contrail.ui.panes.journey.STOPS_A_PAGE", 2)
+    stops = max((secret.journey for secret in context.contents.secrets()), key=len)
+    pane.follow(Link(ref=stops[3].ref))
+    wait()
+    journey = pane.found.card.journey
+    assert f"{len(stops) - 4} later cop" in journey.toPlainText()
+    click_link(journey, "Earlier copies")
+    wait()
+    assert f"{len(stops) - 2} later cop" in journey.toPlainText()

@@ -10,7 +10,7 @@ from contrail.case.table import Row, Table
 from contrail.case.views import FileView, Link, Ref, RefKind
 from contrail.model.text import count, one_line
 from contrail.ui.context import Context
-from contrail.ui.panes.lists import ListView
+from contrail.ui.panes.lists import ListView, source_name
 from contrail.ui.panes.sheet import DOT, Html, Sheet
 from contrail.ui.panes.side_list import SideList
 from contrail.ui.panes.switch import in_a_row
@@ -87,7 +87,7 @@ class DatabaseBrowser(ListView):
         refs = [file.ref for file in files]
         with QSignalBlocker(self.chooser):
             self.chooser.clear()
-            self.chooser.addItems([_short_path(file.path) for file in files])
+            self.chooser.addItems([_name_first(self.context.contents, file) for file in files])
             self.chooser.setCurrentIndex(refs.index(self._file) if self._file in refs else 0)
         for widget in (self.chooser, self.header_button):
             widget.setEnabled(bool(files))
@@ -177,7 +177,7 @@ def _write_header(view: DatabaseView, page: Html) -> None:
         page.line(page.muted(f"and {len(view.facts) - _MOST_FACTS:,} more problems"), above=6)
 
 
-def _short_path(path: str) -> str:
-    """The name first, since a narrow box cuts off the end."""
-    folder, _, name = path.rpartition("/")
-    return one_line(f"{name} — {folder}" if folder else name)
+def _name_first(contents: Contents, file: FileView) -> str:
+    """A narrow box cuts off the end."""
+    folder, _, name = file.path.rpartition("/")
+    return one_line(" · ".join(filter(None, (name, source_name(contents, file.ref), folder))))

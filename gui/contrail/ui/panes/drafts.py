@@ -37,6 +37,11 @@ class Draft(Struct, frozen=True):
     user: str
 
     @property
+    def matched(self) -> bool:
+        """A prompt like it was found, so it cannot be called unsent."""
+        return bool(self.note) and not self.note.startswith("No ")
+
+    @property
     def change(self) -> str:
         if not self.text:
             return "cleared" if self.before else "empty"

@@ -87,7 +87,7 @@ class ProblemList(_AboutFiles):
     def describe(self, ref: Ref, page: Html) -> None:
         problem: Problem = next(view.problem for view in page.contents.problems() if view.ref == ref)
         tone = Tone.DANGER if problem.kind is ProblemKind.DAMAGE else Tone.WARNING
-        page.callout(f"{page.text(capital(problem.kind) + '.', bold=True)} {page.text(problem.message)}", tone)
+        page.callout(f"{page.text(capital(problem.kind) + ':', bold=True)} {page.text(problem.message)}", tone)
         if file := page.contents.file_of(problem.origin):
             self.offer(page, file)
         fields = ("Advice", problem.advice), ("File", problem.origin.file), ("Place", problem.origin.where)

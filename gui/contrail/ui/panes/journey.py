@@ -34,15 +34,17 @@ class Journey(Sheet):
         if first:
             page.line(page.action("Earlier copies", partial(self.show_secret, secret.ref, None, first - STOPS_A_PAGE)))
         rows = [
-            (page.muted(str(number)), self._stop(page, secret, stop, chosen=stop.ref == chosen))
-            for number, stop in enumerate(stops, first + 1)
+            (page.muted(str(number)), self._stop(page, secret, stop, before, chosen=stop.ref == chosen))
+            for number, (before, stop) in enumerate(zip((None, *stops), stops, strict=False), first + 1)
         ]
         page.table(rows, (str(20 + 8 * len(str(total))), ""))
         if (rest := total - first - len(stops)) > 0:
             later = partial(self.show_secret, secret.ref, None, first + STOPS_A_PAGE)
             page.line(page.action(count(rest, "later copy", "later copies"), later), above=6)
 
-    def _stop(self, page: Html, secret: SecretView, stop: SightingView, *, chosen: bool) -> str:
+    def _stop(
+        self, page: Html, secret: SecretView, stop: SightingView, before: SightingView | None, *, chosen: bool
+    ) -> str:
         show_source = partial(page.context.select, stop.ref)
         place = capital(stop.place)
         go = page.link(place, Link(ref=stop.target), secret.label) if stop.target else page.action(place, show_source)
@@ -55,8 +57,10 @@ class Journey(Sheet):
             notes.append(page.text("outlived a deletion", Tone.DANGER))
         if stop.status is not Status.LIVE:
             notes.append(page.text(stop.status, STATUS_TONES[stop.status]))
-        if stop.session:
-            notes.append(page.muted(one_line(page.contents.session(stop.session).name, 50)))
+        if stop.session and before and before.session == stop.session:
+            notes.append(page.muted("same session"))
+        elif stop.session:
+            notes.append(page.muted(f"in “{one_line(page.contents.session(stop.session).name, 36)}”"))
         if stop.origins:
             notes.append(page.action(one_line(stop.origins[0].file.rpartition("/")[2], 24), show_source))
         lines = DOT.join(head), page.text(_around(stop.context, secret.label)), DOT.join(notes)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection
 from functools import partial
+from pathlib import PurePath
 
 from msgspec.structs import replace
 from PySide6.QtCore import QByteArray, Qt
@@ -35,13 +36,10 @@ def splitter(context: Context, name: str, way: Qt.Orientation, *parts: tuple[QWi
     return split
 
 
-def stacked(*widgets: QWidget) -> QWidget:
-    holder = QWidget()
-    column = QVBoxLayout(holder)
-    column.setContentsMargins(0, 0, 0, 0)
-    for widget in widgets:
-        column.addWidget(widget)
-    return holder
+def source_name(contents: Contents, ref: Ref) -> str:
+    """Where a thing is, if the case has several sources."""
+    names = {source.id: PurePath(source.path).name for source in contents.sources}
+    return f"in {names[ref.source]}" if len(names) > 1 else ""
 
 
 def without(whole: Table, titles: Collection[str]) -> Table:
@@ -67,6 +65,7 @@ class Preview(QWidget):
         column.setContentsMargins(0, 0, 0, 0)
         parts = (self.sheet, 4), (self.text, 5)
         column.addWidget(splitter(context, f"{name} preview", Qt.Orientation.Horizontal, *parts))
+        context.contents_changed.connect(self._forget)
 
     def show_thing(self, write: Callable[[Html], object], ref: Ref | None, highlight: str = "") -> None:
         """Without a `ref` there is no text."""
@@ -81,6 +80,10 @@ class Preview(QWidget):
         self.sheet.compose(write)
         self.text.show()
         self.text.show_text(text)
+
+    def _forget(self) -> None:
+        if not self.isVisible():
+            self.text.show_text("")
 
 
 class ListView(PaneWidget):

@@ -7,13 +7,14 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QScrollArea, QVBoxLayout
 
 from contrail.case import histogram, overview
-from contrail.case.table import ANYTHING
 from contrail.case.views import ALWAYS, Coverage, FactView, HomeView, Link, Overview, Pane, Period, Tone
+from contrail.model.origin import ProblemKind
 from contrail.model.text import count, one_line
 from contrail.reports.words import capital, series
 from contrail.ui.charts import ActivityChart, show_period
 from contrail.ui.context import Context
 from contrail.ui.pane import PaneWidget
+from contrail.ui.panes.lists import source_name
 from contrail.ui.panes.sheet import DOT, Html, Sheet, side_by_side
 from contrail.ui.panes.tiles import Tiles
 from contrail.ui.panes.timeline import period_link
@@ -118,6 +119,8 @@ def _who(page: Html, summary: Overview) -> None:
     for home in summary.homes[:_MOST_HOMES]:
         machine = " ".join(filter(None, (home.system, f"on {home.host}" if home.host else "")))
         words = DOT.join(page.text(part, limit=200) for part in (machine, ", ".join(home.clients)) if part)
+        if source := source_name(page.contents, home.ref):
+            words += DOT + page.muted(source)
         people.append(f"{page.text(home.name, bold=True)} &nbsp;{words}" if len(summary.homes) > 1 else words)
     if len(summary.homes) > _MOST_HOMES:
         people.append(page.muted(f"and {len(summary.homes) - _MOST_HOMES:,} more, listed in the tree"))
@@ -163,7 +166,8 @@ def _coverage(page: Html, summary: Overview) -> None:
 def _shortfall(page: Html, each: Coverage) -> tuple[str, ...]:
     advice = page.muted(each.advice)
     if each.tone is not Tone.MUTED:
-        advice = f"{page.text(each.advice)} {page.link('See the problems', Link(Pane.FILES, (('Kind', ANYTHING),)))}"
+        kind = ProblemKind.DAMAGE.value if each.tone is Tone.DANGER else ProblemKind.GAP.value
+        advice = f"{page.text(each.advice)} {page.link('See the problems', Link(Pane.FILES, (('Kind', kind),)))}"
     return page.text(each.artefact), page.text(each.state, each.tone), f"{each.files:,}" if each.files else "", advice
 
 

@@ -4,30 +4,29 @@ from typing import BinaryIO
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QHideEvent
-from PySide6.QtWidgets import QMenu, QPlainTextEdit, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QMenu, QPlainTextEdit, QSizePolicy, QVBoxLayout, QWidget
 
 from contrail.case import Listing
 from contrail.case.table import Row
 from contrail.case.views import Link, Ref, RefKind, SecretView, Tone
 from contrail.model.progress import Progress
 from contrail.model.records import Topic
-from contrail.model.text import visible
+from contrail.model.text import one_line, visible
 from contrail.reports.rotation import write_rotation_list
 from contrail.reports.words import capital
 from contrail.ui.context import Context
 from contrail.ui.jobs import Job
 from contrail.ui.panes.facts import TopicList
 from contrail.ui.panes.journey import Journey
-from contrail.ui.panes.lists import ListView, splitter, stacked
+from contrail.ui.panes.lists import ListView, splitter
 from contrail.ui.panes.sheet import Html, Sheet
 from contrail.ui.panes.switch import SwitchPane, in_a_row
 from contrail.ui.style import mono_font
 from contrail.ui.tables.export import CSV_FILES, export_file
-from contrail.ui.widgets import button
+from contrail.ui.widgets import button, label
 
 
 def describe_secret(secret: SecretView, page: Html) -> None:
-    page.title(secret.label)
     if secret.false_alarm:
         page.callout("<b>Marked as a false alarm.</b> It is not masked, counted or listed for rotation.", Tone.MUTED)
     elif secret.advice:
@@ -63,12 +62,16 @@ class SecretCard(QWidget):
         self.value.setFont(mono_font())
         self.value.setFixedHeight(self.value.fontMetrics().height() * 3 + 12)
         self.value.hide()
-        buttons = QWidget()
-        in_a_row(buttons, self.reveal, self.false_alarm).addStretch()
-        parts = (stacked(self.sheet, self.value, buttons), 4), (self.journey, 5)
+        self.title = label(role="heading")
+        self.title.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        head = QWidget()
+        in_a_row(head, self.title, self.reveal, self.false_alarm).setStretchFactor(self.title, 1)
+        parts = (self.sheet, 4), (self.journey, 5)
         column = QVBoxLayout(self)
         column.setContentsMargins(0, 0, 0, 0)
-        column.addWidget(splitter(context, "Secret", Qt.Orientation.Horizontal, *parts))
+        column.addWidget(head)
+        column.addWidget(self.value)
+        column.addWidget(splitter(context, "Secret", Qt.Orientation.Horizontal, *parts), 1)
 
     def show_secret(self, ref: Ref, stop: Ref | None) -> None:
         self.hide_value()
@@ -103,6 +106,7 @@ class SecretCard(QWidget):
         self.secret, page = secret, Html(self._context)
         describe_secret(secret, page)
         self.sheet.show_page(page)
+        self.title.setText(one_line(secret.label))
         self.false_alarm.setText("Treat as a secret" if secret.false_alarm else "Mark as false alarm")
 
     def _show_value(self, value: str) -> None:

@@ -124,6 +124,7 @@ class Sheet(SafeBrowser):
         self.document().setDocumentMargin(0)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.anchorClicked.connect(self._act, Qt.ConnectionType.QueuedConnection)
+        context.contents_changed.connect(self._forget)
         if fitted:
             self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
             self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
@@ -147,6 +148,10 @@ class Sheet(SafeBrowser):
     def _act(self, url: QUrl) -> None:
         if (number := int(url.toString())) < len(self._actions):
             self._actions[number]()
+
+    def _forget(self) -> None:
+        if not self.isVisible():
+            self.clear()
 
     def _fit(self) -> None:
         self.setFixedHeight(int(self.document().size().height()) + 2)

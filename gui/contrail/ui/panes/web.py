@@ -119,10 +119,11 @@ class WebPane(SwitchPane):
         waiting = [draft for draft in drafts(page.contents, scope) if draft.text and draft.status is Status.LIVE]
         for draft in waiting[:_DRAFTS_ON_TOP]:
             about = filter(None, (draft.user, page.context.time(draft.time, exact=False), one_line(draft.note, 90)))
-            head = ["<b>Unsent draft</b>", *map(page.muted, about), page.action("Replay", partial(self._replay, draft))]
+            name = "Draft left in the box" if draft.matched else "Unsent draft"
+            head = [f"<b>{name}</b>", *map(page.muted, about), page.action("Replay", partial(self._replay, draft))]
             page.callout(f"{DOT.join(head)}<br>{page.text(one_line(draft.text, 300))}")
         if rest := waiting[_DRAFTS_ON_TOP:]:
-            page.line(page.action(count(len(rest), "more unsent draft"), partial(self._replay, rest[0])))
+            page.line(page.action(count(len(rest), "more draft"), partial(self._replay, rest[0])))
 
     def _replay(self, draft: Draft) -> None:
         self.switch_to(self.drafts)

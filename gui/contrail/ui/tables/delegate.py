@@ -2,9 +2,9 @@
 
 import re
 
-from PySide6.QtCore import QObject, QRect, Qt
+from PySide6.QtCore import QRect, Qt
 from PySide6.QtGui import QColor, QFont, QFontMetrics, QPainter
-from PySide6.QtWidgets import QStyle, QStyledItemDelegate, QStyleOptionViewItem
+from PySide6.QtWidgets import QStyle, QStyledItemDelegate, QStyleOptionViewItem, QTableView
 
 from contrail.case.table import Column, ColumnKind, Row
 from contrail.case.views import Tone
@@ -24,8 +24,9 @@ _ONLY_A_PATH = re.compile(r"([A-Za-z]:[\\/]|~?/)\S*")
 
 
 class CellDelegate(QStyledItemDelegate):
-    def __init__(self, context: Context, model: RowsModel, parent: QObject) -> None:
-        super().__init__(parent)
+    def __init__(self, context: Context, model: RowsModel, grid: QTableView) -> None:
+        super().__init__(grid)
+        self._grid = grid
         self._context = context
         self._model = model
         self._mono = mono_font()
@@ -55,7 +56,8 @@ class CellDelegate(QStyledItemDelegate):
         theme, box = self._context.theme, option.rect
         if option.state & QStyle.StateFlag.State_Selected:
             # Pale while a tag or a note would go to something else, such as the session in the tree.
-            active = option.widget.hasFocus() or (row is not None and row.ref == self._context.selection)
+            current = self._model.row(self._grid.currentIndex().row())
+            active = current is None or current.ref in (None, self._context.selection)
             fill = QColor(theme.selection)
             fill.setAlpha(255 if active else 110)
             painter.fillRect(box, fill)

@@ -7,7 +7,7 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QHBoxLayout, QLineEdit, QMenu, QPushButton, QWidget, QWidgetAction
 
 from contrail.case.table import ANYTHING, Column, ColumnKind
-from contrail.model.text import one_line
+from contrail.model.text import MASK, one_line
 from contrail.ui.widgets import literal
 
 Filters = tuple[tuple[str, str], ...]
@@ -20,6 +20,12 @@ def button_text(text: str, limit: int = 40) -> str:
 
 def describe(title: str, value: str) -> str:
     return f"{title}: {'not empty' if value == ANYTHING else value or 'empty'}"
+
+
+def can_filter_on(column: Column, shown: str) -> bool:
+    """Filters match what was written, which differs from a cell that has masks or has had its lines joined."""
+    prose = " " in shown and (column.kind in (ColumnKind.TEXT, ColumnKind.CODE) or shown.endswith("…"))
+    return bool(shown) and column.kind is not ColumnKind.TIME and not prose and not MASK.search(shown)
 
 
 def add_choices(menu: QMenu, column: Column, filters: Filters, choose: Callable[[str, str | None], None]) -> None:

@@ -14,7 +14,7 @@ from contrail.model.text import count
 from contrail.ui.context import Context
 from contrail.ui.jobs import Job
 from contrail.ui.tables.export import CSV_FILES, as_text, export_file, write_csv
-from contrail.ui.tables.filters import FilterChips, add_choices, button_text, describe
+from contrail.ui.tables.filters import FilterChips, add_choices, button_text, can_filter_on, describe
 from contrail.ui.tables.grid import Grid
 from contrail.ui.tables.model import PAGE, RowsModel
 from contrail.ui.widgets import EmptyState, copy_text, label
@@ -173,8 +173,14 @@ class TableView(QWidget):
         grid.fitted.connect(self._count_hidden)
         grid.copy_asked.connect(self.copy_rows)
         grid.customContextMenuRequested.connect(self._row_menu)
+        self.context.contents_changed.connect(self._forget)
         for signal in (self.context.marks_changed, self.context.selection_changed):
             signal.connect(self._repaint)
+
+    def _forget(self) -> None:
+        """Text that has just been marked as secret must not flash up when a hidden table is next shown."""
+        if not self.isVisible():
+            self.model.set_table(list_table((), ()), [])
 
     def _repaint(self) -> None:
         self.grid.viewport().update()
@@ -312,7 +318,7 @@ class TableView(QWidget):
         if row.ref and self.follows:
             menu.addAction("Go to", self._activate)
         self.menu_opening.emit(menu)
-        if text and not isinstance(cell, datetime):
+        if can_filter_on(self.model.columns[index.column()], text):
             only = partial(self.set_filter, title, text.strip("…"))
             menu.addAction(f"Show only {button_text(describe(title, text))}", only)
         menu.addSeparator()
