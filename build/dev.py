@@ -89,6 +89,7 @@ X11_LIBRARIES = (
 )
 FONT = Need("a font", "fonts-dejavu-core", "ttf-dejavu", "font(dejavusans)")
 PIP = Need("pip", "python3-venv", "python-pip", "python3-pip")
+BINUTILS = Need("objdump", "binutils", "binutils", "binutils")
 FONT_FOLDERS = ("/usr/share/fonts", "/usr/local/share/fonts", "~/.local/share/fonts", "~/.fonts")
 INSTALLERS = {
     "apt-get": ("install", "-y", "--no-install-recommends"),
@@ -258,6 +259,10 @@ def check(_: Sequence[str]) -> int:
 def package(arguments: Sequence[str]) -> int:
     environment = provide_environment()
     provide_qt(window=True)
+    if sys.platform.startswith("linux") and not shutil.which(BINUTILS.name):
+        install([BINUTILS])
+        if not shutil.which(BINUTILS.name):
+            raise SetupError(advice(package_manager(), [BINUTILS]))
     return call(environment, "python", str(ROOT / "build" / "package.py"), *arguments)
 
 

@@ -1,0 +1,5 @@
+"""What `contrail-cli` runs."""
+
+from contrail.cli import main
+
+main()

@@ -1,0 +1,7 @@
+"""What `Contrail` runs."""
+
+import sys
+
+from contrail.ui import main
+
+sys.exit(main())
