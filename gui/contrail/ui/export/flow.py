@@ -3,8 +3,7 @@
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import Qt, QUrl
-from PySide6.QtGui import QDesktopServices
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QMessageBox, QWidget
 
 from contrail.model.text import count
@@ -12,6 +11,7 @@ from contrail.reports import Options, export
 from contrail.ui.context import Context
 from contrail.ui.dialogs.progress import run_with_progress
 from contrail.ui.export.dialog import ExportDialog
+from contrail.ui.export.outside import open_outside
 from contrail.ui.widgets import message_box
 
 
@@ -34,11 +34,7 @@ def _offer(context: Context, parent: QWidget, written: list[Path]) -> None:
     text = f"Exported {written[0]}{more}.\n\nA .sha256 file beside {'each' if more else 'it'} holds its hash."
     box = message_box(parent.window(), QMessageBox.Icon.Information, text)
     for name, target in (("Open", written[0]), ("Show folder", written[0].parent)):
-        box.addButton(name, QMessageBox.ButtonRole.AcceptRole).clicked.connect(partial(_open, target))
+        box.addButton(name, QMessageBox.ButtonRole.AcceptRole).clicked.connect(partial(open_outside, target))
     box.addButton(QMessageBox.StandardButton.Close)
     box.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
     box.open()
-
-
-def _open(path: Path) -> None:
-    QDesktopServices.openUrl(QUrl.fromLocalFile(path))
