@@ -1,5 +1,7 @@
 import struct
 
+import pytest
+
 from contrail.formats.sqlite import Database
 from tests.formats.sqlite.workload import bytes_of, note, note_row, notes, recovered
 
@@ -71,16 +73,17 @@ def test_a_checkpoint_does_not_make_the_newest_pages_look_oldest(store):
     assert [row[3:] for row in history(db.read())][:2] == [(1001, "superseded", 2, 3), (5, "live", 3, None)]
 
 
-def test_frames_with_an_older_salt_give_rows_and_no_damage(store):
-    db = notes(store("wal"), 3, 9000)
+@pytest.mark.parametrize(("length", "status"), [(60, "deleted"), (9000, "carved")])
+def test_frames_with_an_older_salt_give_rows_and_no_damage(store, length, status):
+    db = notes(store("wal"), 3, length)
     db.run("DELETE FROM notes WHERE id = 3; PRAGMA secure_delete=ON; DELETE FROM notes WHERE id = 2")
     db.run("PRAGMA wal_checkpoint; PRAGMA user_version=1")
 
     database = db.read()
     rows = recovered(database)
 
-    assert sorted(row.values for row in rows) == [note_row(2, 9000), note_row(3, 9000)]
-    assert all(row.status == "deleted" and "older salt" in row.copies[0].where for row in rows)
+    assert sorted(row.values for row in rows) == [note_row(2, length), note_row(3, length)]
+    assert all(row.status == status and "older salt" in row.copies[0].where for row in rows)
     assert not database.damage
 
 

@@ -124,6 +124,8 @@ def _inferred(overflow: Overflow, claim: Claim | None) -> tuple[Chain | None, Ho
 
 
 def _with_chain(source: Source, chain: Chain | None) -> Source:
+    """Nothing proves that an inferred chain is the cell's own, wherever the cell lies."""
     if chain is None or not chain.pieces:
         return source
-    return replace(source, where=f"{source.where}, overflow pages inferred", overflow=chain.spans)
+    proof = source.proof if source.proof is Proof.UNCOMMITTED else Proof.NONE
+    return replace(source, where=f"{source.where}, overflow pages inferred", proof=proof, overflow=chain.spans)

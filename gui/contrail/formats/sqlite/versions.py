@@ -155,7 +155,9 @@ class Versions:
 
     def _row(self, version: Version, versions: list[Version], provable: bool) -> Row:
         sources, copies = self._copies(versions)
-        proof, key = min(source.proof for source in sources), self._key(version)
+        equals = (other for other in versions if other.lost == version.lost)
+        proof = min(source.proof for other in equals for source, _, _ in other.sightings)
+        key = self._key(version)
         if proof > Proof.EARLIER or self._layout.name is None or key is None:
             status = CARVED
         elif self._keys[key]:
