@@ -28,6 +28,11 @@
   if target in data.anchors { link(label(target), text(inks.user, body)) } else { body }
 }
 #let spans(all) = all.map(span).join()
+// About how many lines some spans fill.
+#let lines-of(all, width) = {
+  let string = "" + all.map(array.first).join()
+  string.len() / width + string.split("\n").len()
+}
 #let anchored(node, body) = if node.anchor == "" { body } else [#body#label(node.anchor)]
 
 #let title(node) = {
@@ -75,11 +80,11 @@
   block(below: 11pt, table(
     columns: node.columns.map(column => column.width * 1fr),
     align: node.columns.map(column => if column.right { right } else { left }),
-    inset: (x: 4pt, y: if node.dense { 3pt } else { 4.5pt }),
+    inset: node.columns.map(column => (left: 4pt, right: if column.right { 8pt } else { 4pt }, y: if node.dense { 3pt } else { 4.5pt })),
     stroke: (x: none, top: none, bottom: hairline),
     fill: (_, y) => if y == 0 { rgb("#e9edf3") },
     table.header(..node.columns.map(column => text(8pt, navy, weight: 600, column.title))),
-    ..node.rows.map(row => row.map(cell => table.cell(breakable: cell.any(span => span.first().len() > 1200), spans(cell)))).join(),
+    ..node.rows.map(row => row.map(cell => table.cell(breakable: lines-of(cell, 40) > 15, spans(cell)))).join(),
   ))
 }
 
@@ -107,9 +112,8 @@
 // A short card stays on one page with its citation.
 #let is-long(node) = {
   let quotes = node.extras + if node.body != none { (node.body,) }
-  let strings = quotes.map(quote => quote.passages.map(each => each.last().map(array.first))).flatten()
-  let lines = strings.map(string => string.len() / 80 + string.split("\n").len()).sum(default: 0)
-  lines + 2 * quotes.len() + node.remarks.len() > 14
+  let texts = (node.remarks,) + quotes.map(quote => quote.passages.map(array.last)).join()
+  texts.map(each => lines-of(each, 90)).sum() + 2 * quotes.len() > 20
 }
 
 #let card(node) = {

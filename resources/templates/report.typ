@@ -2,7 +2,18 @@
 #import "blocks.typ": *
 
 #let cover = data.cover
+#let running = heading.where(outlined: true)
 #let volume = if data.volumes > 1 { "Volume " + str(data.volume) + " of " + str(data.volumes) }
+
+// Names the chapter or session that a page starts in the middle of.
+#let continued() = {
+  let earlier = query(running.before(here()))
+  let next = query(running.after(here())).at(0, default: none)
+  let fresh = next != none and next.location().page() == here().page() and next.location().position().y < 24mm
+  if earlier != () and not fresh {
+    box(width: 100%, height: 9pt, clip: true, inset: (top: 2pt), text(8pt, inks.muted, earlier.last().body))
+  }
+}
 
 #set document(title: cover.title + ", " + cover.case, author: cover.author)
 #set text(font: sans, size: 10pt, fill: inks.plain, lang: "en", region: "gb", hyphenate: false, ligatures: false)
@@ -10,7 +21,10 @@
 #set page(
   paper: data.paper,
   margin: (x: 20mm, top: 20mm, bottom: 22mm),
-  header: align(center, text(8pt, inks.danger, weight: 600, tracking: 0.6pt, cover.stamp)),
+  header: grid(
+    columns: (1fr, auto), column-gutter: 12pt, context continued(),
+    text(8pt, inks.danger, weight: 600, tracking: 0.6pt, cover.stamp),
+  ),
   footer: context {
     set text(8pt, inks.muted)
     line(length: 100%, stroke: hairline)

@@ -88,6 +88,8 @@ def export(
 
     reports.format_of(output)
     period = (_moment("--from", start, zone, time.min), _moment("--to", end, zone, time.max))
+    if period[0] and period[1] and period[1] < period[0]:
+        raise ContrailError(f"--to {end} is before --from {start}")
     with open_case(sources, rules) as case:
         options = reports.Options(
             scope=Scope(sessions=frozenset(ref for id_ in ids for ref in _sessions(case.contents, id_)) or None),

@@ -21,6 +21,7 @@ class Desk:
         self.progress = progress
         # Numbered across the whole case, so that S3 and F12 are the same in every report of it.
         self._sessions = {view.ref: number for number, view in enumerate(self.contents.sessions(), 1)}
+        self._by_id = {(view.home.ref, view.session.id): view.ref for view in self.contents.sessions()}
         self.files = {(file.ref.source, file.path): (f"F{n}", file) for n, file in enumerate(self.contents.files(), 1)}
         self.cited: set[tuple[int, str]] = set()
         self.quoted = {view.ref for view in selection.sessions if self._is_quoted(view)}
@@ -43,7 +44,7 @@ class Desk:
         return show_time(moment, self.options.zone, exact=exact)
 
     def time_column(self, title: str = "Time") -> Column:
-        return Column(f"{title} ({self.options.zone.tzname(None)})" if self._fixed_zone else title, 17)
+        return Column(f"{title} ({self.options.zone.tzname(None)})", 17) if self._fixed_zone else Column(title, 23)
 
     def time_cell(self, moment: datetime | None) -> Text:
         """A zone with summer time is named in each cell, and any other once, in the column's title."""
@@ -55,6 +56,9 @@ class Desk:
 
     def label(self, session: Ref) -> str:
         return f"S{self._sessions[session.session]}"
+
+    def parent(self, fork: SessionView) -> Ref | None:
+        return self._by_id.get((fork.home.ref, fork.session.forked_from or ""))
 
     def anchor(self, ref: Ref) -> str:
         """Of a session or an item."""

@@ -16,14 +16,15 @@ from contrail.reports.blocks import Block, Card, Heading, Report, Span, Table
 from contrail.reports.options import Paper
 from contrail.reports.typesetter import BREAK, typeset
 
-VOLUME_WEIGHT = 60_000
+VOLUME_WEIGHT = 720_000
 """In the units of `_weight`. tests/benchmarks/pdf_report.py measures what a full volume costs."""
+_COSTS = {b"\\n": 4, BREAK.encode(): 4, b'"mask"': 8, b'"spelled"': 8, b'"added"': 16, b'"removed"': 16}
 _LONG_IN_TEXT = re.compile(r"[^ \n]{40,}")
 _LONG_IN_CELL = re.compile(r"[^ \n]{18,}")
 _PIECE = re.compile(r"[^/\\,;&?_-]{0,15}.")
 
 
-def volumes(report: Report, paper: Paper, progress: Progress, limit: int = VOLUME_WEIGHT) -> Iterator[bytes]:
+def volumes(report: Report, paper: Paper, progress: Progress) -> Iterator[bytes]:
     """Each volume's PDF. The blocks wait in a nameless temporary file, since every cover gives the total."""
     cover = report.cover
     front = {
@@ -32,7 +33,7 @@ def volumes(report: Report, paper: Paper, progress: Progress, limit: int = VOLUM
         "paper": "us-letter" if paper is Paper.LETTER else "a4",
     }
     with TemporaryFile() as spool:
-        parts = list(_spool(report.blocks, spool, limit))
+        parts = list(_spool(report.blocks, spool, VOLUME_WEIGHT))
         spool.seek(0)
         for number, (size, anchors) in enumerate(parts, 1):
             blocks = msgspec.Raw(spool.read(size))
@@ -44,10 +45,10 @@ def volumes(report: Report, paper: Paper, progress: Progress, limit: int = VOLUM
 
 def _spool(blocks: Iterable[Block], spool: IO[bytes], limit: int) -> Iterator[tuple[int, dict[str, bool]]]:
     """Write each volume's blocks as a JSON array, and give its size and the anchors that links can reach in it."""
-    for volume in _split(blocks, limit):
+    ready = (_prepared(block, _LONG_IN_CELL if isinstance(block, Table) else _LONG_IN_TEXT) for block in blocks)
+    for volume in _split(ready, limit):
         anchors = {block.anchor: True for block in volume if isinstance(block, Heading | Card) and block.anchor}
-        ready = [_prepared(block, _LONG_IN_CELL if isinstance(block, Table) else _LONG_IN_TEXT) for block in volume]
-        yield spool.write(msgspec.json.encode(ready)), anchors
+        yield spool.write(msgspec.json.encode(volume)), anchors
 
 
 def _split(blocks: Iterable[Block], limit: int) -> Iterator[list[Block]]:
@@ -71,10 +72,11 @@ def _split(blocks: Iterable[Block], limit: int) -> Iterator[list[Block]]:
 
 
 def _weight(block: Block) -> int:
-    """About the lines that it fills. A cell costs typst as much as several lines."""
+    """About the kilobytes that typst needs for it, by a fit to measurements."""
     data = msgspec.json.encode(block)
     cells = len(block.rows) * len(block.columns) if isinstance(block, Table) else 0
-    return 1 + len(data) // 100 + data.count(b"\\n") + 2 * cells
+    marks = sum(cost * data.count(mark) for mark, cost in _COSTS.items())
+    return len(data) // 9 + marks + 34 * cells
 
 
 def _prepared(value: Any, long: re.Pattern[str]) -> Any:

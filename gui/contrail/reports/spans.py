@@ -7,7 +7,7 @@ from itertools import groupby, islice
 from contrail.model.text import MASK, count, cut, one_line, visible
 from contrail.reports.blocks import Column, Fields, Heading, Ink, Passage, Quote, Span, Style, Table, Text
 
-_ACCENTS = re.compile(rf"(?P<mask>{MASK.pattern})|‹U\+[0-9A-F]{{4,6}}›")
+_ACCENTS = re.compile(rf"(?P<mask>{MASK.pattern})|(?:‹U\+[0-9A-F]{{4,6}}›)+")
 _MARKDOWN = re.compile(
     r"(`)([^`\n⟦⟧]{1,300})(`)|(\*\*)([^*\n⟦⟧]{1,300})(\*\*)|^(#{1,6} )([^\n]{1,300})()", re.MULTILINE
 )

@@ -3,8 +3,10 @@
 from collections.abc import Callable, Sequence
 from datetime import datetime
 
+from contrail.model.action import Action
 from contrail.model.origin import Status
 from contrail.model.session import Deletion, State
+from contrail.model.text import one_line
 from contrail.model.transcript import Decider, Outcome, ToolCall
 from contrail.reports.blocks import Ink, Text
 from contrail.reports.spans import spans, strong
@@ -31,7 +33,7 @@ _ALLOWED = {
 _REFUSED = {
     Decider.PERSON: "refused by a person",
     Decider.RULE: "refused by a rule",
-    Decider.UNATTENDED: "nobody was there to ask",
+    Decider.UNATTENDED: "no one could be asked",
 }
 
 
@@ -78,6 +80,11 @@ def authority(call: ToolCall) -> str:
     else:
         words = _ALLOWED[call.decided_by]
     return words + (" (inferred)" if call.decision.startswith("inferred") else "")
+
+
+def flags(action: Action | None) -> Text:
+    names = ", ".join(flag.name for flag in action.flags) if action else ""
+    return spans(names and one_line(f"Flagged by Contrail: {names}"), Ink.WARNING)
 
 
 def deletion_time(deletion: Deletion | None, show: Callable[[datetime], str]) -> str:

@@ -60,7 +60,12 @@ def item_card(view: ItemView, desk: Desk) -> Card:
     return replace(
         card,
         ink=Ink.DANGER if item.removed else card.ink,
-        head=join(DOT, card.head, spans(item.agent and "subagent " + one_line(item.agent, 40), Ink.AGENT)),
+        head=join(
+            DOT,
+            card.head,
+            spans(item.agent and "subagent " + one_line(item.agent, 40), Ink.AGENT),
+            muted("copied from the parent session" * item.inherited),
+        ),
         time=f"no later than {time}" if time and item.time_is_bound else time,
         remarks=join(DOT, card.remarks, *_standing(item, rebuilt=rebuilt), *_attached(item.attachments)),
         extras=(*card.extras, *_selections(item.attachments)),
@@ -113,16 +118,12 @@ def _event(item: Item) -> Card:
 def _call(view: ItemView, call: ToolCall, detail: Depth) -> Card:
     name = strong("User’s own command", Ink.USER) if call.by_user else strong(one_line(call.tool, 60))
     server = muted(one_line(f"MCP server {call.mcp_server}", 80) if call.mcp_server else "")
-    flags = view.action.flags if view.action else ()
+    refusal = spans("Refusal: ", Ink.DANGER) + brief(call.refusal, 400) if call.refusal else ()
     return Card(
         _CALL_INKS.get(call.outcome, Ink.USER if call.by_user else Ink.MUTED),
         join(DOT, name, server, words.outcome(call), muted(words.authority(call))),
         body=_command(view.item.text) if view.item.text.strip() else None,
-        remarks=join(
-            DOT,
-            (call.refusal and spans("Refusal: ", Ink.DANGER) + brief(call.refusal, 400)) or (),
-            spans((flags and "Flagged by Contrail: " + one_line(", ".join(f.name for f in flags))) or "", Ink.WARNING),
-        ),
+        remarks=join(DOT, refusal, words.flags(view.action)),
         extras=tuple(_call_extras(view, call, detail)),
         depth=0 if call.by_user else 1,
     )
@@ -145,7 +146,7 @@ def _arguments(view: ItemView, call: ToolCall, detail: Depth) -> str:
     said = view.item.text
     if not isinstance(call.arguments, dict):
         text = "" if call.arguments is None else _value(call.arguments)
-        return "" if text in (said, call.diff) else text
+        return "" if text in (said, call.diff) or (call.diff and detail is not Depth.OUTPUT) else text
     obscure = view.action is None or view.action.kind in (ActionKind.MCP, ActionKind.OTHER)
     every = obscure or (detail is Depth.OUTPUT and not call.diff)
     values = ((name, _value(value)) for name, value in call.arguments.items() if every or name == "command")
@@ -187,8 +188,6 @@ def _standing(item: Item, *, rebuilt: bool) -> Iterator[Text]:
     yield words.recovered(item.status) or strong("Recovered" * rebuilt, Ink.DANGER)
     if item.partial:
         yield strong("Only part of the text survives", Ink.WARNING)
-    if item.inherited:
-        yield muted("Copied from the parent session")
     yield muted(words.capital(one_line(item.note, 600)))
 
 

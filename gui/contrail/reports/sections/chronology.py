@@ -7,13 +7,14 @@ from contrail.case import Contents, Listing, table
 from contrail.case.table import Query
 from contrail.case.views import Moment, RefKind
 from contrail.model.records import Topic
+from contrail.model.session import State
 from contrail.model.text import one_line
 from contrail.model.transcript import Kind, Outcome
 from contrail.reports import words
 from contrail.reports.blocks import Block, Column, Ink, Paragraph, Text
 from contrail.reports.desk import Desk, part_of
 from contrail.reports.options import Section
-from contrail.reports.spans import BREAK, DOT, join, muted, spans, strong, tables
+from contrail.reports.spans import BREAK, DOT, code, join, muted, spans, strong, tables
 
 _ROWS = 1000
 _REPORT_EVERY = 200
@@ -68,7 +69,8 @@ def _main_text(moment: Moment, contents: Contents) -> Text | None:
     item = view.item
     if item.call:
         notable = item.call.outcome in (Outcome.DENIED, Outcome.UNFINISHED) or (view.action and view.action.flags)
-        return join(BREAK, words.outcome(item.call), spans(one_line(item.text, _TEXT), mono=True)) if notable else None
+        head = join(DOT, words.outcome(item.call), muted(one_line(item.call.tool, 40)), words.flags(view.action))
+        return join(BREAK, head, code(one_line(item.text, _TEXT))) if notable else None
     main = item.kind in (Kind.PROMPT, Kind.CHECKPOINT) or (item.kind is Kind.NOTICE and item.label in _NOTICES)
     return () if main else None
 
@@ -76,15 +78,13 @@ def _main_text(moment: Moment, contents: Contents) -> Text | None:
 def _row(moment: Moment, said: Text, note: int, desk: Desk) -> tuple[Text, ...]:
     ink = Ink.DANGER if moment.kind.endswith("deleted") else Ink.PLAIN
     kind = spans(words.capital(one_line(moment.kind, 60)), ink)
+    rebuilt = moment.ref.kind is RefKind.ITEM and moment.session and moment.session.session.state is State.DELETED
+    status = words.status_word(moment.status) or spans("recovered" if rebuilt else "", Ink.DANGER)
     bound = muted("or earlier" if moment.meaning.startswith("no later than") else "")
     return (
         join(BREAK, desk.time_cell(moment.time), bound),
         muted(note),
-        join(
-            BREAK,
-            join(DOT, kind, desk.session(moment.session.ref if moment.session else None)),
-            words.status_word(moment.status),
-        ),
+        join(BREAK, join(DOT, kind, desk.session(moment.session.ref if moment.session else None)), status),
         said,
         desk.cite(moment.origins),
     )

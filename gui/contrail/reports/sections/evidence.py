@@ -28,7 +28,7 @@ def verdict(verification: Verification) -> Text:
 def evidence(desk: Desk, verification: Verification) -> Iterator[Block]:
     yield desk.chapter("Evidence", "evidence", new_page=desk.has(Section.SUMMARY))
     failed = bool(verification.differences)
-    when = muted(f" Checked {desk.time(verification.time)}.")
+    when = muted(f"\nChecked {desk.time(verification.time)}.")
     yield Banner(verdict(verification) + when, Ink.DANGER if failed else Ink.GOOD)
     if len(verification.differences) > _DIFFERENCES:
         yield Paragraph(muted(f"The first {part_of(_DIFFERENCES, len(verification.differences), 'file')}."), small=True)
@@ -81,8 +81,8 @@ def sessions(desk: Desk) -> Iterator[Block]:
 
 def session_list(desk: Desk, views: Sequence[SessionView]) -> Iterator[Block]:
     columns = (
-        *(Column("Label", 7), Column("Title and id", 41), Column("State", 16), desk.time_column("Started")),
-        *(Column("Prompts", 9, right=True), Column("Tool calls", 10, right=True)),
+        *(Column("Label", 7), Column("Title and id", 39), Column("State", 16), desk.time_column("Started")),
+        *(Column("Prompts", 10, right=True), Column("Tool calls", 11, right=True)),
     )
     yield from tables(columns, (_session_row(view, desk) for view in views))
 

@@ -68,10 +68,10 @@ def coverage(desk: Desk) -> Iterator[Block]:
         for each in others
     )
     columns: tuple[Column, ...] = (
-        Column("Kind of record", 30),
+        Column("Kind of record", 25),
         Column("State", 14),
-        Column("Files", 7, right=True),
-        Column("Advice", 49),
+        Column("Files", 8, right=True),
+        Column("Advice", 53),
     )
     yield from tables(columns, rows)
     if problems := desk.contents.problems():

@@ -6,7 +6,7 @@ from contrail.case.views import SecretView, SightingView
 from contrail.model.text import MASK, MASK_CLOSE, MASK_OPEN, count, cut, one_line
 from contrail.reports import words
 from contrail.reports.blocks import Block, Column, Ink, Paragraph, Text
-from contrail.reports.desk import Desk, part_of
+from contrail.reports.desk import Desk, part_of, place
 from contrail.reports.options import Section
 from contrail.reports.spans import BREAK, DOT, code, fields, join, muted, spans, strong, subheading, tables
 
@@ -24,8 +24,8 @@ def secrets(desk: Desk) -> Iterator[Block]:
     lead += f" The examiner judged {dismissed:,} more to be false alarms, which are not masked." if dismissed else ""
     yield Paragraph(spans(lead), leads=bool(found))
     columns = (
-        *(Column("Secret", 38), Column("Confidence", 12), desk.time_column("First seen")),
-        *(Column("Copies", 8, right=True), Column("Sent to the model", 12), Column("Outlived a deletion", 13)),
+        *(Column("Secret", 37), Column("Confidence", 12), desk.time_column("First seen")),
+        *(Column("Copies", 9, right=True), Column("Sent to the model", 12), Column("Outlived a deletion", 13)),
     )
     yield from tables(columns, (_row(secret, number, desk) for number, secret in enumerate(found, 1)))
     for number, secret in enumerate(found, 1):
@@ -80,7 +80,7 @@ def _stop(stop: SightingView, secret: SecretView, desk: Desk) -> tuple[Text, ...
     return (
         desk.time_cell(stop.time),
         join(BREAK, join(DOT, spans(words.capital(stop.place)), desk.session(stop.session)), *fate),
-        spans(_around(stop.context, secret)) or muted("–"),
+        spans(_around(stop.context, secret)) or muted(f"In {place(stop.origins[0])}" if stop.origins else ""),
         desk.cite(stop.origins),
     )
 
@@ -88,5 +88,6 @@ def _stop(stop: SightingView, secret: SecretView, desk: Desk) -> tuple[Text, ...
 def _around(context: str, secret: SecretView) -> str:
     line = one_line(context, 600)
     start = line.find(secret.label if secret.value is None else secret.value[:12]) - _LEAD
+    start = max(start, line.find(" ", start, start + _LEAD // 3) + 1) if start > 0 else 0
     start = next((mask.start() for mask in MASK.finditer(line) if mask.start() < start < mask.end()), start)
     return cut("…" + line[start:].lstrip("…") if start > 0 else line, 120)

@@ -8,7 +8,7 @@ from contrail.case.views import FactView, Ref, SessionView
 from contrail.model.session import Session, State
 from contrail.model.text import count, one_line
 from contrail.model.times import EPOCH
-from contrail.model.transcript import Kind
+from contrail.model.transcript import Item, Kind
 from contrail.reports import words
 from contrail.reports.blocks import Banner, Block, Column, Fields, Ink, Paragraph, Text
 from contrail.reports.desk import Desk, part_of
@@ -74,7 +74,7 @@ def deleted(desk: Desk) -> Iterator[Block]:
             yield from _remnants(remnants[view.ref], desk, named=False)
     if remnants[None]:
         yield heading(2, "", "Other remnants", "remnants")
-        lead = "These also survive of something deleted or overwritten, and belong to none of the deleted sessions."
+        lead = "These also survive of something deleted or overwritten, but nothing ties them to a session above."
         yield Paragraph(spans(lead), leads=True)
         yield from _remnants(remnants[None], desk, named=True)
 
@@ -100,20 +100,42 @@ def session(view: SessionView, desk: Desk, done: int = 0, total: int = 1) -> Ite
     elif view.session.state is not State.PRESENT:
         yield Banner(spans(words.sentence(view.session.reason)), Ink.WARNING)
     outline, hidden = desk.contents.outline(view.ref), HIDDEN[desk.options.detail]
-    positions, shown = outline.positions(hidden), 0
+    positions, shown, repeated = outline.positions(hidden), 0, 0
+    parent, printed = _printed_in_parent(view, desk)
     for item in desk.selection.items(view.ref, positions):
+        if item.item.inherited and _identity(item.item) in printed:
+            repeated += 1
+            continue
         if shown % _REPORT_EVERY == 0:
             desk.progress(f"Writing the transcript of {desk.label(view.ref)}", done, total)
         shown += 1
         yield item_card(item, desk)
     left_out = [count(n, *nouns) for kind, nouns in _NOUNS.items() if kind in hidden and (n := outline.count(kind))]
-    if shown < len(positions):
-        left_out.append(f"{count(len(positions) - shown, 'item')} outside the chosen period or tags")
+    if repeated:
+        left_out.append(f"{count(repeated, 'copied item')} printed in {parent}")
+    if outside := len(positions) - shown - repeated:
+        left_out.append(f"{count(outside, 'item')} outside the chosen period or tags")
     if left_out:
         said = f"Shown: {part_of(shown, len(outline.codes), 'item')}. Left out: {words.series(left_out)}."
         yield Paragraph(muted(said), small=True)
     elif not shown:
         yield Paragraph(muted("None of its turns was found."), small=True)
+
+
+def _printed_in_parent(view: SessionView, desk: Desk) -> tuple[str, set[int]]:
+    """A fork repeats its parent's turns, for context, but not the other items that the report has there."""
+    parent = desk.parent(view)
+    if parent is None or parent not in desk.quoted:
+        return "", set()
+    hidden = HIDDEN[desk.options.detail] | {Kind.PROMPT, Kind.REPLY}
+    items = desk.selection.items(parent, desk.contents.outline(parent).positions(hidden))
+    return desk.label(parent), {
+        _identity(each.item) for each in items if each.item.event_id and not each.item.inherited
+    }
+
+
+def _identity(item: Item) -> int:
+    return hash((item.kind, item.event_id, item.text, item.call and (item.call.id, item.call.outcome)))
 
 
 def _about(view: SessionView, desk: Desk) -> Fields:
@@ -129,7 +151,7 @@ def _about(view: SessionView, desk: Desk) -> Fields:
         ("Client", _dotted(client, record.model, *marks)),
         ("Project", _dotted("General chat" if record.general_chat else record.project, record.branch)),
         ("Period", desk.period(record.started, record.ended)),
-        ("Forked from", code(one_line(record.forked_from or ""))),
+        ("Forked from", join(DOT, desk.session(desk.parent(view)), code(one_line(record.forked_from or "")))),
         ("Earlier titles", words.series(titles)),
         leads=True,
     )

@@ -30,7 +30,8 @@ def web(desk: Desk) -> Iterator[Block]:
         about = desk.session(saved.session, 60) or muted(saved.fact.kind)
         drafts[saved.home.ref].append(_draft(saved.fact, saved.fact.text, about, desk))
     lead = "A draft is text that the app saved from its message box. That alone does not show that it was sent."
-    yield Paragraph(spans(lead if drafts else "No draft was found in what this report covers."), leads=bool(drafts))
+    none = f"No draft{'' if keys else ' and no web storage'} was found in what this report covers."
+    yield Paragraph(spans(lead if drafts else none), leads=bool(drafts))
     for home in desk.contents.homes:
         whose = f" of “{one_line(home.name, 60)}”" if len(desk.contents.homes) > 1 else ""
         yield from _drafts(drafts.get(home.ref, []), whose, desk)

@@ -1,0 +1,99 @@
+import io
+import multiprocessing
+from datetime import UTC, datetime
+
+import pytest
+from pypdf import PdfReader
+
+from contrail.case.views import CaseDetails
+from contrail.model.origin import CancelledError
+from contrail.model.progress import quiet
+from contrail.reports import Depth, Options, Paper, export, pdf
+from contrail.reports.blocks import Card, Column, Cover, Ink, Paragraph, Report
+from contrail.reports.spans import fields, heading, listing, plain, spans, tables
+from contrail.reports.typesetter import compile_pdf
+from tests.reports.hostile import LOGO, hostile_case
+from tests.reports.samples import leaked, pdf_pages
+
+COVER = Cover(
+    "Title", "Subtitle", "Case 1", "", datetime(2026, 1, 2, tzinfo=UTC), "Contrail", fields(("A", "b")), (), ""
+)
+
+
+@pytest.fixture
+def typeset(monkeypatch):
+    """Typesets in this process and without the system's fonts, so that it is quick and the same everywhere."""
+    monkeypatch.setattr(pdf, "typeset", lambda data, made, waiting: compile_pdf(data.decode(), 0, system_fonts=False))
+    return lambda *blocks: [io.BytesIO(each) for each in pdf.volumes(Report(COVER, blocks), Paper.A4, quiet)]
+
+
+def test_the_demo_has_its_prompts_bookmarks_and_a_foot_on_every_page(demo_case, demo, tmp_path):
+    export(demo_case, tmp_path / "r.pdf", Options(details=CaseDetails("26-0147"), paper=Paper.LETTER))
+    pages, reader = pdf_pages(tmp_path / "r.pdf"), PdfReader(tmp_path / "r.pdf")
+    for number, page in enumerate(pages, 1):
+        assert all(text in page for text in ("Case 26-0147", f"Page {number} of {len(pages)}", "SYNTHETIC EVIDENCE"))
+    assert ("1 Summary" in pages[2], "2 Evidence" in pages[3]) == (True, True)
+    assert all(id_ in "".join(pages) for id_ in demo.sessions)
+    assert not leaked("".join(pages), demo.secrets)
+    assert "9 Transcripts" in [" ".join(entry.title.split()) for entry in reader.outline if not isinstance(entry, list)]
+    assert tuple(reader.pages[0].mediabox[2:]) == (612, 792)
+
+
+def test_markup_stays_text_and_unmasking_is_stamped_on_every_page(evidence, tmp_path):
+    (tmp_path / "logo.png").write_bytes(LOGO)
+    with hostile_case(evidence, "http://example.invalid") as case:
+        export(case, tmp_path / "r.pdf", Options(detail=Depth.OUTPUT, reveal_secrets=True, logo=tmp_path / "logo.png"))
+    pages = pdf_pages(tmp_path / "r.pdf")
+    assert '#panic("typst ran") ] $x$ @label #read("report.typ")' in "".join(pages)
+    assert all("UNMASKED: CONTAINS SECRETS" in page for page in pages)
+    assert b"/URI" not in (tmp_path / "r.pdf").read_bytes()
+    assert len(PdfReader(tmp_path / "r.pdf").pages[0]["/Resources"]["/XObject"]) == 1
+
+
+def test_the_same_model_gives_the_same_bytes():
+    report = Report(COVER, [heading(1, "1", "One", "one"), Paragraph(spans("text 漢字 📈", link="one"))])
+    assert list(pdf.volumes(report, Paper.A4, quiet)) == list(pdf.volumes(report, Paper.A4, quiet))
+
+
+def test_a_character_without_a_font_is_its_code_point(typeset):
+    (volume,) = typeset(Paragraph(spans("é Ж 漢 😀 \U0010fffd \x00 \ud800 end")))
+    assert "é Ж ‹U+6F22› ‹U+1F600› ‹U+10FFFD› ‹U+0000› ‹U+D800› end" in pdf_pages(volume)[-1]
+
+
+def test_long_strings_wrap_and_gain_no_character(typeset):
+    long = "Q0" * 500
+    card = Card(Ink.USER, spans("head"), body=listing(long, lines=9, characters=9999))
+    (volume,) = typeset(card, *tables([Column("A", 20), Column("B", 80)], [(spans(long), ())]))
+    lines = [line for page in PdfReader(volume).pages for line in page.extract_text().split("\n") if "Q0" in line]
+    assert "".join(lines).replace(" ", "") == long * 2
+    assert max(len(line.replace(" ", "")) for line in lines) < 110
+
+
+def test_a_table_repeats_its_header_and_a_row_taller_than_a_page_is_whole(typeset):
+    tall = spans("line\n" * 150) + spans("last")
+    (volume,) = typeset(*tables([Column("Heading", 100)], [(tall,), *((spans(n),) for n in range(80))]))
+    pages = pdf_pages(volume)[1:]
+    assert "".join(pages).count("line") == 150
+    assert all("Heading" in page for page in pages)
+
+
+def test_a_later_volume_repeats_the_open_headings_and_loses_nothing(typeset, monkeypatch):
+    monkeypatch.setattr(pdf, "VOLUME_WEIGHT", 400)
+    lines = [Paragraph(spans(f"<{number}>", link="start")) for number in range(50)]
+    volumes = typeset(heading(1, "9", "Transcripts", "start"), heading(2, "S1", "Long", "s1"), *lines)
+    texts = ["".join(pdf_pages(volume)) for volume in volumes]
+    assert len(texts) > 1
+    assert all("Long (continued)" in text for text in texts[1:])
+    assert all("".join(texts).count(plain(line.text)) == 1 for line in lines)
+
+
+def test_cancel_ends_the_child_process():
+    before, during = set(multiprocessing.active_children()), set()
+
+    def cancel(step, done, total):
+        during.update(set(multiprocessing.active_children()) - before)
+        raise CancelledError
+
+    with pytest.raises(CancelledError):
+        list(pdf.volumes(Report(COVER, [Paragraph(spans("text"))] * 2000), Paper.A4, cancel))
+    assert [child.is_alive() for child in during] == [False]
