@@ -48,10 +48,10 @@
   breakable: false, text(9.5pt, spans(node.text)),
 )
 
-#let fields(node, size: 9.5pt, gap: 6.5pt) = {
+#let fields(node, size: 9.5pt, gap: 8pt) = {
   set text(size)
   set par(leading: 0.5em)
-  block(sticky: node.leads, below: 11pt, grid(
+  block(sticky: node.leads, above: 11pt, below: 11pt, grid(
     columns: (9.2em, 1fr), row-gutter: gap, column-gutter: 6pt,
     ..node.rows.map(((name, value)) => (text(inks.muted, name), spans(value))).flatten(),
   ))
@@ -66,9 +66,9 @@
 
 #let chart(node) = block(breakable: false, {
   set text(8pt, inks.muted)
-  let bar(count) = if count > 0 { rect(width: 100%, height: calc.max(1pt, 110pt * count / node.peak), fill: inks.user) }
+  let bar(count) = if count > 0 { rect(width: 100%, height: calc.max(1pt, 84pt * count / node.peak), fill: inks.user) }
   block(below: 5pt, stroke: (bottom: 0.6pt + inks.muted), grid(
-    columns: node.counts.map(_ => 1fr), rows: 110pt, column-gutter: 1.5pt, align: bottom, ..node.counts.map(bar),
+    columns: node.counts.map(_ => 1fr), rows: 84pt, column-gutter: 1.5pt, align: bottom, ..node.counts.map(bar),
   ))
   block(below: 7pt, node.ticks.map(text).join(h(1fr)))
   node.caption

@@ -1,12 +1,17 @@
 # The fixed text of every report.
 
 guide:
+  Conversations: >-
+    “User” marks a prompt and “Copilot” a reply. The indented items between them are what Copilot did, or asked to
+    do. Text is quoted as it was stored, so it keeps formatting signs such as ** and `.
   Citations: >-
     F12:4096+356 means 356 bytes of file F12, starting 4,096 bytes from its beginning. The file manifest gives each
-    file’s path and hash. S3 is a session, and T1 an item that the examiner tagged.
+    file’s path and hash. Where a record has several copies, the best is cited. S3 is a session, and T1 an item that
+    the examiner tagged.
   Masks: >-
     Passwords, keys and tokens are taken out of the text, not covered up. A label such as ⟦Example key #0⟧ stands in
-    their place, and one value has one label throughout.
+    their place, and one value has one label throughout. A row of asterisks (******) is not Contrail’s: it is in the
+    evidence.
   Secrets: Passwords, keys and tokens are printed as they were found.
   Recovered text: >-
     Text from a deleted or older record, or from a file’s free space, says so beside it. A time marked “no later
@@ -26,6 +31,23 @@ method:
     stores hold is shown once, cited to the best of them. With the JSON export and a copy of the evidence, anyone can
     test the citations by running “contrail-cli verify”.
 
+stores:
+  Event log: The session’s own transcript
+  Session folder: The files kept beside the transcript
+  session-store.db: Copilot’s database for searching past conversations
+  data.db: The desktop app’s database
+  data.db copy: A backup of the desktop app’s database
+  Recovered rows: Deleted or overwritten records in the databases
+  Checkpoint refs: Snapshots of the session’s working files
+  Logs: The programs’ diagnostic logs
+  Lock and state files: Small files that name a session
+  Command history: The list of lines entered in the CLI
+  Web storage: The desktop app’s saved settings and drafts
+  Chat file: The chat’s own transcript in VS Code
+  Extension transcript: The Copilot extension’s copy of the chat
+  state.vscdb: VS Code’s list of chats
+  Editing state: VS Code’s record of the files that the chat edited
+
 limitations:
   The files are unsigned, and the user can write to them: >-
     Anyone or any program with the account’s access could have changed, added or removed records. The hashes show that
@@ -43,7 +65,7 @@ limitations:
     from free space may be incomplete, and its history is unproven.
   Secret detection is best effort: >-
     Rules can miss a secret, which is then not masked, and can flag harmless text. Personal and confidential
-    information is not masked. Read this report before passing it on.
+    information is not masked.
   Replies are not facts: >-
     What Copilot says that it did may be wrong. A tool call’s outcome is what the program logged, and was not checked
     against the computer.
@@ -54,23 +76,32 @@ limitations:
 glossary:
   Agent: Copilot, when it acts by itself through tool calls. A subagent is a second one to which it hands a task.
   Allow-all: A setting under which tool calls run without anyone being asked.
-  Carved: Found in a file’s free space. The text is there, but nothing proves when or how it was part of a record.
+  Bookkeeping event: An entry of a log that is about the program’s own workings, such as the start of a turn.
   Checkpoint: A snapshot that the app takes of a session’s working files, kept as a git commit.
+    A ref (git’s name for it), a database row and an event of the log can each record it.
+  CLI, Desktop, VS Code: The programs through which Copilot is used. They are a text terminal, an app and a code editor.
+  Compaction: Replacing the earlier part of a long conversation with a summary, for the model’s use.
   Deleted record: A record that is intact, but that its database or store no longer lists.
   Diff: A list of changed lines. “+” marks a line added, and “-” a line removed.
   Draft: Text that the app saved from its message box, whether or not it was sent.
   Exit code: The number with which a command ends. By convention, 0 means success.
   Fork: A session that starts as a copy of another.
+  Free space: >-
+    Parts of a file that are no longer in use. Text found there is real, but nothing proves when or how it was part of
+    a record.
   Hash (SHA-256): A fingerprint of a file’s bytes. Any change to the file gives a different one.
+  History line: A line entered in the CLI, which keeps a list of them without dates.
   Injected message: Text that the program sent to the model in the user’s role. The user did not type it.
-  Live record: A record that its program would still read today.
   MCP: Model Context Protocol, by which the agent uses the tools of other programs and services.
   Model: The AI service that receives the conversation and writes Copilot’s replies.
+  Old version: An earlier state of a record that has since been overwritten.
   Prompt: What was submitted to Copilot as the user’s input.
   Remnant: Something that survives of deleted or overwritten data, other than a turn of a conversation.
+  Rewind: Taking a conversation back to an earlier point, which removes the turns after it.
   Secret: A value that looks like a password, key or token.
   Session: One conversation with Copilot. Its transcript is the record of its prompts, replies and tool calls.
-  Superseded: An older version of a record that still exists.
+  Token: Either a secret that gives access to a service or, in “token usage”, a unit of text that the model counts.
   Tool call: A request by the agent to run a command, read or write a file, or contact a service.
   WAL: Write-ahead log, a database’s companion file. It holds recent changes, and often earlier versions of them.
   Web storage: Where the browser built into the app keeps settings and drafts.
+  Worktree: A copy of a project’s files in which a session works.

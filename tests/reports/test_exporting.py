@@ -86,6 +86,16 @@ def test_markdown_can_be_a_file_for_each_session(case, out):
         assert view.session.id in index.read_text(encoding="utf-8")
 
 
+def test_cancel_between_sessions_leaves_none_of_their_files(case, out):
+    def cancel(doing, done, total):
+        if doing.endswith("S2"):
+            raise CancelledError
+
+    with pytest.raises(CancelledError):
+        export(case, out / "t.md", Options(file_per_session=True), cancel)
+    assert names(out) == []
+
+
 def test_each_volume_is_a_file_with_its_hash(case, out, monkeypatch):
     monkeypatch.setattr(pdf, "VOLUME_WEIGHT", 4000)
     written = export(case, out / "r.pdf")

@@ -10,7 +10,9 @@ import pytest
 from contrail.case.views import CaseDetails, Scope
 from contrail.demo.log import refused
 from contrail.demo.planted import Demo
+from contrail.model.records import Store
 from contrail.reports import Depth, Section
+from contrail.reports.wording import wording
 from tests.reports.samples import as_page, case_of, leaked, new_log, prompts_of, session_named
 
 
@@ -41,11 +43,26 @@ def test_a_citation_leads_through_the_manifest_to_the_bytes(page, demo):
 
 def test_deleted_sessions_are_dated_and_their_text_is_marked(page, demo):
     chapter = page.chapters["deleted"]
-    assert re.search(r"was deleted at 2026\S+ \S+ UTC\.\nBasis: ", chapter)
-    assert re.search(r"was deleted between .+ and .+\.\nBasis: ", chapter)
+    assert re.search(r"was deleted at 2026\S+ \S+ UTC\.\n.+\nBasis for the time: ", chapter)
+    assert re.search(r"was deleted between .+ and .+\.\n.+\nBasis for the time: ", chapter)
     assert not re.search(r"(user|person) deleted|deleted by", chapter, re.IGNORECASE)
     for text in unmasked([text for texts in demo.recoverable.values() for text in texts], demo):
         assert "Recovered" in page.card(text)
+
+
+def test_the_summary_names_each_deletion_and_says_which_time_is_inferred(page, demo):
+    lines = [line for line in re.split(r"(?=Session S)", page.chapters["summary"]) if line.startswith("Session S")]
+    assert len(lines) == list(demo.sessions.values()).count("deleted")
+    assert [("deleted between" in line, "(inferred)" in line) for line in lines] == [(False, False), (True, True)]
+    assert "No tool call survives of 2 deleted sessions" in page.chapters["actions"]
+
+
+def test_a_time_that_is_only_a_limit_says_so_in_every_table(page):
+    assert all("\nor earlier" in page.chapters[name] for name in ("secrets", "timeline"))
+
+
+def test_every_store_of_the_survival_table_is_explained():
+    assert set(Store) <= wording("stores").keys()
 
 
 def test_a_secret_has_one_label_and_it_is_a_chip(page, demo_case):
@@ -53,7 +70,9 @@ def test_a_secret_has_one_label_and_it_is_a_chip(page, demo_case):
     assert chips == {secret.label for secret in demo_case.contents.secrets()} | {"Example key #0"}
 
 
-def test_every_link_has_one_target(page):
+@pytest.mark.parametrize("sections", [frozenset(Section), frozenset({Section.SUMMARY})])
+def test_every_link_has_one_target(demo_case, tmp_path, sections):
+    page = as_page(demo_case, tmp_path, sections=sections)
     ids = page.values("id")
     assert len(ids) == len(set(ids))
     assert {href.removeprefix("#") for href in page.values("href")} <= set(ids)

@@ -12,7 +12,7 @@ from contrail.model.times import show_time
 from contrail.reports.blocks import Column, Heading, Text
 from contrail.reports.options import Depth, Section
 from contrail.reports.selection import Selection
-from contrail.reports.spans import DOT, heading, join, muted, spans
+from contrail.reports.spans import BREAK, DOT, heading, join, muted, spans
 
 
 class Desk:
@@ -38,7 +38,13 @@ class Desk:
         return heading(1, str(self._chapters), title, anchor, new_page=new_page)
 
     def appendix(self, title: str, anchor: str) -> Heading:
-        return heading(1, next(self._letters), title, anchor)
+        """The first starts a page, so that the signature ends the report proper."""
+        letter = next(self._letters)
+        return heading(1, letter, title, anchor, new_page=letter == "A")
+
+    def see(self, section: Section) -> Text:
+        """A sentence that points to a section, if the report has it."""
+        return spans(" See ") + spans(section.heading, link=section) + spans(".") if self.has(section) else ()
 
     def time(self, moment: datetime | None, *, exact: bool = False) -> str:
         return show_time(moment, self.options.zone, exact=exact)
@@ -46,10 +52,11 @@ class Desk:
     def time_column(self, title: str = "Time") -> Column:
         return Column(f"{title} ({self.options.zone.tzname(None)})", 17) if self._fixed_zone else Column(title, 23)
 
-    def time_cell(self, moment: datetime | None) -> Text:
+    def time_cell(self, moment: datetime | None, meaning: str = "") -> Text:
         """A zone with summer time is named in each cell, and any other once, in the column's title."""
         shown = show_time(moment, self.options.zone, exact=False, named=not self._fixed_zone)
-        return spans(shown) or muted("no time")
+        doubt = "or earlier" if meaning.startswith("no later than") else "inferred" if "inferred" in meaning else ""
+        return join(BREAK, spans(shown), muted(doubt)) if shown else muted("not dated")
 
     def period(self, first: datetime | None, last: datetime | None) -> str:
         return " to ".join(dict.fromkeys(self.time(moment) for moment in (first, last) if moment))
@@ -92,8 +99,7 @@ class Desk:
     def cite_in_full(self, origins: Origins) -> Text:
         if not origins:
             return ()
-        others = f"also in {count(len(origins) - 1, 'other place')}" if len(origins) > 1 else ""
-        return join(DOT, muted(place(origins[0])), self.cite(origins), muted(others))
+        return join(DOT, muted(place(origins[0])), self.cite(origins))
 
     @property
     def _fixed_zone(self) -> bool:
@@ -111,7 +117,8 @@ def is_told(view: SessionView) -> bool:
 
 
 def place(origin: Origin) -> str:
-    return one_line(", ".join(filter(None, (origin.file.rpartition("/")[2], origin.where))), 160)
+    """The file's name and the place in it. A row's history, which follows a semicolon, is left to the JSON export."""
+    return one_line(", ".join(filter(None, (origin.file.rpartition("/")[2], origin.where.partition(";")[0]))), 160)
 
 
 def part_of(shown: int, total: int, noun: str, plural: str = "") -> str:

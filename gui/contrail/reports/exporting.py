@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
 from tempfile import TemporaryFile
-from typing import BinaryIO
+from typing import IO, BinaryIO
 
 from contrail.case import Case
 from contrail.model.origin import ContrailError
@@ -90,30 +90,44 @@ class _Export:
             write_html(self._report(), stream)
 
     def pdf(self, path: Path) -> None:
-        """No volume is written until all are typeset, so that Cancel leaves no part of a report."""
-        with self._writing(path) as first, TemporaryFile() as spool:
+        with self._set(path) as (spool, ends):
             try:
-                sizes = [
-                    spool.write(pdf) for pdf in volumes(self._report(), self._selection.options.paper, self._progress)
-                ]
+                for number, pdf in enumerate(volumes(self._report(), self._selection.options.paper, self._progress), 1):
+                    spool.write(pdf)
+                    ends[path if number == 1 else path.with_stem(f"{path.stem}-volume-{number}")] = spool.tell()
             except TypesetError as error:
                 raise ContrailError(f"{path}: {error}") from error
-            spool.seek(0)
-            first.write(spool.read(sizes[0]))
-            for number, size in enumerate(sizes[1:], 2):
-                with self._writing(path.with_stem(f"{path.stem}-volume-{number}")) as stream:
-                    stream.write(spool.read(size))
-        self.written.insert(0, self.written.pop())
 
     def markdown(self, path: Path) -> None:
         desk = Desk(self._selection, self._progress)
         cover = make_cover(desk, self._now)
         views = [view for view in self._selection.sessions if is_told(view)]
-        with self._writing(path) as stream:
-            write_markdown(desk, cover, views, stream, index_only=desk.options.file_per_session)
-        for view in views if desk.options.file_per_session else ():
-            with self._writing(path.with_stem(f"{path.stem}-{desk.label(view.ref)}")) as stream:
-                write_markdown(desk, cover, [view], stream)
+        if not desk.options.file_per_session:
+            with self._writing(path) as stream:
+                write_markdown(desk, cover, views, stream)
+            return
+        with self._set(path) as (spool, ends):
+            write_markdown(desk, cover, views, spool, index_only=True)
+            ends[path] = spool.tell()
+            for view in views:
+                write_markdown(desk, cover, [view], spool)
+                ends[path.with_stem(f"{path.stem}-{desk.label(view.ref)}")] = spool.tell()
+
+    @contextmanager
+    def _set(self, first: Path) -> Iterator[tuple[IO[bytes], dict[Path, int]]]:
+        """For several files: a spool, and where each ends in it. Cancel leaves none, since all are written last.
+
+        The first is opened at once, so that a folder that cannot be written to is found before the work.
+        """
+        ends: dict[Path, int] = {}
+        with self._writing(first) as opened, TemporaryFile() as spool:
+            yield spool, ends
+            spool.seek(0)
+            opened.write(spool.read(ends.pop(first)))
+            for path, end in ends.items():
+                with self._writing(path) as stream:
+                    stream.write(spool.read(end - spool.tell()))
+        self.written.insert(0, self.written.pop())
 
     def _report(self) -> Report:
         desk = Desk(self._selection, self._progress)

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from typing import BinaryIO
+from typing import IO
 
 from contrail.case.views import SessionView
 from contrail.reports.blocks import Banner, Block, Card, Cover, Fields, Heading, Paragraph, Quote, Style, Table, Text
@@ -14,7 +14,7 @@ _SIGNS = re.compile(r"[\\`*_\[\]<>|&~$#!@]|:(?=//)|(?<=www)\.|^[-+=]|(?<=^\d)[.)
 
 
 def write_markdown(
-    desk: Desk, cover: Cover, views: Sequence[SessionView], stream: BinaryIO, *, index_only: bool = False
+    desk: Desk, cover: Cover, views: Sequence[SessionView], stream: IO[bytes], *, index_only: bool = False
 ) -> None:
     def blocks() -> Iterator[Block]:
         yield heading(1, "", "Transcripts of GitHub Copilot")

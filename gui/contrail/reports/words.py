@@ -23,6 +23,11 @@ _RECOVERED = {
     Status.DELETED: "Recovered from a deleted record",
     Status.CARVED: "Recovered from free space; its history is unproven",
 }
+_RECOVERED_BRIEFLY = {
+    Status.SUPERSEDED: "recovered: old version",
+    Status.DELETED: "recovered: deleted",
+    Status.CARVED: "recovered: free space",
+}
 _ALLOWED = {
     Decider.PERSON: "approved by a person",
     Decider.RULE: "allowed by a rule",
@@ -57,7 +62,7 @@ def recovered(status: Status) -> Text:
 
 def status_word(status: Status) -> Text:
     """For a table, where there is no room for a sentence."""
-    return spans("" if status is Status.LIVE else f"recovered: {status}", Ink.DANGER)
+    return spans(_RECOVERED_BRIEFLY.get(status), Ink.DANGER)
 
 
 def outcome(call: ToolCall) -> Text:

@@ -5,13 +5,14 @@ from collections.abc import Iterator
 
 from contrail.case.views import ItemView
 from contrail.model.action import ActionKind
+from contrail.model.session import State
 from contrail.model.text import count, one_line
 from contrail.model.transcript import Outcome, ToolCall
 from contrail.reports import words
 from contrail.reports.blocks import Block, Column, Ink, Paragraph, Text
 from contrail.reports.desk import Desk, part_of
 from contrail.reports.options import Section
-from contrail.reports.spans import BREAK, brief, heading, join, muted, spans, tables
+from contrail.reports.spans import BREAK, DOT, brief, heading, join, muted, spans, tables
 
 _ROWS = 1000
 _REPORT_EVERY = 500
@@ -20,13 +21,16 @@ _KINDS = {
     ActionKind.READ: "Files read or searched",
     ActionKind.WRITE: "Files written",
     ActionKind.URL: "Web addresses",
-    ActionKind.MCP: "MCP tools",
+    ActionKind.MCP: "Outside tools (MCP)",
     ActionKind.OTHER: "Other tools",
 }
 _REFUSED, _FLAGGED, _REST = "Denied or unfinished", "Flagged by Contrail", "Other commands, writes and outside calls"
 _LEADS = {
     _REFUSED: "A denied call did not run. An unfinished one has no recorded result, so nothing shows whether it ran.",
-    _FLAGGED: "A flag is a rule’s reason to look. It is not a finding of intent or of harm.",
+    _FLAGGED: (
+        "A flag is a rule’s reason to look. It is not a finding of intent or of harm. A flagged call that was denied or"
+        " is unfinished is listed with those calls, and not here."
+    ),
     _REST: "Reading files and the agent’s own housekeeping are counted above, and not listed.",
 }
 
@@ -46,10 +50,7 @@ def actions(desk: Desk) -> Iterator[Block]:
                 totals[title] += 1
                 if totals[title] <= _ROWS:
                     rows[title].append(_row(view, call, desk))
-    lead = (
-        f"The records hold {count(tally.total(), 'tool call')}. A call that a fork copied from its parent counts once."
-    )
-    yield Paragraph(spans(lead if tally else "This report covers no tool call."), leads=bool(tally))
+    yield Paragraph(spans(_lead(tally.total(), desk)), leads=bool(tally))
     yield from _tally(tally)
     columns = (desk.time_column(), Column("Action", 46), Column("Outcome", 21), Column("Source", 16))
     for number, (title, lead) in enumerate(_LEADS.items(), 1):
@@ -58,6 +59,17 @@ def actions(desk: Desk) -> Iterator[Block]:
             yield heading(2, "", title, f"actions-{number}")
             yield Paragraph(spans(lead + cut), leads=True)
             yield from tables(columns, rows[title])
+
+
+def _lead(calls: int, desk: Desk) -> str:
+    sessions = [view.session for view in desk.selection.sessions]
+    lead = "Copilot acts on a computer through tool calls, such as running a command or writing a file."
+    lead += f" This report covers {f'{calls:,}' if calls else 'none'}."
+    if any(session.forked_from for session in sessions):
+        lead += " A call that a fork copied from its parent counts once."
+    if lost := sum(session.state is State.DELETED and not session.tool_calls for session in sessions):
+        lead += f" No tool call survives of {count(lost, 'deleted session')}, so more may have been made."
+    return lead
 
 
 def _group(view: ItemView, call: ToolCall, kind: ActionKind) -> str | None:
@@ -84,9 +96,9 @@ def _row(view: ItemView, call: ToolCall, desk: Desk) -> tuple[Text, ...]:
         for flag in (view.action.flags if view.action else ())
     )
     refusal = muted("Refusal: ") + brief(call.refusal, 200) if call.refusal else ()
-    what = join(spans("  "), muted(one_line(call.tool, 40)), brief(view.item.text, 240, mono=True))
+    what = join(DOT, muted(one_line(call.tool, 40)), brief(view.item.text, 240, mono=True))
     return (
-        desk.time_cell(view.item.time),
+        desk.time_cell(view.item.time, view.item.time_meaning),
         join(BREAK, what, refusal, *flags),
         join(BREAK, words.outcome(call), muted(words.authority(call)), words.status_word(view.item.status)),
         join(BREAK, desk.call(view.ref), desk.cite(view.item.origins)),

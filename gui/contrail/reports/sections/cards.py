@@ -37,7 +37,15 @@ _EVENTS = {
     Kind.UNKNOWN: ("Event of an unknown type", Ink.WARNING),
     Kind.FRAGMENT: ("Damaged bytes", Ink.DANGER),
 }
+_CALLS = {
+    ActionKind.COMMAND: "Command",
+    ActionKind.READ: "Read or search",
+    ActionKind.WRITE: "Write a file",
+    ActionKind.URL: "Web request",
+    ActionKind.MCP: "Outside tool",
+}
 _CALL_INKS = {Outcome.DENIED: Ink.DANGER, Outcome.UNFINISHED: Ink.WARNING}
+_ROWS = {"live": "a surviving", "deleted": "a deleted", "overwritten": "an overwritten"}
 _PROPOSED = {
     Outcome.DENIED: "Proposed change, not made",
     Outcome.UNFINISHED: "Proposed change, not known to have been made",
@@ -116,7 +124,12 @@ def _event(item: Item) -> Card:
 
 
 def _call(view: ItemView, call: ToolCall, detail: Depth) -> Card:
-    name = strong("User’s own command", Ink.USER) if call.by_user else strong(one_line(call.tool, 60))
+    kind = _CALLS.get(view.action.kind if view.action else ActionKind.OTHER, "Tool call")
+    name = (
+        strong("User’s own command", Ink.USER)
+        if call.by_user
+        else strong(kind) + spans(f" ({one_line(call.tool, 60)})")
+    )
     server = muted(one_line(f"MCP server {call.mcp_server}", 80) if call.mcp_server else "")
     refusal = spans("Refusal: ", Ink.DANGER) + brief(call.refusal, 400) if call.refusal else ()
     return Card(
@@ -168,8 +181,13 @@ def _checkpoint(point: Checkpoint, desk: Desk) -> Card:
     name = "Checkpoint" if point.seq is None else f"Checkpoint {point.seq}"
     return Card(
         Ink.MUTED,
-        join(DOT, strong(name), muted("commit ") + code(one_line(point.commit[:10])), summary),
-        remarks=join(DOT, muted(words.capital(one_line(point.agreement, 400))), muted(cut)),
+        join(DOT, strong(name), muted("snapshot of the working files"), summary),
+        remarks=join(
+            DOT,
+            muted(f"Git commit {one_line(point.commit[:10])}"),
+            muted(words.capital(one_line(point.agreement, 400))),
+            muted(cut),
+        ),
         extras=tuple(_file_change(change, desk) for change in shown),
         depth=1,
     )
@@ -185,10 +203,17 @@ def _file_change(change: Change, desk: Desk) -> Quote:
 def _standing(item: Item, *, rebuilt: bool) -> Iterator[Text]:
     if item.removed:
         yield strong("Removed from the conversation", Ink.DANGER)
-    yield words.recovered(item.status) or strong("Recovered" * rebuilt, Ink.DANGER)
+    note = one_line(item.note, 600)
+    state, _, store = note.partition(" row of ")
+    if store and state in _ROWS:
+        # The note would only repeat the status, so they become one phrase.
+        yield strong("Recovered", Ink.DANGER) + muted(f" from {_ROWS[state]} record in {store}")
+        note = ""
+    else:
+        yield words.recovered(item.status) or strong("Recovered" * rebuilt, Ink.DANGER)
     if item.partial:
         yield strong("Only part of the text survives", Ink.WARNING)
-    yield muted(words.capital(one_line(item.note, 600)))
+    yield muted(words.capital(note))
 
 
 def _attached(attachments: tuple[Attachment, ...]) -> Iterator[Text]:

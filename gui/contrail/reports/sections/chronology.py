@@ -37,14 +37,19 @@ def chronology(desk: Desk) -> Iterator[Block]:
     lead += " These are the tagged ones." if options.tagged_only else f" These are the {_MAIN}."
     if len(events) > _ROWS:
         lead += f" The list is cut off at {desk.time(events.pop()[0].time)}."
-    lead += " The timeline export has every record."
+    lead += " Contrail’s timeline export, a separate file, has every record."
     yield Paragraph(spans(lead if total else "This report covers no dated record."), leads=bool(events))
     meanings = {meaning: n for n, meaning in enumerate(dict.fromkeys(moment.meaning for moment, _ in events), 1)}
+    if meanings:
+        notes = (strong(f"{n} ") + muted(_meaning(meaning)) for meaning, n in meanings.items())
+        yield Paragraph(strong("The note says what a time means:\n") + join(BREAK, *notes), small=True, leads=True)
     columns = (desk.time_column(), Column("Note", 6), Column("Event", 20), Column("Text", 41), Column("Source", 16))
     yield from tables(columns, (_row(moment, said, meanings[moment.meaning], desk) for moment, said in events))
-    if meanings:
-        notes = (strong(f"{n} ") + muted(one_line(meaning) or "not stated") for meaning, n in meanings.items())
-        yield Paragraph(strong("What each time means. ") + join(DOT, *notes), small=True)
+
+
+def _meaning(meaning: str) -> str:
+    """One word alone is the name of a field."""
+    return one_line(meaning if " " in meaning else f"the stored field “{meaning}”") if meaning else "not stated"
 
 
 def _events(desk: Desk, total: int) -> Iterator[tuple[Moment, Text]]:
@@ -80,9 +85,8 @@ def _row(moment: Moment, said: Text, note: int, desk: Desk) -> tuple[Text, ...]:
     kind = spans(words.capital(one_line(moment.kind, 60)), ink)
     rebuilt = moment.ref.kind is RefKind.ITEM and moment.session and moment.session.session.state is State.DELETED
     status = words.status_word(moment.status) or spans("recovered" if rebuilt else "", Ink.DANGER)
-    bound = muted("or earlier" if moment.meaning.startswith("no later than") else "")
     return (
-        join(BREAK, desk.time_cell(moment.time), bound),
+        desk.time_cell(moment.time, moment.meaning),
         muted(note),
         join(BREAK, join(DOT, kind, desk.session(moment.session.ref if moment.session else None)), status),
         said,

@@ -13,6 +13,7 @@ from contrail.reports.options import Section
 from contrail.reports.spans import BREAK, DOT, brief, code, fields, join, muted, spans, strong, subheading, tables
 
 _DIFFERENCES = 500
+_UNUSED = (State.UNPROMPTED, State.TRACE)
 
 
 def verdict(verification: Verification) -> Text:
@@ -44,7 +45,7 @@ def evidence(desk: Desk, verification: Verification) -> Iterator[Block]:
 def _source(source: SourceView, desk: Desk) -> Iterator[Block]:
     yield subheading(f"Source {source.id}")
     files = [file for _, file in desk.files.values() if file.ref.source == source.id]
-    about = muted("SHA-256 of the sorted lines “hash, two spaces, path”, one for each file read")
+    about = muted("One fingerprint of all the files read: the SHA-256 of their sorted lines “hash, two spaces, path”")
     yield fields(
         ("Path", code(source.path)),
         ("Kind", words.capital(source.kind) + (", synthetic: made by a program, not by use" * source.synthetic)),
@@ -52,7 +53,7 @@ def _source(source: SourceView, desk: Desk) -> Iterator[Block]:
         ("Read", f"{count(source.files, 'file')}, {show_size(source.size)}, at {desk.time(source.indexed)}"),
         ("Manifest hash", join(BREAK, code(manifest_hash(files)), about)),
     )
-    columns = (Column("Account", 18), Column("Computer", 20), Column("Home folder", 32), Column("Copilot clients", 30))
+    columns = (Column("Account", 18), Column("Computer", 20), Column("Home folder", 32), Column("Copilot programs", 30))
     rows = (
         (
             brief(home.name, 80),
@@ -75,30 +76,52 @@ def sessions(desk: Desk) -> Iterator[Block]:
     yield desk.chapter("Sessions", "sessions")
     views, total = desk.selection.sessions, len(desk.contents.sessions())
     covered = count(total, "session") if len(views) == total else part_of(len(views), total, "session")
+    told = [view for view in views if view.session.state not in _UNUSED]
     yield Paragraph(spans(f"This report covers {covered}, and calls each by its label here."), leads=bool(views))
-    yield from session_list(desk, views)
+    yield from session_list(desk, told)
+    if len(told) < len(views):
+        yield subheading("Sessions that show no use")
+        lead = (
+            "No record shows a prompt in these. Copilot makes sessions in advance, and discards unused ones by itself."
+        )
+        yield Paragraph(muted(lead), small=True, leads=True)
+        columns = (*_naming(desk), Column("Program", 21))
+        unused = (view for view in views if view.session.state in _UNUSED)
+        yield from tables(columns, ((*_named(view, desk), _program(view, desk)) for view in unused))
 
 
 def session_list(desk: Desk, views: Sequence[SessionView]) -> Iterator[Block]:
-    columns = (
-        *(Column("Label", 7), Column("Title and id", 39), Column("State", 16), desk.time_column("Started")),
-        *(Column("Prompts", 10, right=True), Column("Tool calls", 11, right=True)),
-    )
+    columns = (*_naming(desk), Column("Prompts", 10, right=True), Column("Tool calls", 11, right=True))
     yield from tables(columns, (_session_row(view, desk) for view in views))
+
+
+def _naming(desk: Desk) -> tuple[Column, ...]:
+    return Column("Label", 7), Column("Title and id", 39), Column("State", 16), desk.time_column("Started")
+
+
+def _named(view: SessionView, desk: Desk, below_state: Text = ()) -> tuple[Text, ...]:
+    record = view.session
+    title = record.title or record.opening
+    ink = {State.PRESENT: Ink.PLAIN, State.DELETED: Ink.DANGER}.get(record.state, Ink.MUTED)
+    return (
+        desk.session(view.ref),
+        join(BREAK, spans(one_line(title, 90)), spans(one_line(record.id), Ink.MUTED, mono=True)),
+        join(BREAK, spans(words.STATES[record.state], ink), below_state),
+        desk.time_cell(record.started),
+    )
+
+
+def _program(view: SessionView, desk: Desk) -> Text:
+    account = one_line(view.home.name, 30) if len(desk.contents.homes) > 1 else ""
+    return join(DOT, muted(view.session.client), muted(account))
 
 
 def _session_row(view: SessionView, desk: Desk) -> tuple[Text, ...]:
     record = view.session
-    title = record.title or record.opening
-    ink = {State.PRESENT: Ink.PLAIN, State.DELETED: Ink.DANGER}.get(record.state, Ink.MUTED)
-    about = (record.client, one_line(view.home.name, 30) if len(desk.contents.homes) > 1 else "")
+    counts = (record.prompts, record.tool_calls)
     return (
-        desk.session(view.ref),
-        join(BREAK, spans(one_line(title, 90)), spans(one_line(record.id), Ink.MUTED, mono=True)),
-        join(BREAK, spans(words.STATES[record.state], ink), join(DOT, *map(muted, about))),
-        desk.time_cell(record.started),
-        spans(f"{record.prompts:,}") if record.prompts or record.state is State.PRESENT else muted("–"),
-        spans(f"{record.tool_calls:,}") if record.tool_calls or record.state is State.PRESENT else muted("–"),
+        *_named(view, desk, _program(view, desk)),
+        *(spans(f"{n:,}") if n or record.state is State.PRESENT else muted("unknown") for n in counts),
     )
 
 

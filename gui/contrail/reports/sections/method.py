@@ -2,13 +2,10 @@
 
 import platform
 from collections.abc import Iterator, Sequence
-from functools import cache
-
-import yaml
 
 from contrail import __version__
 from contrail.case import overview
-from contrail.case.views import Activity, CaseDetails, FactView, ProblemView
+from contrail.case.views import Activity, CaseDetails, Coverage, FactView, ProblemView
 from contrail.model.origin import ProblemKind
 from contrail.model.text import one_line
 from contrail.reports import words
@@ -16,26 +13,21 @@ from contrail.reports.blocks import Block, Bullets, Column, Ink, Paragraph, Sign
 from contrail.reports.desk import Desk, part_of, place
 from contrail.reports.options import Section
 from contrail.reports.spans import BREAK, brief, fields, heading, join, muted, spans, strong, subheading, tables
-from contrail.resources import resource
+from contrail.reports.wording import wording
 
 _ROWS = 500
-
-
-@cache
-def _wording() -> dict[str, dict[str, str]]:
-    wording: dict[str, dict[str, str]] = yaml.safe_load(resource("templates", "wording.yaml").read_bytes())
-    return wording
+_ABREAST = 3
 
 
 def guide(desk: Desk) -> Iterator[Block]:
     yield heading(1, "", "How to read this report", "guide", listed=False)
     unwanted = "Masks" if desk.options.reveal_secrets else "Secrets"
-    yield fields(*(row for row in _wording()["guide"].items() if row[0] != unwanted))
+    yield fields(*(row for row in wording("guide").items() if row[0] != unwanted))
 
 
 def method(desk: Desk, activity: Sequence[Activity]) -> Iterator[Block]:
     yield desk.chapter("Method", "method")
-    yield from (Paragraph(spans(text)) for text in _wording()["method"].values())
+    yield from (Paragraph(spans(text)) for text in wording("method").values())
     options = desk.options
     left_out = [section.heading for section in Section if not desk.has(section)]
     yield fields(
@@ -59,10 +51,9 @@ def method(desk: Desk, activity: Sequence[Activity]) -> Iterator[Block]:
 def coverage(desk: Desk) -> Iterator[Block]:
     yield desk.chapter("Coverage and problems", "coverage")
     facts = overview(desk.contents, desk.options.scope)
-    if read := [f"{each.artefact} ({each.files:,})" for each in facts.coverage if each.state == "read"]:
-        yield Paragraph(strong("Read without trouble") + spans(f", with the number of files: {'; '.join(read)}."))
+    yield from _read([each for each in facts.coverage if each.state == "read"])
     if others := [each for each in facts.coverage if each.state != "read"]:
-        yield Paragraph(strong("Absent, or not read in full") + spans(", with what to collect next:"), leads=True)
+        yield subheading("Absent, or not read in full")
     rows = (
         (spans(each.artefact), spans(each.state, Ink(each.tone)), spans(f"{each.files:,}"), muted(each.advice))
         for each in others
@@ -71,7 +62,7 @@ def coverage(desk: Desk) -> Iterator[Block]:
         Column("Kind of record", 25),
         Column("State", 14),
         Column("Files", 8, right=True),
-        Column("Advice", 53),
+        Column("Explanation and advice", 53),
     )
     yield from tables(columns, rows)
     if problems := desk.contents.problems():
@@ -80,8 +71,19 @@ def coverage(desk: Desk) -> Iterator[Block]:
         yield from tables(columns, (_problem(view, desk) for view in problems[:_ROWS]))
     if contradictions := list(filter(desk.selection.has_fact, facts.contradictions)):
         yield from _list("Where the records disagree", len(contradictions))
-        columns = (Column("Disagreement", 44), Column("Innocent explanation", 40), Column("Source", 16))
+        columns = (Column("Disagreement", 44), Column("Possible innocent explanation", 40), Column("Source", 16))
         yield from tables(columns, (_contradiction(view, desk) for view in contradictions[:_ROWS]))
+
+
+def _read(kinds: Sequence[Coverage]) -> Iterator[Block]:
+    """Side by side, to be read downwards."""
+    if kinds:
+        yield subheading("Read without trouble")
+        cells = [(spans(f"{each.files:,}"), spans(each.artefact)) for each in kinds]
+        height = -(-len(cells) // _ABREAST)
+        cells += [((), ())] * (height * _ABREAST - len(cells))
+        rows = ([cell for pair in cells[row::height] for cell in pair] for row in range(height))
+        yield from tables((Column("Files", 8, right=True), Column("Kind of record", 25)) * _ABREAST, rows)
 
 
 def _list(title: str, total: int) -> Iterator[Block]:
@@ -110,18 +112,20 @@ def _contradiction(view: FactView, desk: Desk) -> tuple[Text, ...]:
 
 
 def limitations(desk: Desk) -> Iterator[Block]:
-    yield desk.chapter("Limitations", "limitations")
-    yield Bullets(tuple(strong(f"{lead}. ") + spans(text) for lead, text in _wording()["limitations"].items()))
+    """They start a page, which the signature then shares."""
+    yield desk.chapter("Limitations", "limitations", new_page=True)
+    yield Bullets(tuple(strong(f"{lead}. ") + spans(text) for lead, text in wording("limitations").items()))
 
 
 def glossary(desk: Desk) -> Iterator[Block]:
     yield desk.appendix(Section.GLOSSARY.heading, "glossary")
-    yield fields(*_wording()["glossary"].items())
+    yield fields(*wording("glossary").items())
 
 
 def signature(desk: Desk, details: CaseDetails) -> Iterator[Block]:
     yield desk.chapter("Signature", "signature")
-    said = "I made this report with Contrail from the evidence that it lists. The tags and notes in it are mine."
+    said = "I made this report with Contrail from the evidence that it lists."
+    said += " The tags and notes in it are mine." if desk.selection.marks and desk.has(Section.TAGGED) else ""
     yield Paragraph(spans(said), leads=True)
     names = (("Examiner", details.examiner), ("Organisation", details.organisation), ("Signature", ""), ("Date", ""))
     yield Signature(tuple((caption, one_line(name, 80)) for caption, name in names))

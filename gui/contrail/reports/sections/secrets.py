@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from contrail.case.views import SecretView, SightingView
 from contrail.model.text import MASK, MASK_CLOSE, MASK_OPEN, count, cut, one_line
+from contrail.model.times import EPOCH
 from contrail.reports import words
 from contrail.reports.blocks import Block, Column, Ink, Paragraph, Text
 from contrail.reports.desk import Desk, part_of, place
@@ -21,11 +22,16 @@ def secrets(desk: Desk) -> Iterator[Block]:
     values = count(len(found), "value that looks", "distinct values that look")
     lead = f"Contrail found {values} like a password, key or token."
     lead += " None was tested, so whether it works, or ever did, is not known." if found else ""
+    lead += " “Not seen” does not rule out that it was sent." if not all(each.sent_to_model for each in found) else ""
     lead += f" The examiner judged {dismissed:,} more to be false alarms, which are not masked." if dismissed else ""
     yield Paragraph(spans(lead), leads=bool(found))
     columns = (
-        *(Column("Secret", 37), Column("Confidence", 12), desk.time_column("First seen")),
-        *(Column("Copies", 9, right=True), Column("Sent to the model", 12), Column("Outlived a deletion", 13)),
+        *(Column("Secret", 33), Column("Confidence", 12), desk.time_column("First seen")),
+        *(
+            Column("Copies", 9, right=True),
+            Column("Sent to the model", 12),
+            Column("In deleted or overwritten data", 17),
+        ),
     )
     yield from tables(columns, (_row(secret, number, desk) for number, secret in enumerate(found, 1)))
     for number, secret in enumerate(found, 1):
@@ -41,10 +47,11 @@ def secrets(desk: Desk) -> Iterator[Block]:
 
 
 def _row(secret: SecretView, number: int, desk: Desk) -> tuple[Text, ...]:
+    first = min((stop for stop in secret.journey if stop.time), key=lambda stop: stop.time or EPOCH, default=None)
     return (
         spans(MASK_OPEN + secret.label + MASK_CLOSE, link=f"secret-{number}"),
         spans(secret.confidence),
-        desk.time_cell(min((stop.time for stop in secret.journey if stop.time), default=None)),
+        desk.time_cell(first.time, first.time_meaning) if first else desk.time_cell(None),
         spans(f"{len(secret.journey):,}"),
         strong("Yes", Ink.WARNING) if secret.sent_to_model else muted("Not seen"),
         strong("Yes", Ink.DANGER) if secret.outlived_deletion else muted("No"),
@@ -74,11 +81,10 @@ def _telling(stops: Sequence[SightingView]) -> Sequence[SightingView]:
 def _stop(stop: SightingView, secret: SecretView, desk: Desk) -> tuple[Text, ...]:
     fate = (
         spans("sent to the model" * stop.sent_to_model, Ink.WARNING),
-        spans("outlived a deletion" * stop.outlived_deletion, Ink.DANGER),
-        words.status_word(stop.status),
+        words.status_word(stop.status) or spans("outlived a deletion" * stop.outlived_deletion, Ink.DANGER),
     )
     return (
-        desk.time_cell(stop.time),
+        desk.time_cell(stop.time, stop.time_meaning),
         join(BREAK, join(DOT, spans(words.capital(stop.place)), desk.session(stop.session)), *fate),
         spans(_around(stop.context, secret)) or muted(f"In {place(stop.origins[0])}" if stop.origins else ""),
         desk.cite(stop.origins),

@@ -10,19 +10,23 @@ from contrail.model.session import State
 from contrail.model.text import count, one_line
 from contrail.reports import words
 from contrail.reports.blocks import Block, Bullets, Chart, Ink, Paragraph, Text, Tile, Tiles
-from contrail.reports.desk import Desk, part_of
+from contrail.reports.desk import Desk
 from contrail.reports.options import Section
 from contrail.reports.sections.evidence import verdict
-from contrail.reports.spans import muted, spans, subheading
+from contrail.reports.sections.observations import observations
+from contrail.reports.spans import spans, subheading
 
-_FINDINGS = 12
 _NAMES = 4
-_TILES = 6
+_TILES = {
+    "Prompts": "Prompts to Copilot",
+    "Commands": "Commands recorded",
+    "Refusals": "Actions refused",
+    "Secrets": "Possible secrets",
+}
 _STATES = {
-    State.PRESENT: ("has its transcript", "have their transcripts"),
+    State.PRESENT: ("has a transcript", "have a transcript"),
     State.DELETED: ("was deleted", "were deleted"),
-    State.UNPROMPTED: ("was never prompted", "were never prompted"),
-    State.TRACE: ("is known only by its id", "are known only by their ids"),
+    State.UNPROMPTED: ("shows no sign of use", "show no sign of use"),
     State.NOT_COLLECTED: ("has a transcript that was not collected", "have transcripts that were not collected"),
 }
 _UNITS = (("day", 86_400), ("hour", 3600), ("minute", 60), ("second", 1))
@@ -35,21 +39,20 @@ def summary(desk: Desk, verification: Verification) -> Iterator[Block]:
     scope = scope or desk.options.scope
     facts = overview(desk.contents, scope)
     yield Paragraph(spans(_who(facts, desk)))
-    yield Paragraph(spans(_sessions(desk)))
+    yield Paragraph(spans(_sessions(desk)) + _tagged(desk))
     if selection.filtered:
-        said = f"This report covers {selection.words}. The figures on this page count those sessions in full."
+        said = f"The scope is {selection.words}. The counts of prompts and actions on this page are of whole sessions."
         yield Paragraph(spans(said))
-    yield Tiles(tuple(Tile(f"{each.number:,}", each.label, Ink(each.tone)) for each in facts.counts[:_TILES]))
+    counts = (each for each in facts.counts if each.label in _TILES)
+    yield Tiles(tuple(Tile(f"{each.number:,}", _TILES[each.label], Ink(each.tone)) for each in counts))
     if bars := histogram(desk.contents, scope, desk.options.period, 60):
         yield subheading("Activity over time")
         yield _chart(bars, desk)
-    if facts.findings:
+    if observed := tuple(observations(desk, facts)):
         yield subheading("What Contrail observed")
-        yield Bullets(tuple(spans(one_line(each.text, 200)) for each in facts.findings[:_FINDINGS]))
-        if len(facts.findings) > _FINDINGS:
-            yield Paragraph(muted(f"The first {part_of(_FINDINGS, len(facts.findings), 'observation')}."), small=True)
+        yield Bullets(observed)
     yield subheading("How far this can be relied on")
-    yield Bullets((verdict(verification), spans(_problems(desk)), _limits()))
+    yield Bullets((verdict(verification), _problems(desk), _limits()))
 
 
 def _who(facts: Overview, desk: Desk) -> str:
@@ -66,10 +69,17 @@ def _who(facts: Overview, desk: Desk) -> str:
 
 def _sessions(desk: Desk) -> str:
     states = Counter(view.session.state for view in desk.selection.sessions)
-    if not states:
+    states[State.UNPROMPTED] += states.pop(State.TRACE, 0)
+    if not states.total():
         return "This report covers no session."
     parts = [f"{states[state]:,} {verbs[states[state] != 1]}" for state, verbs in _STATES.items() if states[state]]
     return f"This report covers {count(states.total(), 'session')} with the assistant: {words.series(parts)}."
+
+
+def _tagged(desk: Desk) -> Text:
+    if not desk.selection.marks or not desk.has(Section.TAGGED):
+        return ()
+    return spans(f" The examiner picked out {count(len(desk.selection.marks), 'item')}.") + desk.see(Section.TAGGED)
 
 
 def _chart(bars: Histogram, desk: Desk) -> Chart:
@@ -78,18 +88,21 @@ def _chart(bars: Histogram, desk: Desk) -> Chart:
     span = timedelta(seconds=bars.seconds * len(bars.counts))
     ticks = tuple(desk.time(bars.start + span * share) for share in (0, 0.5, 1))
     peak = max(bars.counts, default=0)
-    return Chart(f"Dated records per {width}. The tallest bar is {peak:,}.", bars.counts, max(peak, 1), ticks)
+    return Chart(
+        f"Dated records of every kind, per {width}. The tallest bar is {peak:,}.", bars.counts, max(peak, 1), ticks
+    )
 
 
-def _problems(desk: Desk) -> str:
+def _problems(desk: Desk) -> Text:
     kinds = Counter(view.problem.kind.value for view in desk.contents.problems())
     if not kinds:
-        return "Contrail met no damage and no gap in the files that it read."
+        return spans("Contrail met no damage and no gap in the files that it read.")
     found = [count(kinds["damage"], "case") + " of damage"] * bool(kinds["damage"])
     found += [count(kinds["gap"], "gap") + " (something not collected or not understood)"] * bool(kinds["gap"])
-    return f"Contrail met {words.series(found)}, listed under Coverage and problems."
+    link = spans("Coverage and problems", link="coverage")
+    return spans(f"Contrail met {words.series(found)}. See ") + link + spans(".")
 
 
 def _limits() -> Text:
-    said = "The records show what was done under an account, not who did it, and the account could alter them. See "
+    said = "The records show what was done under an account, not who did it, and its user could have altered them. See "
     return spans(said) + spans("Limitations", link="limitations") + spans(".")

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from datetime import datetime
 
 from contrail.case.views import FactView, Ref, SessionView
+from contrail.model.records import Client
 from contrail.model.session import Session, State
 from contrail.model.text import count, one_line
 from contrail.model.times import EPOCH
@@ -28,6 +29,7 @@ from contrail.reports.spans import (
     subheading,
     tables,
 )
+from contrail.reports.wording import wording
 
 _ASIDES = frozenset({Kind.BOOKKEEPING, Kind.REASONING})
 HIDDEN = {
@@ -61,8 +63,9 @@ def deleted(desk: Desk) -> Iterator[Block]:
     if views:
         lead = (
             f"For {count(len(views), 'session')} the transcript is gone, while other records show use. Each is rebuilt "
-            "below from those records, and may be incomplete. The records do not show who or what deleted a session: "
-            "the app also deletes sessions by itself."
+            "below from those records, and may be incomplete. Some were written only after the reply, so a prompt can "
+            "be dated “no later than” a time that follows its reply. A deletion alone does not show who or what caused "
+            "it: the app also deletes sessions by itself."
         )
     else:
         lead = "No deleted session was found in what this report covers."
@@ -74,7 +77,9 @@ def deleted(desk: Desk) -> Iterator[Block]:
             yield from _remnants(remnants[view.ref], desk, named=False)
     if remnants[None]:
         yield heading(2, "", "Other remnants", "remnants")
-        lead = "These also survive of something deleted or overwritten, but nothing ties them to a session above."
+        lead = (
+            "These also survive of something deleted or overwritten, but are not known to belong to a deleted session."
+        )
         yield Paragraph(spans(lead), leads=True)
         yield from _remnants(remnants[None], desk, named=True)
 
@@ -85,8 +90,8 @@ def transcripts(desk: Desk) -> Iterator[Block]:
     if desk.has(Section.DELETED):
         views = [view for view in views if view.session.state is not State.DELETED]
     output = "" if desk.options.detail is Depth.OUTPUT else " The output of tool calls is left out."
-    lead = f"{count(len(views), 'transcript')}. Text is quoted as it was stored, Markdown signs included."
-    lead += f" The diff of a single file is printed without its header lines.{output}"
+    lead = f"This chapter has {count(len(views), 'transcript')}."
+    lead += f" A change to a single file is printed without the header lines of its diff.{output}"
     yield Paragraph(spans(lead if views else "This report covers no surviving transcript."), leads=bool(views))
     for done, view in enumerate(views):
         yield from session(view, desk, done, len(views))
@@ -143,13 +148,22 @@ def _about(view: SessionView, desk: Desk) -> Fields:
     titles = [f"“{one_line(title, 120)}”" for title in record.earlier_titles[:_TITLES]]
     if len(record.earlier_titles) > _TITLES:
         titles.append(f"{len(record.earlier_titles) - _TITLES:,} more")
-    client = " ".join(filter(None, (record.client, record.version)))
+    # The version in a Desktop session's log is that of the CLI inside the app, not the app's own.
+    version = (
+        f"(running CLI {record.version})" if record.client is Client.DESKTOP and record.version else record.version
+    )
+    client = " ".join(filter(None, (record.client, version)))
     marks = ("archived" if record.archived else "", "synced to GitHub" if record.synced else "")
     return fields(
         ("Session id", code(one_line(record.id))),
         ("Account", _dotted(view.home.name, view.home.host)),
-        ("Client", _dotted(client, record.model, *marks)),
-        ("Project", _dotted("General chat" if record.general_chat else record.project, record.branch)),
+        ("Program", _dotted(client, record.model and f"model {record.model}", *marks)),
+        (
+            "Project",
+            _dotted(
+                "General chat" if record.general_chat else record.project, record.branch and f"branch {record.branch}"
+            ),
+        ),
         ("Period", desk.period(record.started, record.ended)),
         ("Forked from", join(DOT, desk.session(desk.parent(view)), code(one_line(record.forked_from or "")))),
         ("Earlier titles", words.series(titles)),
@@ -164,18 +178,22 @@ def _dotted(*texts: str | None) -> Text:
 def _deletion(record: Session, desk: Desk) -> Iterator[Block]:
     deletion = record.deleted
     lead = strong(f"This session was deleted {words.deletion_time(deletion, desk.time)}.")
-    basis = f"Basis: {deletion.basis}" if deletion and deletion.basis else ""
-    rest = spans(" ".join(words.sentence(text) for text in (basis, record.reason) if text))
-    yield Banner(join(BREAK, lead, join(spans(" "), rest, desk.cite(deletion.origins if deletion else ()))), Ink.DANGER)
+    basis = f"Basis for the time: {deletion.basis}" if deletion and deletion.basis else ""
+    cited = join(spans(" "), spans(words.sentence(basis)), desk.cite(deletion.origins if deletion else ()))
+    yield Banner(join(BREAK, lead, spans(words.sentence(record.reason)), cited), Ink.DANGER)
     rows = (
         (
             spans(store.store),
-            strong("Yes", Ink.GOOD) if store.held else spans("No", Ink.DANGER),
-            brief(store.detail, 300),
+            muted(wording("stores").get(store.store)),
+            brief(store.detail, 300)
+            if store.held
+            else muted("no current record" if ".db" in store.store else "nothing"),
         )
         for store in record.survival
     )
-    yield from tables((Column("Store", 26), Column("Still holds it", 16), Column("What was found", 58)), rows)
+    yield from tables(
+        (Column("Store", 20), Column("What it is", 50), Column("What it holds of this session", 30)), rows
+    )
 
 
 def _remnants(views: Sequence[FactView], desk: Desk, *, named: bool) -> Iterator[Block]:
@@ -185,7 +203,7 @@ def _remnants(views: Sequence[FactView], desk: Desk, *, named: bool) -> Iterator
     columns = (desk.time_column(), Column("Kind", 20), Column("Text", 47), Column("Source", 16))
     rows = (
         (
-            desk.time_cell(view.fact.time),
+            desk.time_cell(view.fact.time, view.fact.time_meaning),
             join(BREAK, brief(view.fact.kind, 60), words.status_word(view.fact.status)),
             join(BREAK, brief(view.fact.text, 600), _owner(view, desk) if named else ()),
             desk.cite(view.fact.origins),

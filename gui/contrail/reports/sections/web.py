@@ -51,7 +51,8 @@ def _keys(histories: list[list[WebView]], whose: str, desk: Desk) -> Iterator[Bl
     if histories:
         yield subheading(f"Other web storage{whose}")
         versions = count(sum(map(len, histories)), "version")
-        lead = f"The last surviving value of each key, of {versions} in the JSON export. {_cut(len(histories), 'key')}"
+        lead = f"Settings and caches of the app: the last surviving value of each. The JSON export has all {versions}."
+        lead += f" {_cut(len(histories), 'key')}"
         yield Paragraph(muted(lead), small=True, leads=True)
         columns = (Column("Key", 26), Column("Value", 38), Column("Record", 20), Column("Source", 16))
         yield from tables(columns, (_key(history, desk) for history in histories[:_ROWS]))
@@ -64,9 +65,9 @@ def _cut(total: int, noun: str) -> str:
 def _draft(record: WebEntry | Fact, text: str, about: Text, desk: Desk) -> tuple[Text, ...]:
     said = join(BREAK, brief(text, _DRAFT) or muted("The box was emptied."), about)
     return (
-        desk.time_cell(record.time),
+        desk.time_cell(record.time, record.time_meaning),
         said,
-        words.status_word(record.status) or spans("live"),
+        words.status_word(record.status) or spans("current"),
         desk.cite(record.origins),
     )
 
@@ -79,7 +80,7 @@ def _key(history: list[WebView], desk: Desk) -> tuple[Text, ...]:
         muted("The key was removed.") if entry.value is None else brief(entry.value, 140, mono=True),
         join(
             BREAK,
-            words.status_word(entry.status) or spans("live"),
+            words.status_word(entry.status) or spans("current"),
             muted(f"{entry.store}, {count(len(history), 'version')}"),
         ),
         desk.cite(entry.origins),
