@@ -71,6 +71,7 @@ class Conversation:
             if not (self.size and best.store is Store.FOLDER):  # A snapshot can also be of a command.
                 self._insert(exchange)
             return
+        pairs: list[tuple[Entry | None, Entry | None]]
         pairs = [(a, b) for a in asked for b in answers if self._turn_of(a.slot) == self._turn_of(b.slot)]
         wanted = exchange.index or 0
         prompt, reply = min(

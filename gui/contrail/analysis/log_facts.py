@@ -1,7 +1,6 @@
 """What an event log says of its session as a whole, and of the machine."""
 
 import re
-from collections import Counter, defaultdict
 from collections.abc import Iterator
 from typing import Any
 
@@ -9,6 +8,7 @@ from msgspec import structs
 
 from contrail.model.records import Client, Event, Fact, SessionInfo, Topic
 from contrail.model.times import parse_time
+from contrail.model.usage import Usage
 from contrail.model.values import UUID, as_dict, as_int, as_text
 
 _FORKED_FROM = re.compile(rf"Forked from .*?\(?({UUID})\)?(?: as .*\(({UUID})\))?\.?\s*$", re.DOTALL)
@@ -20,8 +20,7 @@ class LogFacts:
     def __init__(self, info: SessionInfo) -> None:
         self.info = info
         self._facts: dict[tuple[str, str], Fact] = {}
-        self._tokens: defaultdict[str, Counter[str]] = defaultdict(Counter)
-        self._usage: dict[str, tuple[Event, Event]] = {}
+        self._usage: dict[str, Usage[Event]] = {}
         self._counted_calls = False
 
     def started(self, event: Event) -> None:
@@ -74,18 +73,13 @@ class LogFacts:
     def facts(self) -> Iterator[Fact]:
         yield from self._facts.values()
         info = self.info
-        for model, (first, last) in self._usage.items():
-            text = f"{model}: " + ", ".join(f"{total:,} {name}" for name, total in self._tokens[model].items())
-            origins = tuple(dict.fromkeys((first.origin, last.origin)))
-            meaning = "when the last model call was recorded"
-            yield Fact(Topic.USAGE, "token usage", text, origins, info.store, info.session_id, (), last.time, meaning)
+        for model, usage in self._usage.items():
+            origins = usage.first.origin, usage.last.origin
+            yield usage.fact(model, origins, info.store, info.session_id, usage.last.time)
 
     def _count(self, model: str, calls: int, usage: dict[str, Any], event: Event) -> None:
-        tokens = self._tokens[model]
-        tokens["model calls"] += calls
-        tokens["input tokens"] += as_int(usage.get("inputTokens")) or 0
-        tokens["output tokens"] += as_int(usage.get("outputTokens")) or 0
-        self._usage[model] = self._usage.get(model, (event,))[0], event
+        total = self._usage.get(model) or self._usage.setdefault(model, Usage(event, event))
+        total.add(event, calls, usage.get("inputTokens"), usage.get("outputTokens"))
 
     def _note(self, topic: Topic, kind: str, text: str, event: Event) -> None:
         if (kind, text) not in self._facts:

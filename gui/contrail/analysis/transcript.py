@@ -9,13 +9,14 @@ from contrail.analysis.log_facts import LogFacts
 from contrail.analysis.notices import BOOKKEEPING, COUNTERS, allows_all, notice
 from contrail.model.records import Event, SessionInfo
 from contrail.model.transcript import Item, Kind
-from contrail.model.values import MAX_DEPTH, as_dict, as_list, as_text, flatten, tame
+from contrail.model.values import as_dict, as_list, as_text, flatten, tame
 
 Sink = Callable[[int, Item], None]
 """Takes an item and its slot. Slots count from 0 in the log's order; a tool call's is filled when it ends."""
 
 _INJECTED_STARTS = ("<system_notification>", "<skill-context")
 _MAX_OPEN = 2000
+_COUNTER = Kind.BOOKKEEPING
 
 
 class TranscriptBuilder:
@@ -48,29 +49,30 @@ class TranscriptBuilder:
         }
 
     def feed(self, event: Event) -> None:
-        if event.type not in COUNTERS:
-            self._handlers.get(event.type, self._other)(event)
+        kind = event.type
+        if kind not in COUNTERS:
+            self._handlers.get(kind, self._other)(event)
             return
-        if event.type == "session.usage_record":
+        if kind == "session.usage_record":
             self.facts.model_call(event)
-        self._put(
-            Item(Kind.BOOKKEEPING, event.time, "", (event.origin,), event.type, event.id, None, self._agent(event))
+        # Half of all events come this way, so it does without `_add`.
+        self._sink(
+            self._slots, Item(_COUNTER, event.time, "", (event.origin,), kind, event.id, None, self._agent(event))
         )
+        self._slots += 1
 
     def finish(self) -> None:
         for key in list(self._open):
             self._close(key)
 
-    def _put(self, item: Item) -> None:
+    def _add(self, kind: Kind, event: Event, text: str, label: str = "", model: str | None = None, **more: Any) -> None:
+        item = Item(kind, event.time, text, (event.origin,), label, event.id, model, self._agent(event), **more)
         self._sink(self._slots, item)
         self._slots += 1
 
-    def _add(self, kind: Kind, event: Event, text: str, label: str = "", **more: Any) -> None:
-        self._put(Item(kind, event.time, text, (event.origin,), label, event.id, agent=self._agent(event), **more))
-
     def _agent(self, event: Event) -> str | None:
-        key = event.agent_id or as_text(event.data.get("parentToolCallId"))
-        return key and self._agents.get(key, "subagent")
+        key = event.agent_id or event.data.get("parentToolCallId")
+        return self._agents.get(key, "subagent") if key and isinstance(key, str) else None
 
     def _fragment(self, event: Event) -> None:
         self._add(Kind.FRAGMENT, event, event.data["text"], "Damaged bytes", partial=True)
@@ -177,8 +179,9 @@ class TranscriptBuilder:
 
     def _close(self, key: str) -> None:
         call = self._open.pop(key)
-        if _is_deep(call.arguments):
-            call.arguments = tame(call.arguments)
+        if call.arguments is None:
+            call.request = _shallow(call.request)  # It stands in for them.
+        call.arguments = _shallow(call.arguments)
         self._sink(call.slot, call.item())
 
     def _start(self, event: Event) -> None:
@@ -207,7 +210,7 @@ class TranscriptBuilder:
         if key := as_text(request.get("toolCallId")):
             self._requests[str(event.data.get("requestId"))] = key
             call = self._call(key, event)
-            call.request, call.answer = tame(request), None
+            call.request, call.answer = request, None
         else:
             self._add(Kind.NOTICE, event, flatten(request or event.data), "Permission requested")
 
@@ -229,15 +232,11 @@ def _text(content: object) -> str:
     return content if isinstance(content, str) else flatten(content)
 
 
-def _is_deep(value: object) -> bool:
-    level = [value]
-    for _ in range(MAX_DEPTH):
-        level = [
-            child
-            for node in level
-            if isinstance(node, dict | list)
-            for child in (node.values() if isinstance(node, dict) else node)
-        ]
-        if not level:
-            return False
-    return True
+def _shallow(value: Any) -> Any:
+    """The value with its depth bounded. Most are flat, and need no copy."""
+    if type(value) is dict:
+        for member in value.values():
+            if type(member) is dict or type(member) is list:
+                return tame(value)
+        return value
+    return tame(value) if type(value) is list else value

@@ -53,7 +53,7 @@ def open_regular(location: str) -> BinaryIO:
     """Open for reading. A link, pipe or device that has taken the file's place since the walk is an OSError."""
     if kind_of(os.lstat(location)) is not Kind.FILE:
         raise OSError(errno.EINVAL, "Not a regular file", location)
-    return open(location, "rb", opener=lambda path, _: _descriptor(path, _READ))
+    return open(location, "rb", 2**16, opener=lambda path, _: _descriptor(path, _READ))
 
 
 def list_folder(location: str) -> list[tuple[str, Kind]]:

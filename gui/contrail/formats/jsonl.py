@@ -49,8 +49,13 @@ def _is_object(value: Any) -> bool:
     return isinstance(value, dict)
 
 
-def lines(stream: BinaryIO, wanted: Wanted = _is_object) -> Iterator[Line | Damage]:
-    """Decode a stream. `wanted` tells a whole record from a piece of one, which matters only around damage."""
+def lines(
+    stream: BinaryIO, wanted: Wanted = _is_object, decode: Callable[[bytes], Any] = _decode
+) -> Iterator[Line | Damage]:
+    """Decode a stream. `wanted` tells a whole record from a piece of one, which matters only around damage.
+
+    `decode` gives the value of a sound line, and raises ValueError for any other.
+    """
     head = stream.read(3)
     if codec := _UTF16_MARKS.get(head[:2]):
         yield from _wide_lines(head[2:] + stream.read(MAX_LINE), codec, more=stream.read(1))
@@ -67,10 +72,13 @@ def lines(stream: BinaryIO, wanted: Wanted = _is_object) -> Iterator[Line | Dama
             yield Damage(start, end, f"line {number} is longer than the limit of {MAX_LINE:,} bytes")
             continue
         try:
-            line: Line | None = Line(start, end, number, _decode(raw), raw)
+            line: Line | None = Line(start, end, number, decode(raw), raw)
         except (ValueError, RecursionError):
             line = _lenient(start, end, number, raw, "utf-8")
-        whole = line is not None and (not bad or wanted(line.value))
+        if line is not None and not bad:
+            yield line
+            continue
+        whole = line is not None and wanted(line.value)
         if bad and (whole or len(bad) > MAX_STRETCH):
             yield from _salvage(bytes(bad), bad_start, bad_number, wanted)
             bad.clear()

@@ -3,7 +3,8 @@
 from datetime import UTC, datetime, timedelta, tzinfo
 
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
-_YEARS = range(2, 9999)  # Any zone can be applied to these without overflow.
+_FIRST_YEAR, _LAST_YEAR = 2, 9998  # Any zone can be applied to these without overflow.
+_from_iso = datetime.fromisoformat
 
 
 def parse_time(value: object) -> datetime | None:
@@ -11,10 +12,10 @@ def parse_time(value: object) -> datetime | None:
     if not isinstance(value, str):
         return None
     try:
-        moment = datetime.fromisoformat(value)
+        moment = _from_iso(value)
     except ValueError:
         return None
-    if moment.year not in _YEARS:
+    if not _FIRST_YEAR <= moment.year <= _LAST_YEAR:
         return None
     if moment.tzinfo is UTC:
         return moment
@@ -29,7 +30,7 @@ def from_epoch(value: object, per_second: int = 1, epoch: datetime = EPOCH) -> d
         moment = epoch + timedelta(microseconds=value * 1_000_000 // per_second)
     except (OverflowError, ValueError):
         return None
-    return moment if moment.year in _YEARS else None
+    return moment if _FIRST_YEAR <= moment.year <= _LAST_YEAR else None
 
 
 def iso(moment: datetime | None) -> str | None:

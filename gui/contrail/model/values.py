@@ -23,9 +23,9 @@ def as_list(value: object) -> list[Any]:
 
 
 def as_int(value: object) -> int | None:
-    if isinstance(value, bool) or not isinstance(value, int | float) or not -(2**62) < value < 2**62:
-        return None
-    return int(value)
+    if (type(value) is int or type(value) is float) and -(2**62) < value < 2**62:
+        return int(value)
+    return None
 
 
 def tame(value: Any, depth: int = MAX_DEPTH) -> Any:

@@ -12,6 +12,8 @@ from contrail.readers.reader import Artefact
 
 MAP_FROM = 4 * 2**20
 """Smaller files are read whole."""
+SQLITE_HEADER = b"SQLite format 3\0"
+_WAL_HEADERS = (b"\x37\x7f\x06\x82", b"\x37\x7f\x06\x83")
 _STATUSES = {status.value: status for status in Status}
 
 
@@ -31,7 +33,8 @@ class NamedRow:
 
     @property
     def lost(self) -> frozenset[str]:
-        return frozenset(name for name, place in self._places.items() if place in self.row.lost)
+        lost = self.row.lost
+        return frozenset(name for name, place in self._places.items() if place in lost) if lost else frozenset()
 
     def get(self, column: str) -> Value:
         """None if the column is absent or its value is lost."""
@@ -78,7 +81,7 @@ class StoreFile:
     def __init__(self, files: dict[Part, EvidenceFile], data: dict[Part, Buffer]) -> None:
         self._files = files
         self._data = data
-        self._database = Database(data[Part.MAIN], data.get(Part.WAL), data.get(Part.JOURNAL))
+        self._database = Database(data.get(Part.MAIN, b""), data.get(Part.WAL), data.get(Part.JOURNAL))
 
     @property
     def tables(self) -> dict[str, Table]:
@@ -104,10 +107,18 @@ class StoreFile:
     def problems(self) -> Iterator[Problem]:
         """Call this last: damage is found as the rows are read."""
         for part, damage in self._database.damage:
+            if part not in self._files:
+                continue
             span = Span(part, damage.start, damage.end - damage.start)
             origin = self.cite(span, f"bytes {damage.start:,} to {damage.end:,}") if span.length else None
             yield self._files[part].damage(damage.reason, origin)
-        if self._database.wal_mode and Part.WAL not in self._files and not self.tables:
+        if Part.MAIN not in self._files:
+            log = self._files[Part.WAL]
+            yield log.gap(
+                "the database of this write-ahead log is missing, so only the pages in the log were read",
+                f"Collect {log.name.removesuffix('-wal')} together with the log, without opening either.",
+            )
+        elif self._database.wal_mode and Part.WAL not in self._files and not self.tables:
             file = self._files[Part.MAIN]
             yield file.gap(
                 "the database has no tables, and its write-ahead log, which would hold them, was not collected",
@@ -130,10 +141,21 @@ class StoreFile:
         return places
 
 
+def is_database(artefact: Artefact) -> bool:
+    """For a file whose name leaves it in doubt."""
+    if artefact.companions:
+        return True
+    with artefact.file.open() as stream:
+        head = stream.read(len(SQLITE_HEADER))
+    return head == SQLITE_HEADER if artefact.database == artefact.file.name else head.startswith(_WAL_HEADERS)
+
+
 @contextmanager
 def open_database(artefact: Artefact) -> Iterator[StoreFile]:
     """Open a database with its sidecars. Maps are closed on leaving, because Windows cannot delete a mapped file."""
     found = {Part.MAIN: artefact.file, Part.WAL: artefact.sidecar("-wal"), Part.JOURNAL: artefact.sidecar("-journal")}
+    if artefact.database != artefact.file.name:
+        found = {Part.WAL: artefact.file}
     files = {part: file for part, file in found.items() if file}
     with ExitStack() as stack:
         yield StoreFile(files, {part: _load(file, stack) for part, file in files.items()})

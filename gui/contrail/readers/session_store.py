@@ -1,51 +1,56 @@
 """`session-store.db`: the index of all sessions, which a delete leaves alone. VS Code's extension keeps one too."""
 
-from collections import Counter, defaultdict
 from collections.abc import Iterator
 
 from contrail.evidence.files import Area
-from contrail.model.origin import Status
+from contrail.formats.sqlite.results import SUPERSEDED
 from contrail.model.records import Client, Fact, Record, SessionInfo, Store, Topic, Turn
+from contrail.model.usage import Usage
 from contrail.model.values import as_int
-from contrail.readers.database import NamedRow
-from contrail.readers.reader import Artefact, Reader, databases
+from contrail.readers.database import NamedRow, is_database
+from contrail.readers.other_files import read_other
+from contrail.readers.reader import Artefact, Reader, copies_of, databases
 from contrail.readers.rows import read_rows, row_fact, row_text, session_in, text_in, time_in
 
 STORE = Store.SESSION_STORE
 WRITTEN = "when the row was written, at the next prompt or at exit"
 _EDITOR_CUTS = (1000, 5000)
 _SUMMARY = ("title", "overview", "history", "work_done", "technical_details", "important_files", "next_steps")
+_SESSION = ("id", "summary", "cwd", "repository", "branch", "host_type", "created_at", "updated_at")
+_TURN = ("id", "session_id", "turn_index", "user_message", "assistant_response", "timestamp")
 
 
 class _Rows:
     def __init__(self, editor: bool) -> None:
         self._editor = editor
-        self._tokens: defaultdict[tuple[str, str], Counter[str]] = defaultdict(Counter)
-        self._usage_rows: dict[tuple[str, str], tuple[NamedRow, NamedRow]] = {}
+        self._usage: dict[tuple[str, str], Usage[NamedRow]] = {}
 
     def session(self, row: NamedRow) -> Iterator[Record]:
         if not (session_id := session_in(row, "id")):
             yield from row_text(row, None)
             return
+        yield from row_text(row, session_id, skip=set(_SESSION) - row.lost)
         yield SessionInfo(
             session_id,
             STORE,
             row.origins,
             row.status,
             row.order,
-            title=row.text("summary"),
+            title=None if "summary" in row.lost else text_in(row, "summary"),
             client=Client.VSCODE if self._editor else None,
             cwd=row.text("cwd"),
             repository=row.text("repository"),
             branch=row.text("branch"),
             created=time_in(row, "created_at"),
             updated=time_in(row, "updated_at"),
-            used=not self._editor,
+            used=not self._editor and bool(text_in(row, "summary")),
         )
 
     def turn(self, row: NamedRow) -> Iterator[Record]:
         prompt, reply = text_in(row, "user_message"), text_in(row, "assistant_response")
-        if not (session_id := session_in(row)):
+        session_id = session_in(row)
+        yield from row_text(row, session_id, skip=_TURN)
+        if not session_id:
             for kind, text in (("prompt", prompt), ("reply", reply)):
                 if text:
                     yield row_fact(
@@ -81,7 +86,7 @@ class _Rows:
         )
 
     def touched(self, row: NamedRow) -> Iterator[Record]:
-        if path := row.text("file_path"):
+        if path := text_in(row, "file_path"):
             tool = (("Tool", row.text("tool_name") or "not recorded"),)
             time, meaning = time_in(row, "first_seen_at"), "session_files.first_seen_at"
             yield Fact(
@@ -99,7 +104,7 @@ class _Rows:
             )
 
     def reference(self, row: NamedRow) -> Iterator[Record]:
-        text = f"{row.text('ref_type')} {row.text('ref_value')}"
+        text = " ".join(filter(None, (text_in(row, "ref_type"), text_in(row, "ref_value"))))
         yield row_fact(row, Topic.SESSION, "reference", text, STORE, session_in(row), "created_at", ())
 
     def summary(self, row: NamedRow) -> Iterator[Record]:
@@ -111,28 +116,20 @@ class _Rows:
         yield row_fact(row, Topic.SESSION, "recorded command", text, STORE, session_in(row), "created_at")
 
     def usage(self, row: NamedRow) -> Iterator[Record]:
-        if (session_id := session_in(row)) and row.status is not Status.SUPERSEDED:
+        if (session_id := session_in(row)) and row.row.status != SUPERSEDED:
             key = session_id, row.text("model") or "unknown model"
-            tokens = self._tokens[key]
-            tokens["model calls"] += 1
-            tokens["input tokens"] += as_int(row.get("input_tokens")) or 0
-            tokens["output tokens"] += as_int(row.get("output_tokens")) or 0
-            first = self._usage_rows.get(key, (row,))[0]
-            self._usage_rows[key] = first, row
+            total = self._usage.get(key) or self._usage.setdefault(key, Usage(row, row))
+            total.add(row, 1, row.get("input_tokens"), row.get("output_tokens"))
         return iter(())
 
     def totals(self) -> Iterator[Record]:
         """The usage rows of each session and model, added up. The first and the last are cited."""
-        for (session_id, model), (first, last) in self._usage_rows.items():
-            text = f"{model}: " + ", ".join(
-                f"{total:,} {name}" for name, total in self._tokens[session_id, model].items()
-            )
-            origins = tuple(dict.fromkeys(first.origins + last.origins))
-            time, meaning = time_in(last, "created_at"), "when the last model call was recorded"
-            yield Fact(Topic.USAGE, "token usage", text, origins, STORE, session_id, (), time, meaning, last.status)
+        for (session_id, model), usage in self._usage.items():
+            origins, last = usage.first.origins + usage.last.origins, usage.last
+            yield usage.fact(model, origins, STORE, session_id, time_in(last, "created_at"), last.status)
 
 
-def read_store(artefact: Artefact) -> Iterator[Record]:
+def read_store(artefact: Artefact, *, older: bool = False) -> Iterator[Record]:
     rows = _Rows(editor=artefact.file.area is Area.VSCODE)
     meanings = {
         "sessions": rows.session,
@@ -144,14 +141,19 @@ def read_store(artefact: Artefact) -> Iterator[Record]:
         "forge_trajectory_events": rows.command,
         "assistant_usage_events": rows.usage,
     }
-    return read_rows(artefact, meanings, store=STORE, finish=rows.totals)
+    return read_rows(artefact, meanings, store=STORE, finish=rows.totals, older=older)
+
+
+def _read_copy(artefact: Artefact) -> Iterator[Record]:
+    return read_store(artefact, older=True) if is_database(artefact) else read_other(artefact)
 
 
 READERS = (
     Reader(
         "session-store.db",
-        databases(Area.COPILOT, r"session-store\.db(\.[^/]+)?"),
+        databases(Area.COPILOT, r"session-store\.db"),
         read_store,
         "Collect .copilot/session-store.db with its -wal file: it keeps the turns of deleted sessions.",
     ),
+    Reader("Older copies of session-store.db", copies_of("session-store"), _read_copy),
 )

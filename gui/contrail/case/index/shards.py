@@ -17,7 +17,9 @@ Extent = tuple[int, int]
 _SHARD_SHIFT = 42
 _OFFSET_MASK = (1 << _SHARD_SHIFT) - 1
 _LENGTH = struct.Struct("<I")
-_BLOCK = 2**20
+_HEAD = _LENGTH.size
+_BLOCK = 2**18
+_WINDOW = 2**15
 
 
 def _path(folder: Path, shard: int) -> Path:
@@ -73,14 +75,20 @@ class Shards:
         self._folder = folder
         self._files: dict[int, BinaryIO] = {}
         self._lock = threading.Lock()
+        self._window = 0, b""
 
     def get(self, pointer: int, decoder: msgspec.msgpack.Decoder[T]) -> T:
         return decoder.decode(self.bytes_at(pointer))
 
     def bytes_at(self, pointer: int) -> bytes:
-        with self._lock:
-            file = self._seek(pointer)
-            return file.read(_LENGTH.unpack(file.read(_LENGTH.size))[0])
+        """Records are mostly read in order, so what follows one is kept."""
+        start, window = self._window
+        at = pointer - start + _HEAD
+        if not _HEAD <= at <= len(window):
+            at, window = _HEAD, self.block((pointer, _WINDOW))
+            self._window = pointer, window
+        (length,) = _LENGTH.unpack_from(window, at - _HEAD)
+        return window[at : at + length] if at + length <= len(window) else self.block((pointer + _HEAD, length))
 
     def block(self, extent: Extent) -> bytes:
         with self._lock:
@@ -91,7 +99,7 @@ class Shards:
         for extent in extents:
             block, start = self.block(extent), 0
             while start < len(block) and 0 <= (hit := find(block, start)) < len(block):
-                while (end := start + _LENGTH.size + _LENGTH.unpack_from(block, start)[0]) <= hit:
+                while (end := start + _HEAD + _LENGTH.unpack_from(block, start)[0]) <= hit:
                     start = end
                 yield extent[0] + start
                 start = end
@@ -103,6 +111,6 @@ class Shards:
 
     def _seek(self, pointer: int) -> BinaryIO:
         shard = pointer >> _SHARD_SHIFT
-        file = self._files.get(shard) or self._files.setdefault(shard, _path(self._folder, shard).open("rb", 2**15))
+        file = self._files.get(shard) or self._files.setdefault(shard, _path(self._folder, shard).open("rb", 512))
         file.seek(pointer & _OFFSET_MASK)
         return file

@@ -34,8 +34,8 @@ from contrail.readers.registry import READERS
 
 HASHED_ONLY = "Hashed only"
 _LOG_RANK = 10
-_MEGABYTE = 2**20
-_PROMPT = KIND_CODES[Kind.PROMPT]
+_TICK = 4 * 2**20
+_PROMPT, _BOOKKEEPING = KIND_CODES[Kind.PROMPT], KIND_CODES[Kind.BOOKKEEPING]
 
 
 class Work(Struct):
@@ -106,11 +106,12 @@ class _Slots:
         self._searched, self._other = workshop.searched.put, workshop.other.put
 
     def put(self, slot: int, item: Item) -> None:
-        pointer = (self._other if item.kind is Kind.BOOKKEEPING and not item.text else self._searched)(item)
+        code = KIND_CODES[item.kind]
+        pointer = self._other(item) if code == _BOOKKEEPING and not item.text else self._searched(item)
         while len(self._codes) <= slot:
             self._pointers.append(0)
             self._codes.append(0)
-        self._pointers[slot], self._codes[slot] = pointer, KIND_CODES[item.kind]
+        self._pointers[slot], self._codes[slot] = pointer, code
 
     def store(self, store: Store, rank: int, fork_point: int = 0, merged: dict[str, int] | None = None) -> int:
         layout = Layout(self._pointers.tobytes(), bytes(self._codes))
@@ -124,8 +125,8 @@ class _Intake:
     def __init__(self, workshop: Workshop) -> None:
         self.pointers: defaultdict[str | None, Pointers] = defaultdict(Pointers)
         self.problems: list[Problem] = []
-        self.spotter = Spotter(workshop.scanner)
-        self.reported = 0
+        self.spotter = Spotter(workshop.scanner, self._scanned)
+        self.reported = self._unreported = 0
         self._workshop = workshop
         self._log: tuple[TranscriptBuilder, _Slots] | None = None
 
@@ -135,9 +136,7 @@ class _Intake:
             if type(record) is Event:
                 assert builder, "an event must follow the SessionInfo of its log"
                 builder.feed(record)
-                if self.spotter.event(record, session_id):
-                    self.reported += _MEGABYTE
-                    self._workshop.tick(_MEGABYTE)
+                self.spotter.event(record, session_id)
             elif isinstance(record, SessionInfo) and record.store in (Store.LOG, Store.CHAT_COPY):
                 self.end_log()
                 slots = _Slots(self._workshop)
@@ -163,6 +162,12 @@ class _Intake:
             self._trace(info)
             for fact in builder.facts.facts():
                 self._trace(fact)
+
+    def _scanned(self, size: int) -> None:
+        self._unreported += size
+        if self._unreported >= _TICK:
+            self._workshop.tick(self._unreported)
+            self.reported, self._unreported = self.reported + self._unreported, 0
 
     def _transcript(self, transcript: Transcript) -> None:
         self.end_log()
@@ -209,7 +214,7 @@ def _read(workshop: Workshop, work: Work) -> Reading:
     intake.end_log()
     intake.spotter.flush()
     files = [stored for member in work.files if (stored := _hash(member, work, intake.problems))]
-    workshop.tick(work.size - intake.reported)
+    workshop.tick(max(work.size - intake.reported, 0))
     problems = [StoredProblem(problem, work.home, work.reader or "") for problem in intake.problems]
     return Reading(work.home, dict(intake.pointers), intake.spotter.spots, problems, files)
 

@@ -1,6 +1,7 @@
 """Finds secret values in everything that readers yield, a block at a time."""
 
 from bisect import bisect_right
+from collections.abc import Callable
 from datetime import datetime
 from itertools import accumulate
 
@@ -9,13 +10,14 @@ from msgspec import Struct
 
 from contrail.case.index.schema import Listed
 from contrail.case.index.texts import kind_of, texts_of
-from contrail.model.origin import Origins, Status
+from contrail.model.origin import Origin, Origins, Status
 from contrail.model.records import Credential, Event, Fact, Mention, Preview, SessionInfo, Trace, Turn
 from contrail.model.transcript import Checkpoint, Item
 from contrail.model.values import tame
 from contrail.secrets import Match, Scanner
 
-_BLOCK = 2**20
+_BLOCK = 2**17
+"""Small enough to stay in the processor's cache."""
 
 
 class Spot(Struct, array_like=True):
@@ -29,20 +31,32 @@ class Spot(Struct, array_like=True):
     status: Status
 
 
+class _Logged(Struct, gc=False):
+    """An event without its decoded data, which is dear to hold and seldom needed again."""
+
+    type: str
+    origin: Origin
+    time: datetime | None
+    session_id: str
+
+
 class Spotter:
-    def __init__(self, scanner: Scanner) -> None:
+    def __init__(self, scanner: Scanner, tick: Callable[[int], None]) -> None:
+        """`tick` gets the size of each block of events that was scanned."""
         self.spots: list[Spot] = []
         self._scanner = scanner
+        self._tick = tick
         self._raws: list[bytes] = []
-        self._waiting: list[tuple[object, Event | Trace | Item, str | None]] = []
+        self._waiting: list[_Logged | tuple[Trace | Item, str | None]] = []
         self._size = 0
 
-    def event(self, event: Event, session_id: str) -> bool:
-        """True when a block was scanned."""
+    def event(self, event: Event, session_id: str) -> None:
         self._raws.append(event.raw)
-        self._waiting.append((event.data, event, session_id))
+        self._waiting.append(_Logged(event.type, event.origin, event.time, session_id))
         self._size += len(event.raw)
-        return self._size >= _BLOCK and self.flush()
+        if self._size >= _BLOCK:
+            self._tick(self._size)
+            self.flush()
 
     def record(self, record: Trace | Item, session_id: str | None) -> None:
         if isinstance(record, Mention):
@@ -51,9 +65,9 @@ class Spotter:
         try:
             raw = msgspec.json.encode(content)
         except (UnicodeEncodeError, RecursionError):
-            raw = msgspec.json.encode(content := tame(content))
+            raw = msgspec.json.encode(tame(content))
         self._raws.append(raw)
-        self._waiting.append((content, record, session_id))
+        self._waiting.append((record, session_id))
         self._size += len(raw)
         if self._size >= _BLOCK:
             self.flush()
@@ -62,14 +76,20 @@ class Spotter:
         if match := self._scanner.by_place(found.value, found.kind, found.name):
             self.spots.append(Spot(match, "stored credential", found.origins, None, found.time, found.status))
 
-    def flush(self) -> bool:
+    def flush(self) -> None:
         if offsets := self._scanner.suspects(b"\n".join(self._raws)):
             ends = list(accumulate(len(raw) + 1 for raw in self._raws))
             for number in dict.fromkeys(min(bisect_right(ends, offset), len(ends) - 1) for offset in offsets):
-                content, record, session_id = self._waiting[number]
-                self.spots += [_spot(match, record, session_id) for match in self._scanner.find_in(content)]
+                matches = self._scanner.find_in(_decoded(self._raws[number]))
+                self.spots += [_spot(match, self._waiting[number]) for match in matches]
         self._raws, self._waiting, self._size = [], [], 0
-        return True
+
+
+def _decoded(raw: bytes) -> object:
+    try:
+        return msgspec.json.decode(raw)
+    except (ValueError, RecursionError):
+        return raw.decode(errors="replace")  # The scanner sees through JSON escapes.
 
 
 def _content(record: Trace | Item) -> object:
@@ -91,12 +111,12 @@ def _content(record: Trace | Item) -> object:
     return [arguments, *(text for _, text in texts_of(listed))]
 
 
-def _spot(match: Match, record: Event | Trace | Item, session_id: str | None) -> Spot:
+def _spot(match: Match, holder: _Logged | tuple[Trace | Item, str | None]) -> Spot:
+    if isinstance(holder, _Logged):
+        place = f"{holder.type or 'damaged'} event"
+        return Spot(match, place, (holder.origin,), holder.session_id, holder.time, Status.LIVE)
+    record, session_id = holder
     match record:
-        case Event():
-            return Spot(
-                match, f"{record.type or 'damaged'} event", (record.origin,), session_id, record.time, Status.LIVE
-            )
         case SessionInfo():
             return Spot(match, "session title", record.origins, session_id, None, record.status)
         case Checkpoint() | Mention():

@@ -1,0 +1,43 @@
+"""Adds up the model calls of one session and one model."""
+
+from datetime import datetime
+from typing import Generic, TypeVar
+
+from msgspec import Struct
+
+from contrail.model.origin import Origins, Status
+from contrail.model.records import Fact, Store, Topic
+from contrail.model.values import as_int
+
+T = TypeVar("T")
+
+
+class Usage(Struct, Generic[T]):
+    """Totals, with the first and the last record that they count."""
+
+    first: T
+    last: T
+    calls: int = 0
+    tokens_in: int = 0
+    tokens_out: int = 0
+
+    def add(self, record: T, calls: int, tokens_in: object, tokens_out: object) -> None:
+        self.last = record
+        self.calls += calls
+        self.tokens_in += as_int(tokens_in) or 0
+        self.tokens_out += as_int(tokens_out) or 0
+
+    def fact(
+        self,
+        model: str,
+        origins: Origins,
+        store: Store,
+        session_id: str,
+        time: datetime | None,
+        status: Status = Status.LIVE,
+    ) -> Fact:
+        text = (
+            f"{model}: {self.calls:,} model calls, {self.tokens_in:,} input tokens, {self.tokens_out:,} output tokens"
+        )
+        cited, meaning = tuple(dict.fromkeys(origins)), "when the last model call was recorded"
+        return Fact(Topic.USAGE, "token usage", text, cited, store, session_id, (), time, meaning, status)
