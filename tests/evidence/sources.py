@@ -7,6 +7,7 @@ import zipfile
 
 import pytest
 
+from contrail.evidence.files import Area
 from contrail.evidence.source import open_source
 
 ID = "0a1b2c3d-0000-4000-8000-123456789abc"
@@ -66,6 +67,12 @@ def opened(path, tmp_path, **options):
 def only_home(source):
     (home,) = source.homes
     return home
+
+
+def absence(home, name):
+    """The record that stands for a name in `.copilot`: its own, or that of a folder above it."""
+    found = (one for one in home.absent if one.area is Area.COPILOT)
+    return next((one for one in found if not one.name or f"{name}/".startswith(f"{one.name}/")), None)
 
 
 def names(home):

@@ -14,10 +14,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from contrail.evidence.archives import archive, spool, tars
-from contrail.evidence.files import Area
 from contrail.evidence.source import fingerprint
 from contrail.model.origin import CancelledError, ContrailError
-from tests.evidence.sources import EVENT, LOG, contents, messages, only_home, opened, tarred, write, zipped
+from tests.evidence.sources import EVENT, LOG, absence, contents, messages, only_home, opened, tarred, write, zipped
 
 HOME = "home/ann/.copilot"
 NOISE = random.Random(1).randbytes(60_000)
@@ -122,7 +121,7 @@ def test_a_truncated_archive_gives_what_it_has(pack, tmp_path):
         "exhibit",
         f"{HOME}/{LOG}",
     }
-    assert home.absence(Area.COPILOT, "data.db")
+    assert absence(home, "data.db")
 
 
 @pytest.mark.parametrize("packer", ["tar"])
@@ -145,7 +144,7 @@ def test_a_bad_header_hides_no_other_member(pack, tmp_path):
 
     assert contents(only_home(source)) == {"config.json": b"{}", "data.db": b"db"}
     assert len(messages(source, "damage")) == 1
-    assert only_home(source).absence(Area.COPILOT, LOG)
+    assert absence(only_home(source), LOG)
 
 
 @pytest.mark.parametrize("packer", ["stored zip", "gz"])
@@ -169,7 +168,7 @@ def test_a_bomb_is_refused_and_the_rest_read(pack, tmp_path, monkeypatch):
     source = opened(pack({f"{HOME}/bomb": bytes(2**21), **FILES}), tmp_path)
 
     assert len(only_home(source).files) == len(spooled(tmp_path)) == 3
-    assert "limit" in only_home(source).absence(Area.COPILOT, "bomb").reason
+    assert "limit" in absence(only_home(source), "bomb").reason
 
 
 def test_a_member_that_lies_about_its_size_is_stopped(tmp_path):

@@ -4,8 +4,7 @@ from datetime import UTC, datetime
 
 import pytest
 
-from contrail.evidence.files import Area
-from tests.evidence.sources import EVENT, LOG, contents, messages, only_home, opened, tarred, write, zipped
+from tests.evidence.sources import EVENT, LOG, absence, contents, messages, only_home, opened, tarred, write, zipped
 
 MAY = datetime(2024, 5, 1, 8, tzinfo=UTC)
 SECONDS = int(MAY.timestamp())
@@ -48,7 +47,7 @@ def test_doubleagent(collected):
     assert (found.user, found.host, found.collected) == ("ann.lee", "laptop", MAY)
     assert (file.original_path, file.modified, file.created) == (f"{home}/data.db", MAY, None)
     assert source.expected == {file.path: ("sha256", SHA256)}
-    assert "size" in found.absence(Area.COPILOT, LOG).reason
+    assert "size" in absence(found, LOG).reason
     assert (len(found.absent), len(messages(source, "gap"))) == (41, 2)
     assert [record.read() for record in source.records] == [run, manifest]
     origin = next(problem.origin for problem in source.problems if "size" in problem.message)
@@ -64,7 +63,7 @@ def test_doubleagent_on_an_image_with_nothing_stored(collected):
 
     home = only_home(source)
     assert (home.user, home.host, home.files) == ("ann", None, [])
-    assert "I/O" in home.absence(Area.COPILOT, LOG).reason
+    assert "I/O" in absence(home, LOG).reason
     assert "1 line that" in messages(source, "damage")[0]
     assert any(r"D:\ai" in message for message in messages(source, "gap"))
 
@@ -96,7 +95,7 @@ def test_kape(collected):
     assert [(home.user, home.label) for home in source.homes] == [("ann", ""), ("ann", "shadow copy VSS1")]
     assert (live.system, live.collected, live.files[0].modified, live.files[0].created) == ("Windows", MAY, MAY, MAY)
     assert source.expected == {live.files[0].path: ("sha1", SHA1), shadow.files[0].path: ("sha1", "1" * 40)}
-    assert "duplicate" in live.absence(Area.COPILOT, LOG).reason
+    assert "duplicate" in absence(live, LOG).reason
     assert [problem.advice for problem in source.problems] == [f"{live.files[0].path} has the same SHA-1."]
 
 

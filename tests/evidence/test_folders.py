@@ -11,7 +11,7 @@ from contrail.evidence.disk import extended, locate
 from contrail.evidence.files import Area
 from contrail.evidence.source import fingerprint
 from contrail.model.origin import CancelledError, ContrailError
-from tests.evidence.sources import ID, LOG, link, messages, names, only_home, opened, write
+from tests.evidence.sources import ID, LOG, absence, link, messages, names, only_home, opened, write
 
 APP = "com.github.githubapp"
 linux = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's file systems")
@@ -189,8 +189,8 @@ def test_links_are_gaps_and_are_not_followed(find, tmp_path):
     source = find(["home/ann/.copilot/data.db"])
 
     assert [names(home) for home in source.homes] == [{"copilot:data.db"}, set()]
-    assert all("link" in home.absence(Area.COPILOT, LOG).reason for home in source.homes)
-    assert source.homes[0].absence(Area.COPILOT, "session-store.db") is None
+    assert all("link" in absence(home, LOG).reason for home in source.homes)
+    assert absence(source.homes[0], "session-store.db") is None
     assert len(messages(source, "gap")) == 2
 
 
@@ -202,7 +202,7 @@ def test_a_pipe_is_never_opened(find, tmp_path):
     (root / "data.db").unlink()
     os.mkfifo(root / "data.db")
 
-    assert "pipe" in home.absence(Area.COPILOT, "config.json").reason
+    assert "pipe" in absence(home, "config.json").reason
     with pytest.raises(OSError, match="regular"):
         home.files[0].open()
     with pytest.raises(ContrailError, match="pipe"):
@@ -219,7 +219,7 @@ def test_an_unreadable_folder_hides_no_other(find, monkeypatch):
 
     source = find([f"home/ann/.copilot/{LOG}", "home/ann/.copilot/data.db", "home/bob/.copilot/data.db"])
 
-    assert "permission denied" in only_home(source).absence(Area.COPILOT, LOG).reason
+    assert "permission denied" in absence(only_home(source), LOG).reason
     assert [problem.origin.file for problem in source.problems] == [f"home/ann/.copilot/session-state/{ID}", "home/bob"]
 
 

@@ -5,7 +5,7 @@ from functools import lru_cache
 from contrail.analysis.action_paths import absolute, is_outside, patched_files, redirected_files
 from contrail.analysis.action_rules import OUTSIDE, action_rules
 from contrail.model.action import Action, ActionKind, Flag
-from contrail.model.transcript import ToolCall
+from contrail.model.transcript import Outcome, ToolCall
 
 _TOOLS = {
     ActionKind.COMMAND: """bash powershell pwsh shell sh cmd local_shell exec_command write_bash write_powershell
@@ -42,6 +42,8 @@ def describe(call: ToolCall, cwd: str | None) -> Action:
     if kind is ActionKind.COMMAND:
         paths = _absolute([*redirected_files(target), *call.written], cwd)
         flags = action_rules().flags(kind, target) + _path_flags(ActionKind.WRITE, paths, cwd)
+        if call.outcome is not Outcome.RAN:  # What it tried is still flagged, but a redirection wrote nothing.
+            paths = _absolute([*call.written], cwd)
     elif kind is ActionKind.READ or kind is ActionKind.WRITE:
         paths = _absolute([*_files(arguments), *call.written], cwd)
         flags = _path_flags(kind, paths, cwd)

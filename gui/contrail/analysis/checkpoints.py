@@ -6,6 +6,8 @@ from datetime import datetime
 from msgspec import Struct, structs
 
 from contrail.analysis.contradictions import contradiction
+from contrail.analysis.turns import STATUS_RANK
+from contrail.model.origin import Status
 from contrail.model.records import Fact
 from contrail.model.transcript import Checkpoint
 
@@ -21,22 +23,25 @@ class Joined(Struct):
 def join_checkpoints(found: Iterable[Checkpoint], events: Mapping[str, int] | None) -> Iterator[Joined]:
     """`events` gives the slot of each event id, or is None when there is no log."""
     found = list(found)
-    rows: dict[str, Checkpoint] = {}
-    for row in (checkpoint for checkpoint in found if checkpoint.row):
-        same = rows.get(key := row.event_id or row.commit)
-        rows[key] = (
-            structs.replace(same, origins=same.origins + row.origins)
-            if same and same.commit == row.commit
-            else same or row
-        )
+    rows: dict[str, dict[str, Checkpoint]] = {}  # By event, then by commit: a checkpoint can be taken again.
+    for row in sorted((one for one in found if one.row), key=lambda row: STATUS_RANK[row.status]):
+        versions = rows.setdefault(row.event_id or row.commit, {})
+        same = versions.get(row.commit)
+        versions[row.commit] = structs.replace(same, origins=same.origins + row.origins) if same else row
     refs = sorted(
         (checkpoint for checkpoint in found if not checkpoint.row), key=lambda ref: (ref.seq is None, ref.seq or 0)
     )
-    for ref in refs:
-        yield _joined(ref, rows.pop(ref.event_id or ref.commit, None), events)
-    for row in rows.values():
+    exact = [rows.get(ref.event_id or ref.commit, {}).pop(ref.commit, None) for ref in refs]
+    for ref, match in zip(refs, exact, strict=True):
+        others = rows.get(ref.event_id or ref.commit)
+        yield _joined(ref, match or (others.pop(next(iter(others))) if others else None), events)
+    for row in (row for versions in rows.values() for row in versions.values()):
         slot = (events or {}).get(row.event_id or "")
-        yield Joined(structs.replace(row, agreement="a data.db row only; its ref was not found"), slot, row.time)
+        yield Joined(structs.replace(row, agreement=f"a {_name(row)} only; its ref was not found"), slot, row.time)
+
+
+def _name(row: Checkpoint) -> str:
+    return "data.db row" if row.status is Status.LIVE else "recovered data.db row"
 
 
 def _joined(ref: Checkpoint, row: Checkpoint | None, events: Mapping[str, int] | None) -> Joined:
@@ -45,17 +50,17 @@ def _joined(ref: Checkpoint, row: Checkpoint | None, events: Mapping[str, int] |
     git = "ref" if ref.seq is not None else "commit without a ref"
     fact = None
     if row and row.commit != ref.commit:
-        agreement = f"{git} and data.db row disagree: the row names {row.commit[:7]}"
+        agreement = f"{git} and {_name(row)} disagree: the row names {row.commit[:7]}"
         text = f"The ref names commit {ref.commit}, and the data.db row names {row.commit}."
         why = "The checkpoint may have been taken again, and only one of the two updated before the copy was made."
         fact = contradiction(ref.session_id, "checkpoint ref and row disagree", text, origins, why)
     else:
-        agreeing = [git, *["data.db row"] * bool(row), *["event"] * (slot is not None)]
+        agreeing = [git, *([_name(row)] if row else []), *["event"] * (slot is not None)]
         agreement = f"{', '.join(agreeing[:-1])} and {agreeing[-1]} agree" if agreeing[1:] else f"{git} only"
         agreement += "" if row else "; no data.db row"
     if events is None:
         agreement += "; no log to compare"
-    elif slot is None:
+    elif slot is None and ref.event_id:
         agreement += "; its event is not in the log"
         text = f"Checkpoint {ref.commit[:7]} names the event {ref.event_id}, which the log does not hold."
         why = "A rewind removes events and leaves their checkpoints, and some kinds of event are never logged."

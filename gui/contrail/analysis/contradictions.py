@@ -2,7 +2,7 @@
 
 from contrail.analysis.turns import Exchange
 from contrail.model.origin import Origins
-from contrail.model.records import Fact, Topic
+from contrail.model.records import Fact, Mention, Topic
 
 EXPLANATION = "Innocent explanation"
 
@@ -18,6 +18,16 @@ def turn_not_in_log(session_id: str, exchange: Exchange) -> Fact:
         exchange.prompt or exchange.reply or "",
         tuple(exchange.prompt_origins or exchange.reply_origins),
         "A crash can lose the end of a log, a repair drops damaged lines, and an edited request leaves its row behind.",
+    )
+
+
+def deleted_yet_present(logged: Mention) -> Fact:
+    return contradiction(
+        logged.session_id,
+        "deleted, yet present",
+        f"According to {logged.deletion} it was deleted, but its transcript is here.",
+        logged.origins,
+        "The delete may have failed, or the transcript was restored or copied before it.",
     )
 
 

@@ -1,5 +1,6 @@
 """Collapses copies of a fact, and decides which facts are remnants."""
 
+from bisect import bisect_left
 from collections.abc import Iterable
 
 from msgspec import structs
@@ -10,6 +11,9 @@ from contrail.model.records import Fact, Topic, WebEntry
 
 _REPEATED = (Topic.VERSIONS, Topic.MACHINE)
 """Said again by every log: one fact, citing the first and the last to say it."""
+_SAME, _BEGINS = "same", "begins"
+_MATCHES = {_SAME: "has the same text", _BEGINS: "begins with this text"}
+_MIN_START = 12
 
 
 def settle(facts: Iterable[Fact], *, deleted: bool = False) -> list[Fact]:
@@ -46,15 +50,33 @@ def _precedence(fact: Fact) -> tuple[int, float]:
 
 
 def with_history(fact: Fact, matched: set[str]) -> Fact:
-    """A typed prompt that no transcript holds is all that is left of some session."""
-    if fact.topic is Topic.HISTORY and fact.text not in matched and not fact.text.startswith("/"):
+    """A typed prompt that no transcript holds is all that is left of some session. Commands are not compared."""
+    if fact.topic is Topic.HISTORY and fact.text not in matched and not fact.text.startswith(("/", "!")):
         note = ("Note", "No session holds this line, and the history does not say whose it was.")
         return structs.replace(fact, remnant=True, fields=(*fact.fields, note))
     return fact
 
 
-def with_match(entry: WebEntry, sent: dict[str, str]) -> WebEntry:
-    """Say whether a draft became a prompt. `sent` gives the words for each draft that did."""
+def match_drafts(drafts: Iterable[str], prompts: list[str], session_id: str) -> dict[str, str]:
+    """The drafts that are like a prompt, each with "<how> <session id>". Of two such values, the greater is closer."""
+    matches = {}
+    ordered = sorted(prompt.strip() for prompt in prompts)
+    for draft in drafts:
+        text = draft.strip()
+        at = bisect_left(ordered, text)
+        nearest = ordered[at] if at < len(ordered) else None
+        if nearest == text:
+            matches[draft] = f"{_SAME} {session_id}"
+        elif nearest and len(text) >= _MIN_START and nearest.startswith(text):
+            matches[draft] = f"{_BEGINS} {session_id}"
+    return matches
+
+
+def with_match(entry: WebEntry, matches: dict[str, str]) -> WebEntry:
+    """Say whether a draft became a prompt, given what `match_drafts` found in all the home's sessions."""
     if not entry.draft or not entry.draft.strip():
         return entry
-    return structs.replace(entry, note=sent.get(entry.draft, "No matching prompt was found."))
+    if entry.draft not in matches:
+        return structs.replace(entry, note="No matching prompt was found.")
+    how, _, session_id = matches[entry.draft].partition(" ")
+    return structs.replace(entry, note=f"A prompt in session {session_id[:8]} {_MATCHES[how]}.", sent_in=session_id)

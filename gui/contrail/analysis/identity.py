@@ -8,10 +8,16 @@ from contrail.model.origin import Status
 from contrail.model.records import Client, Fact, SessionInfo, Store, Topic
 
 T = TypeVar("T")
-_CHAT_FOLDER = re.compile(r"/\.copilot/chats/", re.IGNORECASE)
-_CLONE = re.compile(r"/\.copilot/repos/(?:copilot-worktrees/)?([^/]+)", re.IGNORECASE)
-_SCRATCH = re.compile(r"/\.copilot(/|$)|/AppData/Local/Programs/GitHub Copilot", re.IGNORECASE)
+_CHAT_FOLDER = re.compile(r"/\.copilot/chats/|/chats/\d{4}-\d\d-\d\d/[^/]+-[0-9a-f]{8}(/|$)", re.IGNORECASE)
+_CLONE = re.compile(r"/(?:copilot-worktrees|\.copilot/repos(?!/copilot-worktrees))/([^/]+)", re.IGNORECASE)
+_SCRATCH = re.compile(
+    r"/(\.copilot|canvas-catalog-probe|AppData/Local/Programs/GitHub Copilot|Applications/GitHub\.app)(/|$)",
+    re.IGNORECASE,
+)
+"""With the two above, the app's own folders, also where `COPILOT_HOME` or the storage location was moved."""
 _LIVE_ORDER = (Store.APP_DATABASE, Store.FOLDER, Store.CHAT_FILE, Store.LOG, Store.CHAT_INDEX, Store.STATE_FILES)
+_OWN_NAMES = (Store.FOLDER, Store.STATE_FILES)
+"""Their titles can differ from the one shown without being older, and are listed with their own records."""
 
 
 def ranked(infos: list[SessionInfo]) -> list[SessionInfo]:
@@ -50,17 +56,18 @@ def project_of(infos: list[SessionInfo]) -> str | None:
         path = place.replace("\\", "/")
         if clone := _CLONE.search(path):
             return clone[1]
-        if not _SCRATCH.search(path):
+        if not _SCRATCH.search(path) and not _CHAT_FOLDER.search(path):
             return place
     return None
 
 
-def earlier_titles(infos: list[SessionInfo], title: str | None, opening: str) -> Iterator[Fact]:
-    """Titles that a session no longer has, oldest first. The store's summary is often just the first prompt."""
+def earlier_titles(infos: list[SessionInfo], title: str | None, prompts: list[str]) -> Iterator[Fact]:
+    """Titles that a session no longer has, oldest first. The store's summary is often just a prompt's start."""
     titles: dict[str, list[SessionInfo]] = {}
     for info in reversed(infos):
-        is_summary = info.store is Store.SESSION_STORE and opening.startswith((info.title or "").removesuffix("..."))
-        if info.title and info.title != title and not is_summary:
+        if not info.title or info.title == title or (info.status is Status.LIVE and info.store in _OWN_NAMES):
+            continue
+        if info.store is not Store.SESSION_STORE or not _begins_any(prompts, info.title):
             titles.setdefault(info.title, []).append(info)
     for text, holders in titles.items():
         last = holders[-1]
@@ -79,6 +86,11 @@ def earlier_titles(infos: list[SessionInfo], title: str | None, opening: str) ->
             last.status,
             remnant=True,
         )
+
+
+def _begins_any(prompts: list[str], summary: str) -> bool:
+    start = " ".join(summary.removesuffix("...").split())
+    return any(" ".join(prompt[: 2 * len(summary) + 100].split()).startswith(start) for prompt in prompts)
 
 
 def last_places(infos: list[SessionInfo]) -> Iterator[Fact]:

@@ -7,12 +7,13 @@ from msgspec import Struct, field, structs
 
 from contrail.analysis import identity
 from contrail.analysis.checkpoints import join_checkpoints
+from contrail.analysis.contradictions import deleted_yet_present
 from contrail.analysis.conversation import Conversation, best_first
-from contrail.analysis.facts import settle
+from contrail.analysis.facts import match_drafts, settle
 from contrail.analysis.state import Surroundings, Traces, decide, deletion, survival
 from contrail.analysis.turns import collapse
 from contrail.model.origin import Origins, Status
-from contrail.model.records import Client, Fact, SessionInfo, Store, Topic, Turn
+from contrail.model.records import Client, Fact, SessionInfo, Store, Topic, Trace, Turn
 from contrail.model.session import Session, State
 from contrail.model.transcript import Item, Kind
 
@@ -42,6 +43,7 @@ class Joined(Struct):
     history: set[str]
     """The history lines that it accounts for."""
     drafts: dict[str, str]
+    """See `match_drafts`."""
 
 
 def as_turns(session_id: str, store: Store, items: list[Item]) -> list[Turn]:
@@ -93,7 +95,7 @@ def join(traces: Traces, log: Log, around: Surroundings) -> Joined:
     talked = log.acted or any(item.kind is not Kind.NOTICE for _, item in log.talk)
     state, reason = decide(traces, around, talked=talked, in_editor=in_editor)
     title = identity.first(infos, lambda info: info.title)
-    titles = list(identity.earlier_titles(infos, title, opening))
+    titles = list(identity.earlier_titles(infos, title, prompts))
     dated = [(item.time, item.origins) for _, item in log.talk if item.time]
     deleted = (
         deletion(traces, around, max(dated, key=lambda pair: pair[0], default=None)) if state is State.DELETED else None
@@ -115,6 +117,8 @@ def join(traces: Traces, log: Log, around: Surroundings) -> Joined:
                 logged.deletion,
             )
         )
+    elif logged and state is State.PRESENT:
+        facts.append(deleted_yet_present(logged))
 
     forked_from = identity.first(infos, lambda info: info.forked_from)
     created = identity.first([info for info in infos if info.store is Store.LOG] + infos, lambda info: info.created)
@@ -147,14 +151,17 @@ def join(traces: Traces, log: Log, around: Surroundings) -> Joined:
         survival=survival(traces, in_editor=in_editor),
     )
     return Joined(
-        session, conversation, facts, inherited, history, _sent_drafts(around.drafts, prompts, traces.session_id)
+        session, conversation, facts, inherited, history, match_drafts(around.drafts, prompts, traces.session_id)
     )
 
 
 def _converse(traces: Traces, log: Log) -> tuple[Conversation, list[Fact]]:
     conversation = Conversation(traces.session_id, log.talk, log.size)
     starts = [preview.text for preview in traces.previews]
-    for exchange in collapse(traces.turns, conversation.texts(Kind.PROMPT, Kind.INJECTED), starts):
+    turns = traces.turns
+    if log.size or any(turn.index == 0 and turn.store is not Store.STATE_FILES for turn in turns):
+        turns = [turn for turn in turns if turn.store is not Store.STATE_FILES]  # A label; a last resort.
+    for exchange in collapse(turns, conversation.texts(Kind.PROMPT, Kind.INJECTED), starts):
         conversation.add_exchange(exchange)
     for preview in best_first(traces.previews):
         conversation.add_preview(preview)
@@ -185,16 +192,6 @@ def _inherited(log: Log, forked_from: str | None, created: datetime | None) -> i
 
 def _origins(traces: Traces, infos: list[SessionInfo]) -> Origins:
     live = [info for info in infos if info.status is Status.LIVE] or infos[:1]
-    cited = [*live, *traces.mentions] or [*traces.turns, *traces.previews, *traces.checkpoints, *traces.facts][:1]
+    others: list[Trace] = [*traces.turns, *traces.previews, *traces.checkpoints, *traces.facts]
+    cited: list[Trace] = [*live, *traces.mentions] or others[:1]
     return tuple(dict.fromkeys(origin for trace in cited for origin in trace.origins)) or traces.folder
-
-
-def _sent_drafts(drafts: tuple[str, ...], prompts: list[str], session_id: str) -> dict[str, str]:
-    sent = {}
-    for draft in drafts:
-        text = draft.strip()
-        if any(prompt.strip() == text for prompt in prompts):
-            sent[draft] = f"A prompt in session {session_id[:8]} has the same text."
-        elif len(text) >= 12 and any(prompt.lstrip().startswith(text) for prompt in prompts):
-            sent[draft] = f"A prompt in session {session_id[:8]} begins with this text."
-    return sent

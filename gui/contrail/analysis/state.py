@@ -7,12 +7,15 @@ from datetime import datetime
 from msgspec import Struct, field
 
 from contrail.model.origin import Origins, Status
-from contrail.model.records import Fact, Mention, Preview, SessionInfo, Store, Trace, Turn
+from contrail.model.records import Fact, Mention, Preview, SessionInfo, Store, Topic, Trace, Turn
 from contrail.model.session import Deletion, State, Survival
 from contrail.model.text import count
 from contrail.model.transcript import Checkpoint
 
 PRIMARY = (Store.LOG, Store.CHAT_FILE)
+_RECOVERED = "Recovered rows"
+_APP_STORES = (Store.APP_DATABASE, Store.APP_BACKUP)
+_ONLY_AFTER_A_PROMPT = (Topic.USAGE, Topic.EDITS)
 
 
 class Surroundings(Struct, frozen=True):
@@ -67,6 +70,7 @@ class Traces(Struct):
         stores = [turn.store for turn in self.turns] + [preview.store for preview in self.previews]
         stores += [info.store for info in self.infos if info.used]
         stores += [Store.APP_DATABASE if checkpoint.row else Store.REFS for checkpoint in self.checkpoints]
+        stores += [fact.store for fact in self.facts if fact.store and fact.topic in _ONLY_AFTER_A_PROMPT]
         return list(dict.fromkeys(stores))
 
 
@@ -78,26 +82,28 @@ def decide(traces: Traces, around: Surroundings, *, talked: bool, in_editor: boo
         return State.PRESENT, "It has a transcript."
     if traces.skipped:
         return State.NOT_COLLECTED, f"Its transcript is not in this collection: {traces.skipped}."
-    if traces.folder and used and not exists:
-        return State.DELETED, f"Its folder has no transcript, yet other records show that it was used ({used})."
-    if exists or traces.folder:
-        return (
-            State.UNPROMPTED,
-            "It was created, and no record shows a prompt. The app prepares such sessions in advance.",
+    if exists and used:
+        return State.PRESENT, f"Its transcript holds no prompt, yet other records show that it was used ({used})."
+    logged, titled = traces.logged_deletion, any(info.title for info in traces.infos)
+    remote = any(info.remote and info.status is Status.LIVE for info in traces.infos)
+    if remote and not logged and (used or titled):
+        return State.NOT_COLLECTED, "It ran on another machine, so its transcript is outside this collection."
+    if traces.folder and used:
+        return State.DELETED, (
+            f"Its folder has no transcript, yet other records show that it was used ({used}). Copilot's own delete "
+            "removes the folder too, so the file was removed in another way, or left out of this copy."
         )
-    titled = any(info.title for info in traces.infos)
+    if exists or traces.folder:
+        return State.UNPROMPTED, "It was created, and no record shows a prompt."
     if not used and not titled:
-        if traces.logged_deletion:
+        if logged:
             return (
                 State.TRACE,
                 "It was discarded, and no record shows a prompt. The app does this with sessions made in advance.",
             )
-        return State.TRACE, "Only its id is left. It may never have been used."
-    if not traces.logged_deletion:
-        if any(info.remote and info.status is Status.LIVE for info in traces.infos):
-            return State.NOT_COLLECTED, "It ran on another machine, so its transcript is outside this collection."
-        if not (around.has_chat_folders if in_editor else around.has_session_folders):
-            return State.NOT_COLLECTED, "The folder that would hold its transcript is not in this collection."
+        return State.TRACE, "Its id is left, and no record shows a prompt. It may never have been used."
+    if not logged and not (around.has_chat_folders if in_editor else around.has_session_folders):
+        return State.NOT_COLLECTED, "The folder that would hold its transcript is not in this collection."
     if not used:
         return State.DELETED, "Its transcript is gone. A record gives it a title, from which its use is inferred."
     return State.DELETED, f"Its transcript is gone, and other records show that it was used ({used})."
@@ -112,22 +118,30 @@ def deletion(traces: Traces, around: Surroundings, last_item: tuple[datetime, Or
     latest = around.latest if around.latest and (earliest is None or around.latest > earliest) else None
     after = f"after its last dated record ({origins[0].file.rpartition('/')[2]})" if origins else "at an unknown time"
     before = f", and no later than {around.latest_basis}" if latest else ""
-    return Deletion(earliest, latest, f"No log records the deletion. Inferred: {after}{before}", origins[:1])
+    basis = f"No log records the deletion. Inferred: {after}{before}"
+    if any(fact.topic is Topic.HISTORY for fact in traces.facts):
+        basis += ". The command history holds an undated command to delete it"
+    return Deletion(earliest, latest, basis, origins[:1])
 
 
 def _signs_of_life(traces: Traces) -> Iterator[tuple[datetime, Origins]]:
-    dated: list[Turn | Preview | Checkpoint | Mention] = [*traces.turns, *traces.previews, *traces.checkpoints]
-    dated += [mention for mention in traces.mentions if mention.certain]
-    yield from ((trace.time, trace.origins[-1:]) for trace in dated if trace.time)
-    yield from ((time, info.origins) for info in traces.infos if (time := info.updated or info.created))
+    """Moments at which the session still existed. A `data.db` row that outlives it can be updated afterwards."""
+    dated: list[Turn | Preview | Checkpoint | Mention | Fact] = [*traces.turns, *traces.previews, *traces.checkpoints]
+    dated += [mention for mention in traces.mentions if mention.alive]
+    dated += [fact for fact in traces.facts if fact.kind in ("deletion requested", "file touched")]
+    yield from ((trace.time, trace.origins) for trace in dated if trace.time)
+    for info in traces.infos:
+        outlives = info.store in _APP_STORES and info.status is not Status.DELETED
+        if time := (None if outlives else info.updated) or info.created:
+            yield time, info.origins
 
 
 def survival(traces: Traces, *, in_editor: bool) -> tuple[Survival, ...]:
     held: dict[str, Counter[str]] = {}
 
     def add(store: Store, status: Status, noun: str, number: int = 1) -> None:
-        if status is not Status.LIVE:
-            held.setdefault("Recovered rows", Counter())["row"] += number
+        if status is not Status.LIVE and store is not Store.APP_BACKUP:
+            held.setdefault(_RECOVERED, Counter())["row"] += number
         else:
             held.setdefault(store, Counter())[noun] += number
 
@@ -136,21 +150,21 @@ def survival(traces: Traces, *, in_editor: bool) -> tuple[Survival, ...]:
     for preview in traces.previews:
         add(preview.store, preview.status, "preview")
     for info in traces.infos:
-        add(info.store, info.status, "row" if info.store.endswith("db") else "file")
+        add(info.store, info.status, "row" if ".db" in info.store else "file")
     for fact in traces.facts:
         if fact.store and fact.kind != "desktop session":
-            add(fact.store, fact.status, "row" if fact.store.endswith("db") else "record")
+            add(fact.store, fact.status, "row" if ".db" in fact.store else "record")
     for mention in traces.mentions:
-        add(mention.store, Status.LIVE, mention.text if mention.store is not Store.WEB else "mention", mention.count)
+        add(mention.store, mention.status, mention.text if mention.store is not Store.WEB else "mention", mention.count)
     for checkpoint in traces.checkpoints:
         noun = "row" if checkpoint.row else "ref" if checkpoint.changed is None else "snapshot"
-        add(Store.APP_DATABASE if checkpoint.row else Store.REFS, Status.LIVE, noun)
+        add(Store.APP_DATABASE if checkpoint.row else Store.REFS, checkpoint.status, noun)
 
     usual = (Store.CHAT_FILE, Store.CHAT_COPY, Store.SESSION_STORE, Store.CHAT_INDEX, Store.CHAT_EDITS)
     stores = (
         usual
         if in_editor
-        else (Store.LOG, Store.SESSION_STORE, Store.APP_DATABASE, "Recovered rows", Store.REFS, Store.LOGS, Store.WEB)
+        else (Store.LOG, Store.SESSION_STORE, Store.APP_DATABASE, _RECOVERED, Store.REFS, Store.LOGS, Store.WEB)
     )
     return tuple(
         Survival(

@@ -41,6 +41,9 @@ def found_alone(folder: Place, node: Node, siblings: Mapping[str, Node], *, chos
     """
     sidecars = {suffix: siblings[node.name + suffix] for suffix in SIDECARS if node.name + suffix in siblings}
     head = node.head(_HEAD)
+    stem = node.name.removesuffix("-wal")
+    if stem != node.name and stem not in siblings and (known := _BY_NAME.get(stem.lower())):
+        return [Found(known[0], folder.child(node), ALL, known[1] + "-wal")]
     if database := _database(node.name, head, sidecars.get("-wal"), chosen):
         area, name = database
         return [Found(area, folder.child(one), ALL, name + suffix) for suffix, one in {"": node, **sidecars}.items()]

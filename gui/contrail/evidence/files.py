@@ -124,14 +124,3 @@ class Home(Struct):
         """The files whose whole name matches."""
         match = re.compile(pattern).fullmatch
         return (file for file in self.files if file.area is area and match(file.name))
-
-    def absence(self, area: Area, name: str) -> Absent | None:
-        """Why a file is not to be had: it is absent itself, or a folder above it is."""
-        return next(
-            (
-                absent
-                for absent in self.absent
-                if absent.area is area and (not absent.name or f"{name}/".startswith(f"{absent.name}/"))
-            ),
-            None,
-        )

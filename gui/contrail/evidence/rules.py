@@ -85,7 +85,11 @@ _CACHES = (
 _WEBVIEW = Rule(["*"], dict.fromkeys(_CACHES), deep=True)
 
 _SKILLS = Rule([".app-skills-*"], {"*": Rule(["SKILL.md", ".app-skills-*"])})
-_APP_DATA = Rule([".app-skills-*"], {"localstorage": ALL, "app-skills": _SKILLS})
+_WEBKIT = Rule(["*.localstorage*", "localstorage.sqlite3*"], deep=True)
+"""Newer WebKit builds keep each origin's storage below folders named by salted hashes."""
+_APP_DATA = Rule(
+    [".app-skills-*"], {"localstorage": ALL, "storage": _WEBKIT, "WebsiteData": _WEBKIT, "app-skills": _SKILLS}
+)
 
 _STATE = [*_database("state.vscdb"), "state.vscdb.backup"]
 WORKSPACE = Rule(

@@ -52,6 +52,8 @@ class Absence(Struct, frozen=True, gc=False):
 
 
 NO_FACTS = Facts()
+OPENS_TO_CHECK = os.name == "nt"
+"""On Windows, a file's mode shows neither its access list nor another program's lock."""
 
 
 class Node:
@@ -157,6 +159,8 @@ class DiskNode(Node):
         status = os.lstat(self.location)
         if status.st_mode & 0o444 != 0o444 and not os.access(self.location, os.R_OK):
             raise PermissionError(errno.EACCES, os.strerror(errno.EACCES))
+        if OPENS_TO_CHECK and self.name.lower().endswith(".jsonl"):
+            self.open().close()  # An unreadable transcript must be a gap, or its session would look deleted.
         return status.st_size, status.st_mtime_ns
 
     def target(self) -> str:

@@ -86,7 +86,6 @@ class SessionInfo(Stored, frozen=True):
     general_chat: bool = False
     archived: bool = False
     synced: bool = False
-    allow_all: bool = False
     used: bool = False
     """The record shows that the session was prompted."""
     remote: bool = False
@@ -139,6 +138,9 @@ class Mention(Stored, frozen=True):
     """Set when the record says that the session was deleted at `time`: the basis, in words."""
     count: int = 1
     """How many lines of one log name it. The origins are the first and the last."""
+    alive: bool = False
+    """The session existed at `time`. Logs and tab lists also go on naming one that is gone."""
+    status: Status = Status.LIVE
 
 
 class Topic(StrEnum):
@@ -187,6 +189,8 @@ class Fact(Stored, frozen=True):
     """The file that the fact is a change to, or a version of. It then shows in the by-file view."""
     remnant: bool = False
     """It survives of something deleted or overwritten. The join sets this for deleted sessions and old rows."""
+    sent_in: str | None = None
+    """For a draft, the session with a matching prompt."""
 
 
 class WebEntry(Stored, frozen=True):
@@ -208,6 +212,8 @@ class WebEntry(Stored, frozen=True):
     """The composer's text, if the key holds a draft. Empty when the draft was cleared."""
     note: str = ""
     """For a draft, whether a matching prompt was found. Set by the join."""
+    sent_in: str | None = None
+    """The session with that prompt."""
 
 
 class Text(Stored, frozen=True):

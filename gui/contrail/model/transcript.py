@@ -120,6 +120,8 @@ class Checkpoint(Stored, frozen=True):
     """Whether ref, row and event agree, in words. Set by the join."""
     row: bool = False
     """It is a row of `data.db`, not a ref or a commit."""
+    status: Status = Status.LIVE
+    """Of the row."""
 
 
 class Item(Stored, frozen=True):

@@ -1,23 +1,25 @@
 """`data.db`, the desktop app's own store, and its older copies. Every table and column is optional."""
 
 from collections.abc import Iterator
-from contextlib import suppress
 
 from msgspec import Struct, structs
 
 from contrail.evidence.files import Area, EvidenceFile
 from contrail.formats import json_document
+from contrail.formats.sqlite.results import LIVE
 from contrail.model.origin import Status
 from contrail.model.records import Client, Credential, Fact, Preview, Record, SessionInfo, Store, Topic
 from contrail.model.transcript import Checkpoint
-from contrail.model.values import as_dict
-from contrail.readers.database import NamedRow
+from contrail.model.values import as_dict, as_int, leaves
+from contrail.readers.database import NamedRow, is_database
 from contrail.readers.documents import FILE_TIME
-from contrail.readers.reader import Artefact, Reader, databases
-from contrail.readers.rows import Meaning, read_rows, row_fact, row_text, session_in, text_in, time_in
+from contrail.readers.other_files import read_other
+from contrail.readers.reader import Artefact, Reader, copies_of, databases
+from contrail.readers.rows import Meaning, fields_of, read_rows, row_fact, row_text, session_in, text_in, time_in
 
 PREVIEW_LENGTH = 300
 _TOKEN_COLUMNS = ("access_token", "github_access_token")
+_ALL = "*"
 
 
 class _Table(Struct, frozen=True):
@@ -28,6 +30,7 @@ class _Table(Struct, frozen=True):
     text: str
     """The column with the main value."""
     fields: str
+    """The columns to show beside it."""
     time: str = "created_at"
     session: str = "session_id"
 
@@ -64,7 +67,7 @@ _TABLES = {
         "desktop session",
         "title",
         "session_type model reasoning_effort auto_approve permission_mode remote_control_enabled "
-        "forked_from_session_id archived_at",
+        "forked_from_session_id remote_session_mode archived_at",
         session="id",
     ),
     "activity_items": _Table(Topic.SESSION, "activity", "preview", "activity_type"),
@@ -86,10 +89,21 @@ _TABLES = {
         Topic.SCHEDULES,
         "session automation",
         "prompt",
-        "name interval every_minutes schedule_hour last_run_at next_run_at paused_at",
+        "name interval every_minutes schedule_hour schedule_day last_run_at next_run_at paused_at",
         "updated_at",
     ),
     "session_deletion_intents": _Table(Topic.SESSION, "deletion requested", "session_id", ""),
+    # Only the names of these tables are known.
+    "workspace_pull_request_links": _Table(Topic.PROJECTS, "pull request link", "", _ALL),
+    "session_sources": _Table(Topic.FILES, "attached file or folder", "", _ALL),
+    "session_automation_runs": _Table(Topic.SCHEDULES, "session automation run", "", _ALL),
+    "workflows": _Table(Topic.SCHEDULES, "workflow", "", _ALL),
+    "workflow_runs": _Table(Topic.SCHEDULES, "workflow run", "", _ALL),
+    "project_host_trust": _Table(Topic.PERMISSIONS, "trusted project configuration", "", _ALL, "accepted_at"),
+}
+_STATE_KEYS = {
+    "telemetry.machine_id": (Topic.MACHINE, "desktop app's machine id"),
+    "permission-mode-default-on": (Topic.PERMISSIONS, "setting permission-mode-default-on"),
 }
 _LINKS = ("projects", "worktrees", "workspaces", "workspace_session_aliases", "sessions")
 
@@ -106,6 +120,7 @@ class _AppRows:
             **dict.fromkeys((*_TABLES, *_LINKS), self._row),
             "session_checkpoints": self._checkpoint,
             "schema_migration_reversals": self._migration,
+            "app_state": self._state,
         }
 
     def _row(self, row: NamedRow) -> Iterator[Record]:
@@ -119,6 +134,10 @@ class _AppRows:
         if name == "activity_items" and session_id and text and row.text("activity_type") == "agent_idle":
             cut = len(text) >= PREVIEW_LENGTH - 3 or "preview" in row.lost
             yield Preview(session_id, self._store, text, time_in(row, "created_at"), row.status, row.origins, cut)
+            yield from row_text(row, session_id, skip=("id", "preview", "activity_type"))
+            return
+        if table.fields == _ALL:
+            yield row_fact(row, table.topic, table.kind, text, self._store, session_id, table.time)
             return
         fact = row_fact(row, table.topic, table.kind, text, self._store, session_id, table.time, table.fields.split())
         if name == "settings":
@@ -127,13 +146,33 @@ class _AppRows:
             held = any(row.text(column) for column in _TOKEN_COLUMNS)
             fact = structs.replace(fact, fields=(*fact.fields, ("holds a token", "yes" if held else "no")))
         yield fact
+        if name == "workspaces":
+            yield from self._pull_requests(row, session_id)
         yield from _credentials(row)
         yield from row_text(row, session_id, skip=(table.text, *table.fields.split(), *_TOKEN_COLUMNS))
 
+    def _pull_requests(self, row: NamedRow, session_id: str | None) -> Iterator[Fact]:
+        for prefix, kind in (("source_pr", "pull request worked on"), ("created_pr", "pull request created")):
+            if number := text_in(row, f"{prefix}_number"):
+                text = f"{text_in(row, f'{prefix}_repo_full_name') or ''}#{number}"
+                fields = fields_of(row, (f"{prefix}_{column}" for column in ("state", "html_url", "merged_at")))
+                yield Fact(Topic.PROJECTS, kind, text, row.origins, None, session_id, fields, status=row.status)
+
+    def _state(self, row: NamedRow) -> Iterator[Record]:
+        if (known := _STATE_KEYS.get(row.text("key") or "")) and (value := text_in(row, "value")):
+            yield row_fact(row, *known, value, self._store, None, "updated_at", ())
+        else:
+            yield from row_text(row, None)
+
     def _checkpoint(self, row: NamedRow) -> Iterator[Record]:
-        if (session_id := session_in(row)) and (commit := row.text("commit_sha")):
-            time, meaning = time_in(row, "created_at"), "session_checkpoints.created_at"
-            yield Checkpoint(session_id, None, commit, row.text("event_id"), time, meaning, None, row.origins, row=True)
+        if not ((session_id := session_in(row)) and (commit := row.text("commit_sha"))):
+            yield row_fact(row, Topic.SESSION, "incomplete checkpoint row", "", self._store, session_id, "created_at")
+            return
+        time, meaning = time_in(row, "created_at"), "session_checkpoints.created_at"
+        event_id = row.text("event_id")
+        yield Checkpoint(
+            session_id, None, commit, event_id, time, meaning, None, row.origins, row=True, status=row.status
+        )
 
     def _migration(self, row: NamedRow) -> Iterator[Record]:
         if version := row.text("recorded_by_app_version"):
@@ -145,9 +184,9 @@ class _AppRows:
             yield row_fact(row, Topic.VERSIONS, "desktop app", version, self._store, None, "recorded_at", ())
         projects, worktrees, workspaces = (_best(self._linked[table], "id") for table in _LINKS[:3])
         of_session = _best(self._linked["workspaces"], "session_id")
-        for session_id, alias in _best(self._linked["workspace_session_aliases"], "session_id").items():
+        for aliased, alias in _best(self._linked["workspace_session_aliases"], "session_id").items():
             if workspace := workspaces.get(alias.text("workspace_id") or ""):
-                of_session[session_id] = workspace
+                of_session[aliased] = workspace
         for row in self._linked["sessions"]:
             if session_id := session_in(row, "id"):
                 info = self._session(session_id, row)
@@ -155,6 +194,13 @@ class _AppRows:
                     project = projects.get(workspace.text("project_id") or "")
                     info = _placed(info, workspace, project, worktrees.get(workspace.text("worktree_id") or ""))
                 yield info
+        yield from self._usage()
+
+    def _usage(self) -> Iterator[Fact]:
+        for row in _best(self._linked["sessions"], "id").values():
+            if any(tokens := _tokens(row)) and (session_id := session_in(row, "id")):
+                text = "all models, by the app's count: {:,} input tokens, {:,} output tokens".format(*tokens)
+                yield row_fact(row, Topic.USAGE, "token usage", text, None, session_id, "updated_at", ())
 
     def _session(self, session_id: str, row: NamedRow) -> SessionInfo:
         return SessionInfo(
@@ -163,22 +209,26 @@ class _AppRows:
             row.origins,
             row.status,
             row.order,
-            title=row.text("title"),
+            title=None if "title" in row.lost else text_in(row, "title"),
             client=Client.DESKTOP,
             model=row.text("model"),
             created=time_in(row, "created_at"),
             updated=time_in(row, "updated_at"),
-            forked_from=row.text("forked_from_session_id"),
+            forked_from=session_in(row, "forked_from_session_id"),
             general_chat=row.text("session_type") == "general_chat",
-            archived=bool(row.text("archived_at")),
-            used=bool(row.get("total_input_tokens") or row.get("total_output_tokens")),
+            archived=bool(row.get("archived_at")),
+            used=any(_tokens(row)),
             remote=row.text("execution_location") not in (None, "", "local"),
         )
 
 
+def _tokens(row: NamedRow) -> tuple[int, int]:
+    return as_int(row.get("total_input_tokens")) or 0, as_int(row.get("total_output_tokens")) or 0
+
+
 def _best(rows: list[NamedRow], key: str) -> dict[str, NamedRow]:
     """The live row of each key, else its newest version."""
-    ranked = sorted(rows, key=lambda row: (row.status is Status.LIVE, not row.lost, row.order))
+    ranked = sorted(rows, key=lambda row: (row.row.status == LIVE, not row.lost, row.order))
     return {value: row for row in ranked if (value := row.text(key))}
 
 
@@ -202,34 +252,32 @@ def _credentials(row: NamedRow) -> Iterator[Credential]:
             time = time_in(row, "token_updated_at") or time_in(row, "github_token_updated_at")
             yield Credential(token, "GitHub token", row.origins, None, row.status, time)
     if row.table == "model_providers":
-        with suppress(ValueError):
-            settings = as_dict(json_document.load(row.text("settings_json") or ""))
-            headers = as_dict(json_document.load(str(settings.get("headersJson") or "{}")))
-            for name, value in (settings | headers).items():
-                if isinstance(value, str):
-                    yield Credential(value, "Model provider key", row.origins, name, row.status)
+        settings = as_dict(_unpacked(text_in(row, "settings_json")))
+        for path, value in leaves({**settings, "headersJson": _unpacked(settings.get("headersJson"))}):
+            if isinstance(value, str):
+                yield Credential(value, "Model provider key", row.origins, path.rpartition(".")[2], row.status)
+
+
+def _unpacked(value: object) -> object:
+    try:
+        return json_document.load(value) if isinstance(value, str) else value
+    except ValueError:
+        return None
 
 
 def _read(artefact: Artefact) -> Iterator[Record]:
-    file = artefact.file
-    is_copy = file.name.lower() != "data.db"
-    store = Store.APP_BACKUP if is_copy else Store.APP_DATABASE
-    rows = _AppRows(file, store)
-    if is_copy:
-        yield Fact(
-            Topic.VERSIONS,
-            "older copy of data.db",
-            file.name,
-            (file.named(),),
-            None,
-            None,
-            (),
-            file.modified,
-            FILE_TIME,
-        )
-    for record in read_rows(artefact, rows.meanings(), store=store, finish=rows.finish):
-        stale = is_copy and isinstance(record, Fact | SessionInfo | Preview) and record.status is Status.LIVE
-        yield structs.replace(record, status=Status.SUPERSEDED) if stale else record
+    rows = _AppRows(artefact.file, Store.APP_DATABASE)
+    return read_rows(artefact, rows.meanings(), store=Store.APP_DATABASE, finish=rows.finish)
+
+
+def _read_copy(artefact: Artefact) -> Iterator[Record]:
+    if not is_database(artefact):
+        yield from read_other(artefact)
+        return
+    file, kind = artefact.file, "older copy of data.db"
+    yield Fact(Topic.VERSIONS, kind, file.name, (file.named(),), time=file.modified, time_meaning=FILE_TIME)
+    rows = _AppRows(file, Store.APP_BACKUP)
+    yield from read_rows(artefact, rows.meanings(), store=Store.APP_BACKUP, finish=rows.finish, older=True)
 
 
 READERS = (
@@ -239,5 +287,5 @@ READERS = (
         _read,
         "If the desktop app was used, collect .copilot/data.db with its -wal file.",
     ),
-    Reader("Older copies of data.db", databases(Area.COPILOT, r"(?i)data(\.db[^/]+|[^/]+\.db)(?<!lock)"), _read),
+    Reader("Older copies of data.db", copies_of("data"), _read_copy),
 )

@@ -9,11 +9,12 @@ from contrail.evidence.text import decode_text, encoding_of
 from contrail.formats import json_document
 from contrail.model.origin import Origin, Origins
 from contrail.model.records import Record, Text
-from contrail.model.values import flatten
+from contrail.model.values import as_dict, flatten
 from contrail.readers.reader import Artefact
 
 PIECE = 2**20
 FILE_TIME = "when the file was last modified"
+SESSION_FOLDER = r"session-state/(?!\.|pending-session)[^/]+/"
 
 
 class Document(Struct):
@@ -30,6 +31,12 @@ class Document(Struct):
             self.file.origin(start, self.data[start:end], f"{path[-1]}, entry {number}")
             for number, (start, end) in enumerate(json_document.spans(self.data, path), 1)
         ]
+
+    def rest(self, **read: type) -> Iterator[Text]:
+        """Keep for search and secret finding all but the keys that were `read`, where they have the expected type."""
+        rest = {key: value for key, value in as_dict(self.value).items() if not isinstance(value, read.get(key, ()))}
+        if text := flatten(rest):
+            yield Text("configuration", text, self.origins, session_of(self.file))
 
 
 def whole(file: EvidenceFile, data: bytes) -> Origins:
@@ -62,7 +69,9 @@ def with_document(
             yield Text("damaged file", text, origins, session_of(file))
             return
         yield from read(Document(file, data, value, origins))
-        if as_text:
+        if not as_text and not isinstance(value, dict):
+            yield file.gap("it is JSON, but not of the shape that this file should have, so it was kept as text")
+        if as_text or not isinstance(value, dict):
             yield Text("configuration", flatten(value), origins, session_of(file))
 
     return read_artefact

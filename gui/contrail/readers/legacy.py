@@ -8,13 +8,14 @@ from typing import Any
 import msgspec
 
 from contrail.evidence.files import Area
+from contrail.evidence.text import decode_text
 from contrail.formats import json_document
 from contrail.model.origin import Origin
 from contrail.model.records import Client, Event, Record, SessionInfo, Store, Text
 from contrail.model.times import from_epoch, parse_time
 from contrail.model.values import as_dict, as_list, as_text, flatten, tame
-from contrail.readers.documents import Document, with_document
-from contrail.readers.reader import Reader, each
+from contrail.readers.documents import Document, whole
+from contrail.readers.reader import Artefact, Reader, each
 
 _MESSAGES = {"user": "user.message", "copilot": "assistant.message", "assistant": "assistant.message"}
 _NOTICES = {"info": "session.info", "error": "session.error"}
@@ -23,16 +24,17 @@ _NOTICES = {"info": "session.info", "error": "session.error"}
 def legacy_events(document: dict[str, Any], whole: Origin, origins: Sequence[Origin] = ()) -> Iterator[Event]:
     """The document as the events that a later version would have logged. `origins` cites each timeline entry."""
     timeline = as_list(document.get("timeline"))
-    for number, entry in enumerate(map(as_dict, timeline or as_list(document.get("chatMessages")))):
+    for number, value in enumerate(timeline or as_list(document.get("chatMessages"))):
+        entry = value if isinstance(value, dict) else {"value": value}
         origin = origins[number] if number < len(origins) else whole
         time = parse_time(entry.get("timestamp")) or from_epoch(entry.get("timestamp"), 1000)
         for kind, data in _from_timeline(entry) if timeline else _from_message(entry):
-            data = tame(data)
-            yield Event(kind, data, as_text(entry.get("id")), time, None, origin, msgspec.json.encode(data))
+            raw = msgspec.json.encode(tame(entry))
+            yield Event(kind, tame(data), as_text(entry.get("id")), time, None, origin, raw)
 
 
 def _from_timeline(entry: dict[str, Any]) -> Iterator[tuple[str, dict[str, Any]]]:
-    kind = str(entry.get("type"))
+    kind = as_text(entry.get("type")) or "entry"
     call = {"toolCallId": entry.get("callId"), "toolName": entry.get("name"), "arguments": entry.get("arguments")}
     if kind in _MESSAGES:
         yield _MESSAGES[kind], {"content": entry.get("text")}
@@ -40,8 +42,7 @@ def _from_timeline(entry: dict[str, Any]) -> Iterator[tuple[str, dict[str, Any]]
         yield _NOTICES[kind], {"message": entry.get("text")}
     elif kind == "tool_call_requested":
         yield "tool.execution_start", call
-    elif kind == "tool_call_completed":
-        result = as_dict(entry.get("result"))
+    elif kind == "tool_call_completed" and (result := as_dict(entry.get("result"))).get("type"):
         if result.get("type") == "success":
             yield "tool.execution_complete", call | {"success": True, "result": {"content": result.get("log")}}
         else:
@@ -53,7 +54,7 @@ def _from_timeline(entry: dict[str, Any]) -> Iterator[tuple[str, dict[str, Any]]
 
 def _from_message(message: dict[str, Any]) -> Iterator[tuple[str, dict[str, Any]]]:
     """Without a timeline there is only the untimed copy in OpenAI's form, which records no outcomes."""
-    content, role = message.get("content"), str(message.get("role"))
+    content, role = message.get("content"), as_text(message.get("role")) or "message"
     text = as_text(content) or "".join(as_text(as_dict(part).get("text")) or "" for part in as_list(content))
     if role == "user" and text.rstrip().endswith("</reminder>"):
         text = text.rpartition("<reminder>")[0].rstrip()
@@ -70,27 +71,32 @@ def _from_message(message: dict[str, Any]) -> Iterator[tuple[str, dict[str, Any]
     yield _MESSAGES[role], {"content": text, "toolRequests": requests}
 
 
-def _read(document: Document) -> Iterator[Record]:
-    value = as_dict(document.value)
-    stem = document.file.name.rpartition("/")[2].removesuffix(".json")
+def _read(artefact: Artefact) -> Iterator[Record]:
+    file = artefact.file
+    data = file.read()
+    text, origins = decode_text(data), whole(file, data)
+    try:
+        value, cause = as_dict(json_document.load(text)), "it holds no conversation"
+    except ValueError as error:
+        value, cause = {}, f"it is not valid JSON: {error}"
+    stem = file.name.rpartition("/")[2].removesuffix(".json")
     session_id = as_text(value.get("sessionId")) or re.sub(r"^session_|_\d+$", "", stem)
     yield SessionInfo(
         session_id,
         Store.LOG,
-        document.origins,
+        origins,
         client=Client.CLI,
         model=as_text(value.get("selectedModel")),
-        created=parse_time(value.get("startTime")),
+        created=parse_time(value.get("startTime")) or from_epoch(value.get("startTime"), 1000),
     )
-    yield from legacy_events(value, document.origins[0], document.elements("timeline"))
+    if not any(isinstance(value.get(key), list) for key in ("timeline", "chatMessages")):
+        yield file.damage(cause)
+        fragment = {"text": text.replace("\0", "")}
+        yield Event("", fragment, None, None, None, origins[0], msgspec.json.encode(fragment))
+        return
+    yield from legacy_events(value, origins[0], Document(file, data, value, origins).elements("timeline"))
     if value.get("timeline") and (messages := flatten(value.get("chatMessages"))):
-        yield Text("messages as sent to the model", messages, document.origins, session_id)
+        yield Text("messages as sent to the model", messages, origins, session_id)
 
 
-READERS = (
-    Reader(
-        "Legacy session documents",
-        each(Area.COPILOT, r"history-session-state/[^/]+\.json"),
-        with_document(_read, as_text=False),
-    ),
-)
+READERS = (Reader("Legacy session documents", each(Area.COPILOT, r"history-session-state/[^/]+\.json"), _read),)

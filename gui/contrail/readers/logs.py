@@ -7,10 +7,11 @@ from datetime import datetime
 from msgspec import structs
 
 from contrail.evidence.files import Area, EvidenceFile
+from contrail.formats import json_document
 from contrail.model.origin import Origins
 from contrail.model.records import Fact, Mention, Record, Store, Text, Topic
 from contrail.model.times import parse_time
-from contrail.model.values import UUID
+from contrail.model.values import UUID, as_dict, as_text, flatten
 from contrail.readers.documents import pieces
 from contrail.readers.reader import Artefact, Reader, each
 
@@ -18,27 +19,37 @@ _PIECE = 16 * 2**10
 _LOGGED = "when the line was logged"
 _TIME = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(?:\.\d+)?(?:Z| ?[+-]\d\d:\d\d)")
 _ID = re.compile(UUID)
-_NAMES_A_SESSION = ("Workspace initialized: ", "Created session: ", "Cleaning up session ", " session_id=")
-_DELETIONS = {
-    "Session deleted via sessions.delete": "the CLI's log (sessions.delete)",
-    "session not found in memory during delete": "the app's log (a delete of this session)",
-}
+_OPENED = re.compile(rf"(?:Workspace initialized|Created session): ({UUID})")
+_NAMES_A_SESSION = re.compile(rf'(?:Cleaning up session |\bsession_id="?)({UUID})')
+_DELETIONS = (
+    (
+        re.compile(rf"Cleaning up session ({UUID}): Session deleted via sessions\.delete"),
+        "the CLI's log (sessions.delete)",
+    ),
+    (
+        re.compile(rf'session not found in memory during delete\b.{{0,200}}?\bsession_id="?({UUID})'),
+        "the app's log (a delete of this session)",
+    ),
+)
+_NAMED = "Session named: "
+_MCP_FAILURE = "MCP server connection failed "
 _FACTS = (
     ("Starting Copilot CLI: ", r"(\S+)", Topic.VERSIONS, "Copilot CLI"),
     ("GitHub Copilot app started ", r".*?\bversion=(\S+)", Topic.VERSIONS, "desktop app"),
     ("Signed in to ", r"(\S+ as \S+)", Topic.ACCOUNTS, "sign-in"),
-    ("MCP server connection failed ", r"(.+)", Topic.MCP, "failed MCP server start"),
     ("deleted local branch ref on hard delete ", r".*?\bbranch=(\S+)", Topic.PROJECTS, "branch deleted"),
     ("permanently deleted workspace ", r"workspace_id=(\S+)", Topic.PROJECTS, "workspace deleted"),
     ("archived workspace ", r"workspace_id=(\S+)", Topic.PROJECTS, "workspace archived"),
     ("with Device ID: ", r"(\S+)", Topic.MACHINE, "Foundry Local device id"),
     ("Found ", r"(\d+ locally cached models)", Topic.MACHINE, "Foundry Local models"),
+    ("Got ", r"(\d+ models) from Azure Foundry catalog", Topic.MACHINE, "Foundry Local catalogue"),
 )
-_WORTH_READING = re.compile("|".join([r"-[0-9a-f]{4}-[0-9a-f]{4}-", *(re.escape(fact[0]) for fact in _FACTS)]))
+_MARKERS = (_NAMED, _MCP_FAILURE, *(marker for marker, *_ in _FACTS))
+_WORTH_READING = re.compile("|".join([r"-[0-9a-f]{4}-[0-9a-f]{4}-", *map(re.escape, _MARKERS)]))
 
 
 def _time(line: str) -> datetime | None:
-    match = _TIME.match(line.lstrip())
+    match = _TIME.match(line.lstrip(" \t\r\n\0"))
     return parse_time(match[0].replace(" +", "+").replace(" -", "-")) if match else None
 
 
@@ -55,6 +66,29 @@ def _lines(file: EvidenceFile) -> Iterator[Text | tuple[str, Origins]]:
             offset += len(data) + 1
 
 
+def _facts(line: str, origins: Origins, time: datetime | None) -> Iterator[Fact]:
+    for marker, pattern, topic, kind in _FACTS:
+        if marker in line and (match := re.match(pattern, line.partition(marker)[2])):
+            yield Fact(topic, kind, match[1], origins, Store.LOGS, None, (), time, _LOGGED)
+    if details := line.partition(_MCP_FAILURE)[2]:
+        try:
+            failure = as_dict(json_document.load(details))
+        except ValueError:
+            failure = {}
+        name = as_text(failure.pop("server_name", None)) or details
+        fields = tuple((key, flatten(value)) for key, value in failure.items())
+        yield Fact(Topic.MCP, "failed MCP server start", name, origins, Store.LOGS, None, fields, time, _LOGGED)
+
+
+def _mentions(line: str, origins: Origins, time: datetime | None) -> Iterator[Mention]:
+    """Only a line that opens a session shows that it existed: errors go on naming one after its deletion."""
+    opened, named = _OPENED.findall(line), _NAMES_A_SESSION.findall(line)
+    deleted = {match[1]: basis for pattern, basis in _DELETIONS if (match := pattern.search(line))}
+    for found in dict.fromkeys(_ID.findall(line)):
+        certain = found in opened or found in named
+        yield Mention(found, Store.LOGS, origins, time, "line", certain, deleted.get(found, ""), alive=found in opened)
+
+
 def _read(artefact: Artefact) -> Iterator[Record]:
     seen: dict[str, Mention] = {}
     for found in _lines(artefact.file):
@@ -63,25 +97,23 @@ def _read(artefact: Artefact) -> Iterator[Record]:
             continue
         line, origins = found
         time = _time(line)
-        for marker, pattern, topic, kind in _FACTS:
-            if match := re.match(pattern, line.partition(marker)[2]):
-                yield Fact(topic, kind, match[1], origins, Store.LOGS, None, (), time, _LOGGED)
-        for session_id in dict.fromkeys(_ID.findall(line)):
-            certain = any(prefix + session_id in line for prefix in _NAMES_A_SESSION)
-            deletion = next((basis for words, basis in _DELETIONS.items() if certain and words in line), "")
-            mention = Mention(session_id, Store.LOGS, origins, time, "line", certain, deletion)
-            if deletion:
+        if title := line.partition(_NAMED)[2]:  # The user's own words, which may imitate any other line.
+            yield Fact(Topic.SESSION, "session named", title, origins, Store.LOGS, None, (), time, _LOGGED)
+            continue
+        yield from _facts(line, origins, time)
+        for mention in _mentions(line, origins, time):
+            if mention.deletion or mention.alive:
                 yield mention
-            elif earlier := seen.get(session_id):
-                seen[session_id] = structs.replace(
+            elif earlier := seen.get(mention.session_id):
+                seen[mention.session_id] = structs.replace(
                     mention,
                     origins=earlier.origins[:1] + origins,
                     time=time or earlier.time,
-                    certain=certain or earlier.certain,
+                    certain=mention.certain or earlier.certain,
                     count=earlier.count + 1,
                 )
             else:
-                seen[session_id] = mention
+                seen[mention.session_id] = mention
     yield from seen.values()
 
 

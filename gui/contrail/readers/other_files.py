@@ -6,13 +6,17 @@ from collections.abc import Iterator
 from contrail.evidence.files import Area, EvidenceFile, Home
 from contrail.model.records import Fact, Record, Store, Text, Topic
 from contrail.model.text import show_size
+from contrail.readers.database import SQLITE_HEADER as SQLITE_HEADER
+from contrail.readers.database import is_database
 from contrail.readers.documents import FILE_TIME, PIECE, looks_like_text, pieces, session_of
 from contrail.readers.reader import Artefact, Reader, databases
 from contrail.readers.rows import read_rows
 
-SQLITE_HEADER = b"SQLite format 3\0"
+UNKNOWN = "other file"
 _NOTHING_TO_READ = re.compile(
-    r"repos/.*|.*-shm|.*[.-]lock|.*\.hold|run/.*|session-state/[^/]+/(checkpoints/index\.md|rewind[^/]+/tracking\.json)"
+    r"repos/.*|run/[^/]+\.(port|owner)|.*\.(db|sqlite3?)-shm"
+    r"|(session-state/[^/]+/|logs/|run/)?[^/]*[.-](lock|hold)"
+    r"|session-state/[^/]+/(checkpoints/index\.md|rewind[^/]+/tracking\.json)"
 )
 _SESSION_FILES = (
     (r"plan\.md", Topic.PLAN, "plan"),
@@ -20,49 +24,61 @@ _SESSION_FILES = (
     (r"research/.+", Topic.FILES, "research file"),
     (r".+", Topic.FILES, "session file"),
 )
+_HOME_FILES = (
+    (r"(skills|installed-plugins|extensions|agents)/.+", Topic.SKILLS, "file of a skill or plugin"),
+    (r"hooks/.+", Topic.SETTINGS, "hook file"),
+    (r"instructions/.+|copilot-instructions\.md", Topic.SETTINGS, "instructions"),
+    (r"mcp-(oauth-config|secrets)(/.+)?", Topic.SENSITIVE, "MCP credentials"),
+    (r"(workspaces/[^/]+/)?attachments/.+|media-cache/.+", Topic.FILES, "attachment or media file"),
+    (r".+", Topic.FILES, UNKNOWN),
+)
 _CHAT_FOLDER = re.compile(r"chats/[^/]+/[^/]*-([0-9a-f]{8})/")
 
 
 def _claim(home: Home) -> Iterator[Artefact]:
     """The registry hands this reader a home without the files that others claimed."""
-    yield from (a for a in databases(Area.COPILOT, ".*")(home) if not _NOTHING_TO_READ.fullmatch(a.file.name))
+    artefacts = list(databases(Area.COPILOT, "(?s).*")(home))
+    taken = {file.path for artefact in artefacts for file in (artefact.file, *artefact.companions.values())}
+    artefacts += [Artefact(file) for file in home.files if file.area is Area.COPILOT and file.path not in taken]
+    yield from (artefact for artefact in artefacts if not _NOTHING_TO_READ.fullmatch(artefact.file.name))
     yield from map(Artefact, home.matching(Area.TEMP, ".*"))
 
 
 def _describe(file: EvidenceFile) -> tuple[Topic, str, str | None]:
     """The topic, the kind and the session. A chat folder names only the start of an id, which the join completes."""
-    if session_id := session_of(file):
-        below = file.name.split("/", 2)[2]
-        return next(
-            (topic, kind, session_id) for pattern, topic, kind in _SESSION_FILES if re.fullmatch(pattern, below, re.S)
-        )
+    if file.area is Area.TEMP:
+        return Topic.FILES, "spilled tool output", None
     if chat := _CHAT_FOLDER.match(file.name):
         return Topic.FILES, "file in the chat's folder", chat[1]
-    return Topic.FILES, "spilled tool output" if file.area is Area.TEMP else "other file", None
+    session_id = session_of(file)
+    name, kinds = (file.name.split("/", 2)[2], _SESSION_FILES) if session_id else (file.name, _HOME_FILES)
+    return next((topic, kind, session_id) for pattern, topic, kind in kinds if re.fullmatch(pattern, name, re.S))
 
 
-def _read(artefact: Artefact) -> Iterator[Record]:
+def read_other(artefact: Artefact) -> Iterator[Record]:
+    """A session's short text file is shown whole; any other file is listed, and its text kept for search."""
     file = artefact.file
     topic, kind, session_id = _describe(file)
     with file.open() as stream:
-        head = stream.read(4096)
-    fields = (("File", file.name), ("Size", show_size(file.size)))
-    text, origins = file.name, (file.named("the whole file"),)
-    if head.startswith(SQLITE_HEADER) or artefact.companions:
+        is_text = looks_like_text(stream.read(4096))
+    fields = [("File", file.name), ("Size", show_size(file.size))]
+    text, origins, path = file.name, (file.named("the whole file"),), None
+    if is_database(artefact):
         kind = "other database"
         yield from read_rows(artefact, {}, session_id=session_id)
-    elif not looks_like_text(head):
-        if not session_id:
+    elif not is_text:
+        fields.append(("Content", "Not text, so it was hashed but not searched."))
+        if kind == UNKNOWN:
             yield file.gap("it is of no known kind and is not text, so it was only hashed")
-    elif topic is Topic.PLAN and 0 < file.size <= PIECE:
-        origin, _, text = next(pieces(file))
-        origins = (origin,)
+    elif session_id and 0 < file.size <= PIECE:
+        [(origin, _, text)] = pieces(file)
+        origins, path = (origin,), None if topic is Topic.PLAN else fields.pop(0)[1]
     else:
         for number, (origin, _, content) in enumerate(pieces(file)):
             yield Text(kind, content, (origin,), session_id, time=file.modified)
             origins = origins if number else (origin,)
     store = Store.FOLDER if session_id else None
-    yield Fact(topic, kind, text, origins, store, session_id, fields, file.modified, FILE_TIME)
+    yield Fact(topic, kind, text, origins, store, session_id, tuple(fields), file.modified, FILE_TIME, path=path)
 
 
-OTHER_FILES = Reader("Other files", _claim, _read)
+OTHER_FILES = Reader("Other files", _claim, read_other)

@@ -1,5 +1,6 @@
 """What a reader is: a way to pick its files out of a home, and a way to read them."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator
 
 from msgspec import Struct, field
@@ -7,12 +8,19 @@ from msgspec import Struct, field
 from contrail.evidence.files import Area, EvidenceFile, Home
 from contrail.model.records import Record
 
+_SIDECARS = ("-wal", "-journal", "-shm")
+
 
 class Artefact(Struct):
     """One unit of work: a file, and the files that are read with it, by their names."""
 
     file: EvidenceFile
     companions: dict[str, EvidenceFile] = field(default_factory=dict)
+
+    @property
+    def database(self) -> str:
+        """The name of the SQLite file. Where only its write-ahead log is left, that is `file`."""
+        return self.file.name.removesuffix("-wal")
 
     def sidecar(self, suffix: str) -> EvidenceFile | None:
         return self.companions.get(self.file.name + suffix)
@@ -39,13 +47,24 @@ def each(area: Area, pattern: str) -> Claim:
 
 
 def databases(area: Area, pattern: str) -> Claim:
-    """Every matching SQLite file, with its write-ahead log and journal."""
+    """Every matching SQLite file, with its write-ahead log and journal, and every such log whose file is missing."""
+    match = re.compile(pattern).fullmatch
 
     def claim(home: Home) -> Iterator[Artefact]:
-        sidecars = {(file.root, file.name): file for file in home.matching(area, r".*-(wal|journal|shm)")}
+        sidecars = {
+            (file.root, file.name): file for file in home.files if file.area is area and file.name.endswith(_SIDECARS)
+        }
         for file in home.matching(area, pattern):
-            if (file.root, file.name) not in sidecars:
-                found = (sidecars.get((file.root, file.name + suffix)) for suffix in ("-wal", "-journal"))
+            if not file.name.endswith(_SIDECARS):
+                found = (sidecars.pop((file.root, file.name + suffix), None) for suffix in ("-wal", "-journal"))
                 yield Artefact(file, {sidecar.name: sidecar for sidecar in found if sidecar})
+        for file in sidecars.values():
+            if file.name.endswith("-wal") and match(file.name.removesuffix("-wal")):
+                yield Artefact(file)
 
     return claim
+
+
+def copies_of(stem: str) -> Claim:
+    """What may be renamed copies of `<stem>.db`, such as `data.db.old` and `data - Copy.db`."""
+    return databases(Area.COPILOT, rf"(?i){stem}(\.db[^/]+|[^a-z/][^/]*\.db)(?<!lock)")

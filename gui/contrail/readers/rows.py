@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from datetime import datetime
 
+from contrail.formats.sqlite import Value
 from contrail.model.origin import Status
 from contrail.model.records import Fact, Mention, Record, Store, Text, Topic
 from contrail.model.times import from_epoch, parse_time
@@ -25,16 +26,21 @@ def read_rows(
     store: Store | None = None,
     session_id: str | None = None,
     finish: Callable[[], Iterable[Record]] = tuple,
+    other: Meaning | None = None,
+    older: bool = False,
 ) -> Iterator[Record]:
     """Every version of every row, the text in free space, and the damage.
 
-    `finish` gives what depends on several rows, while they can still be cited.
+    `finish` gives what depends on several rows, while they can still be cited. `other` is the meaning of tables that
+    have none of their own. An `older` copy of a store has no live rows: what was live in it counts as superseded.
     """
     with open_database(artefact) as database:
         indexes = [name for name, table in database.tables.items() if "VIRTUAL TABLE" in table.sql.upper()]
         internal = {name + suffix for name in indexes for suffix in _FULL_TEXT_INTERNALS}
         for row in database.rows():
-            if meaning := meanings.get(row.table or ""):
+            if older and row.status is Status.LIVE:
+                row.status = Status.SUPERSEDED
+            if meaning := meanings.get(row.table or "", other):
                 yield from meaning(row)
             elif row.table not in internal:
                 yield from _as_text(row, store, session_id)
@@ -46,22 +52,37 @@ def read_rows(
 def session_in(row: NamedRow, column: str = "session_id") -> str | None:
     """A row's session id. A carved one must be well formed, or damage would invent a session."""
     value = row.text(column)
-    return value if value and (row.status is not Status.CARVED or _UUID.fullmatch(value)) else None
+    if not value or value.startswith("pending-session"):
+        return None
+    return value if row.status is not Status.CARVED or _UUID.fullmatch(value) else None
 
 
 def time_in(row: NamedRow, column: str) -> datetime | None:
+    """A number is a time only if it is a recent one, in seconds or milliseconds."""
     value = row.get(column)
-    return parse_time(value) or from_epoch(value, 1000)
+    if not isinstance(value, int | float):
+        return parse_time(value)
+    return next((from_epoch(value, scale) for scale in (1, 1000) if 10**9 <= value / scale < 10**10), None)
+
+
+def _readable(value: Value) -> str | None:
+    """SQLite lets any column hold any type. A blob counts if it is UTF-8 text."""
+    if not isinstance(value, bytes):
+        return None if value is None else str(value)
+    try:
+        return None if b"\0" in value else value.decode()
+    except UnicodeDecodeError:
+        return None
 
 
 def text_in(row: NamedRow, column: str) -> str | None:
-    """A text, or what is left of its start."""
-    return row.text(column) or row.fragment(column)
+    """A value as text, or what is left of its start."""
+    return _readable(row.get(column)) or row.fragment(column)
 
 
 def fields_of(row: NamedRow, columns: Iterable[str] | None = None) -> tuple[tuple[str, str], ...]:
-    values = row.items() if columns is None else ((column, row.get(column)) for column in columns)
-    fields = tuple((name, str(value)) for name, value in values if isinstance(value, str | int | float) and value != "")
+    names = [name for name, _ in row.items()] if columns is None else columns
+    fields = tuple((name, text) for name in names if (text := text_in(row, name)))
     return (*fields, ("Partly overwritten", "lost: " + ", ".join(sorted(row.lost)))) if row.lost else fields
 
 
@@ -82,8 +103,8 @@ def row_fact(
 
 def row_text(row: NamedRow, session_id: str | None, skip: Collection[str] = ()) -> Iterator[Text]:
     """The texts of a row, for search and secret finding."""
-    texts = [(name, value or row.fragment(name)) for name, value in row.items() if name not in skip]
-    kept = {name: text for name, text in texts if isinstance(text, str) and len(text) >= _MIN_TEXT}
+    names = [name for name, value in row.items() if name not in skip and not isinstance(value, int | float)]
+    kept = {name: text for name in names if (text := text_in(row, name)) and len(text) >= _MIN_TEXT}
     if not all(_ID_OR_TIME.fullmatch(text) for text in kept.values()):
         lines = [f"{name}: {text}" for name, text in kept.items()]
         yield Text(f"row of {row.table or 'an unknown table'}", "\n".join(lines), row.origins, session_id, row.status)
@@ -92,5 +113,5 @@ def row_text(row: NamedRow, session_id: str | None, skip: Collection[str] = ()) 
 def _as_text(row: NamedRow, store: Store | None, session_id: str | None) -> Iterator[Record]:
     named = session_in(row)
     if named and store:
-        yield Mention(named, store, row.origins, text="row")
+        yield Mention(named, store, row.origins, text="row", status=row.status)
     yield from row_text(row, session_id or named)

@@ -12,10 +12,15 @@ from contrail.readers.documents import FILE_TIME, Document, whole, with_document
 from contrail.readers.reader import Artefact, Reader, each
 
 _SMALL = 2**20
+_GRANTS = {"tool_approvals": "standing approval", "allowed_directories": "allowed folder"}
 
 
 def _fields(value: object) -> tuple[tuple[str, str], ...]:
     return tuple((path, str(leaf)) for path, leaf in leaves(value))
+
+
+def _named(entry: object, key: str) -> str:
+    return as_text(as_dict(entry).get(key)) or flatten(entry)
 
 
 def _read_config(document: Document) -> Iterator[Record]:
@@ -24,14 +29,15 @@ def _read_config(document: Document) -> Iterator[Record]:
     def listed(*keys: str) -> list[object]:
         return [entry for key in keys for entry in as_list(config.get(key))]
 
-    for user in map(as_dict, listed("loggedInUsers", "logged_in_users")):
-        yield Fact(Topic.ACCOUNTS, "account", str(user.get("login")), origins, fields=_fields(user))
+    last = [config[key] for key in ("lastLoggedInUser", "last_logged_in_user") if config.get(key)]
+    for user in (*listed("loggedInUsers", "logged_in_users"), *last):
+        yield Fact(Topic.ACCOUNTS, "account", _named(user, "login"), origins, fields=_fields(as_dict(user)))
     for folder in listed("trustedFolders", "trusted_folders"):
-        yield Fact(Topic.PERMISSIONS, "trusted folder", str(folder), origins)
+        yield Fact(Topic.PERMISSIONS, "trusted folder", flatten(folder), origins)
     for url in listed("allowedUrls", "allowed_urls"):
-        yield Fact(Topic.PERMISSIONS, "allowed address", str(url), origins)
+        yield Fact(Topic.PERMISSIONS, "allowed address", flatten(url), origins)
     for plugin in listed("installedPlugins", "installed_plugins"):
-        yield Fact(Topic.SKILLS, "plugin", str(as_dict(plugin).get("name", plugin)), origins, fields=_fields(plugin))
+        yield Fact(Topic.SKILLS, "plugin", _named(plugin, "name"), origins, fields=_fields(as_dict(plugin)))
     if launched := parse_time(config.get("firstLaunchAt")):
         yield Fact(Topic.VERSIONS, "first launch", "Copilot CLI", origins, time=launched, time_meaning="firstLaunchAt")
     for key in ("copilotTokens", "copilot_tokens"):
@@ -43,7 +49,8 @@ def _read_config(document: Document) -> Iterator[Record]:
 
 def _read_mcp_servers(document: Document) -> Iterator[Record]:
     config = as_dict(document.value)
-    for name, server in as_dict(config.get("mcpServers") or config.get("servers")).items():
+    yield from document.rest(mcpServers=dict, servers=dict)
+    for name, server in (pair for key in ("mcpServers", "servers") for pair in as_dict(config.get(key)).items()):
         yield Fact(Topic.MCP, "MCP server", name, document.origins, fields=_fields(server))
         for key in ("env", "headers"):
             for variable, value in as_dict(as_dict(server).get(key)).items():
@@ -61,7 +68,7 @@ def _read_mcp_secrets(document: Document) -> Iterator[Record]:
 def _read_mcp_tools(document: Document) -> Iterator[Record]:
     cache = as_dict(document.value)
     tools = tuple(
-        (str(tool.get("name")), str(tool.get("description", ""))) for tool in map(as_dict, as_list(cache.get("tools")))
+        (_named(tool, "name"), flatten(as_dict(tool).get("description"))) for tool in as_list(cache.get("tools"))
     )
     name, time = as_text(cache.get("serverName")) or document.file.name, parse_time(cache.get("updatedAt"))
     yield Fact(
@@ -70,16 +77,17 @@ def _read_mcp_tools(document: Document) -> Iterator[Record]:
 
 
 def _read_permissions(document: Document) -> Iterator[Record]:
+    yield from document.rest(locations=dict)
     for location, grants in as_dict(as_dict(document.value).get("locations")).items():
-        where = (("In", location),)
-        for approval in as_list(as_dict(grants).get("tool_approvals")):
-            text = " ".join(str(leaf) for _, leaf in leaves(approval))
-            yield Fact(Topic.PERMISSIONS, "standing approval", text, document.origins, fields=where)
-        for folder in as_list(as_dict(grants).get("allowed_directories")):
-            yield Fact(Topic.PERMISSIONS, "allowed folder", str(folder), document.origins, fields=where)
+        for key, entries in grants.items() if isinstance(grants, dict) else [("permission", grants)]:
+            for entry in entries if isinstance(entries, list) else [entries]:
+                if text := " ".join(str(leaf) for _, leaf in leaves(entry)):
+                    kind, fields = _GRANTS.get(key, "other permission setting"), (("In", location), ("Key", key))
+                    yield Fact(Topic.PERMISSIONS, kind, text, document.origins, fields=fields)
 
 
 def _read_history(document: Document) -> Iterator[Record]:
+    yield from document.rest(commandHistory=list)
     cited = document.elements("commandHistory")
     for number, line in enumerate(as_list(as_dict(document.value).get("commandHistory"))):
         origins = (cited[number],) if cited else document.origins
@@ -98,19 +106,23 @@ def _read_open_sessions(document: Document) -> Iterator[Record]:
     for session_id, state in as_dict(document.value).items():
         if re.fullmatch(UUID, session_id):
             time = parse_time(as_dict(state).get("refreshedAt"))
-            yield Mention(session_id, Store.STATE_FILES, document.origins, time, "open-session entry", certain=True)
+            yield Mention(
+                session_id, Store.STATE_FILES, document.origins, time, "open-session entry", certain=True, alive=True
+            )
 
 
 def _read_token(artefact: Artefact) -> Iterator[Record]:
     data = artefact.file.read(_SMALL)
     origins = whole(artefact.file, data)
-    yield Credential(decode_text(data).strip(), "WebSocket token", origins, time=artefact.file.modified)
+    if token := decode_text(data).strip("\0 \t\r\n"):
+        yield Credential(token, "WebSocket token", origins, time=artefact.file.modified)
 
 
 def _read_skill(artefact: Artefact) -> Iterator[Record]:
     file = artefact.file
     data = file.read(16 * _SMALL)
-    *_, folder, name = f"/{file.name}".split("/")
+    *folders, name = file.name.split("/")
+    folder = next(folder for folder in reversed(folders) if not folder.startswith("."))
     kind = "skill" if name == "SKILL.md" else "plugin" if name == "plugin.json" else "custom agent"
     fields = (("File", file.name), ("Content", decode_text(data)))
     text = name if kind == "custom agent" else folder
@@ -144,7 +156,7 @@ READERS = (
     Reader("WebSocket tokens", each(Area.COPILOT, r"run/[^/]+\.token"), _read_token),
     Reader(
         "Skills and plugins",
-        each(Area.COPILOT, r"(skills|installed-plugins|extensions)/.*(SKILL\.md|plugin\.json)|agents/.+\.md"),
+        each(Area.COPILOT, r"(skills|installed-plugins|extensions)/(.+/)?(SKILL\.md|plugin\.json)|agents/.+\.md"),
         _read_skill,
     ),
     Reader("App skills", each(Area.APP_DATA, r"app-skills/[^/]+/SKILL\.md"), _read_skill),

@@ -14,7 +14,7 @@ _NAMED_ORIGIN = re.compile(r"(?:.*/)?([^_/]+)_([^/]*)_(\d+)\.localstorage")
 
 
 def read_webkit(artefact: Artefact) -> Iterator[Record]:
-    origin = _origin(artefact.file.name)
+    origin = _origin(artefact.database)
     with open_database(artefact) as database:
         keys: dict[str | None, list[tuple[int, NamedRow]]] = {}
         for order, row in enumerate(sorted(database.rows(), key=_age), 1):

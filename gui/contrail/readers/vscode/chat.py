@@ -11,7 +11,6 @@ from contrail.model.values import as_dict, as_text, leaves
 from contrail.readers.vscode.leftovers import leftovers, strings
 from contrail.readers.vscode.request import Request, request_items
 from contrail.readers.vscode.shapes import Node, moment, path_of, prompt_of
-from contrail.readers.vscode.tools import ALLOW_ALL_LEVELS
 
 
 class Chat(Struct):
@@ -75,7 +74,6 @@ def _session(chat: Chat) -> SessionInfo:
         model=next((request.model for request in reversed(chat.requests) if request.model), None),
         created=moment(root["creationDate"].value),
         updated=last if nodes else None,
-        allow_all=any(request.level in ALLOW_ALL_LEVELS for request in chat.requests),
         used=any(prompt_of(node.value) is not None for node in nodes),
     )
 

@@ -60,9 +60,10 @@ class Drafts:
             start = bisect_left(prompts, (draft.position + 1, ""))
             following = [prompt.strip() for _, prompt in prompts[start : start + _LOOK_AHEAD]]
             current = draft.text in waiting if draft.queued else draft is self._open and draft.text == self._box
-            kind, outcome = _fate(draft, following)
+            match = _match(draft.text.strip(), following)
+            kind = ("" if match else "unsent ") + ("queued prompt" if draft.queued else "draft")
             status = chat.status if current else Status.SUPERSEDED
-            fields = (("Sent", outcome),)
+            fields = (("Sent", match or "No matching prompt followed"),)
             yield Fact(
                 Topic.DRAFTS,
                 kind,
@@ -73,16 +74,14 @@ class Drafts:
                 fields,
                 status=status,
                 remnant=True,
+                sent_in=chat.id if match else None,
             )
 
 
-def _fate(draft: Draft, following: list[str]) -> tuple[str, str]:
-    kind, text = "queued prompt" if draft.queued else "draft", draft.text.strip()
+def _match(text: str, following: list[str]) -> str | None:
     if text in following:
-        return kind, "A matching prompt followed"
-    if following and following[0].startswith(text):
-        return kind, "A prompt that begins with it followed"
-    return f"unsent {kind}", "No matching prompt followed"
+        return "A matching prompt followed"
+    return "A prompt that begins with it followed" if following and following[0].startswith(text) else None
 
 
 def _only_adds(old: str, new: str) -> bool:

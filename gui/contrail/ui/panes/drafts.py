@@ -35,11 +35,8 @@ class Draft(Struct, frozen=True):
     status: Status
     note: str
     user: str
-
-    @property
-    def matched(self) -> bool:
-        """A prompt like it was found, so it cannot be called unsent."""
-        return bool(self.note) and not self.note.startswith("No ")
+    matched: bool
+    """A prompt like it was found, so it cannot be called unsent."""
 
     @property
     def change(self) -> str:
@@ -93,6 +90,7 @@ def _web_drafts(contents: Contents, scope: Scope) -> Iterator[Draft]:
                 entry.status,
                 entry.note,
                 view.home.name,
+                entry.sent_in is not None,
             )
             latest[box] = text
 
@@ -104,6 +102,15 @@ def _editor_drafts(contents: Contents, scope: Scope) -> Iterator[Draft]:
         name = contents.session(view.session).name if view.session else fact.kind
         note = dict(fact.fields).get("Sent", "")
         yield Draft(
-            view.ref, name, fact.text, latest.get(box), fact.time, fact.time_meaning, fact.status, note, view.home.name
+            view.ref,
+            name,
+            fact.text,
+            latest.get(box),
+            fact.time,
+            fact.time_meaning,
+            fact.status,
+            note,
+            view.home.name,
+            fact.sent_in is not None,
         )
         latest[box] = fact.text
