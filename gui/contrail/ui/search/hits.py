@@ -51,7 +51,7 @@ class HitDelegate(CellDelegate):
     """For the first column. It gives up the start of the context rather than the match."""
 
     def __init__(self, context: Context, table: TableView) -> None:
-        super().__init__(context, table.model, table)
+        super().__init__(context, table.model, table.grid)
         self._span = (0, 0)
 
     def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
