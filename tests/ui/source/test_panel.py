@@ -20,7 +20,8 @@ def panel(qtbot, context):
     qtbot.addWidget(panel)
     panel.resize(300, 700)
     panel.show()
-    return panel
+    yield panel
+    panel.notes.flush()  # As the window does, or its timer would fire in a later test.
 
 
 @pytest.fixture
