@@ -3,6 +3,8 @@
 from datetime import UTC, datetime
 
 from contrail.evidence.files import Area, EvidenceFile, Home
+from contrail.model.records import Fact
+from contrail.readers.registry import claim_all
 
 FOLDERS = {
     Area.COPILOT: ".copilot",
@@ -38,12 +40,20 @@ class Evidence:
         self.home.files = [other for other in self.home.files if other.path != below] + [file]
         return file
 
+    def records(self):
+        """Every record that any reader finds in the files added so far."""
+        return [record for reader, artefact in claim_all(self.home) for record in reader.read(artefact)]
+
     def read(self, reader):
         """Every record that a reader finds in the files added so far."""
         return [record for artefact in reader.claim(self.home) for record in reader.read(artefact)]
 
     def bytes_at(self, origin):
         return (self.root / origin.file).read_bytes()[origin.offset :][: origin.length]
+
+
+def facts(records, kind):
+    return [fact for fact in only(records, Fact) if fact.kind == kind]
 
 
 def only(records, kind):

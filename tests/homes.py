@@ -63,7 +63,7 @@ def insert(table, **values):
     return f"INSERT INTO {table} ({', '.join(values)}) VALUES ({', '.join('?' * len(values))})", (*values.values(),)
 
 
-def table(name, **values):
+def table(name, /, **values):
     """A table with these columns and no others, and one row of it."""
     return f"CREATE TABLE {name} ({', '.join(values)})", insert(name, **values)
 

@@ -113,3 +113,12 @@ JSON = st.recursive(
 @given(st.sampled_from(["bash", "view", "edit", "apply_patch", "web_fetch", "odd"]), JSON, st.none() | TEXT)
 def test_any_arguments_are_described(tool, arguments, cwd):
     assert action(tool, arguments, cwd).target == (target_of(tool, arguments) or tool)
+
+
+@pytest.mark.parametrize("outcome", [Outcome.DENIED, Outcome.UNFINISHED, Outcome.FAILED])
+def test_a_command_that_did_not_run_wrote_nothing_but_is_still_flagged(outcome):
+    arguments = {"command": "echo on >> /etc/motd"}
+    ran, stopped = action("bash", arguments), describe(ToolCall("1", "bash", arguments, outcome), CWD)
+
+    assert (ran.paths, stopped.paths) == (("/etc/motd",), ())
+    assert stopped.flags == ran.flags != ()

@@ -83,3 +83,9 @@ def test_a_folder_of_loose_files(tmp_path):
 def test_containers_that_cannot_be_opened(tmp_path, head, words):
     with pytest.raises(ContrailError, match=f"exhibit .*{words}"):
         opened(write(tmp_path, {"exhibit": head}) / "exhibit", tmp_path)
+
+
+def test_a_write_ahead_log_can_be_opened_without_its_database(tmp_path):
+    write(tmp_path / "e", ["Data.db-wal"])
+
+    assert names(only_home(opened(tmp_path / "e/Data.db-wal", tmp_path))) == {"copilot:data.db-wal"}

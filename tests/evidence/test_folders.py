@@ -11,6 +11,7 @@ from contrail.evidence.disk import extended, locate
 from contrail.evidence.files import Area
 from contrail.evidence.source import fingerprint
 from contrail.model.origin import CancelledError, ContrailError
+from contrail.readers.registry import claim_all
 from tests.evidence.sources import ID, LOG, absence, link, messages, names, only_home, opened, write
 
 APP = "com.github.githubapp"
@@ -288,3 +289,22 @@ def test_cancel(tmp_path):
 def test_messages(find, files, inside, words):
     with pytest.raises(ContrailError, match=words):
         find(files, inside)
+
+
+@pytest.mark.parametrize(
+    ("area", "name"),
+    [
+        (f"Library/WebKit/{APP}", "WebsiteData/LocalStorage/tauri_localhost_0.localstorage"),
+        (f"Library/WebKit/{APP}", "WebsiteData/Default/salted/salted/LocalStorage/localstorage.sqlite3"),
+        (f".local/share/{APP}", "storage/salted/salted/LocalStorage/localstorage.sqlite3"),
+    ],
+)
+def test_webkits_storage_is_found_in_its_newer_places(find, area, name):
+    bulk = name.partition("/")[0] + "/NetworkCache/blob"
+
+    home = only_home(find([f"Users/bob/{area}/{one}" for one in (name, f"{name}-wal", bulk)]))
+
+    assert (home.user, names(home)) == ("bob", {f"app-data:{name}", f"app-data:{name}-wal"})
+    assert [(reader.label, len(artefact.companions)) for reader, artefact in claim_all(home)] == [
+        ("WebKit local storage", 1)
+    ]

@@ -14,7 +14,7 @@ from contrail.readers.rows import read_rows
 
 UNKNOWN = "other file"
 _NOTHING_TO_READ = re.compile(
-    r"repos/.*|run/[^/]+\.(port|owner)|.*\.(db|sqlite3?)-shm"
+    r"repos/.*|run/[^/]+\.(port|owner)|.*-shm"
     r"|(session-state/[^/]+/|logs/|run/)?[^/]*[.-](lock|hold)"
     r"|session-state/[^/]+/(checkpoints/index\.md|rewind[^/]+/tracking\.json)"
 )
