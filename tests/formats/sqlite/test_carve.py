@@ -152,9 +152,9 @@ def test_a_chain_that_another_row_took_is_not_joined(store, deleted_too):
     db.run("INSERT INTO other VALUES (?, ?, ?, ?)", *note_row(9, 8500))
     db.run("DELETE FROM other WHERE ?", deleted_too)
 
-    (row,) = (row for row in recovered(db.read()) if row.table == "notes")
+    (row,) = (row for row in recovered(db.read()) if row.values[1] == note_row(2)[1])
 
-    assert row.values[2:] == (None, None)
+    assert (row.table, row.values[2:]) == ("notes", (None, None))
     assert note(2, 8500).startswith(row.fragments[2])
 
 
