@@ -69,11 +69,12 @@ def test_locks_name_sessions_but_pending_ones_do_not(evidence):
     assert [fact.kind for fact in only(records, Fact)] == ["in-use marker"]
 
 
-def test_a_snapshot_gives_its_prompt_and_each_file_as_it_was(evidence):
+@pytest.mark.parametrize("folder", [REWIND, FOLDER + "rewind-snapshots/"])
+def test_a_snapshot_gives_its_prompt_and_each_file_as_it_was(evidence, folder):
     files = {"k": {"path": "C:\\shop\\a.py", "preimage": {"backupFile": "aa"}}, "odd": 7}
     snapshot = {"userMessage": "Fix it", "timestamp": stamp(5), "files": files}
-    add_json(evidence, REWIND + "index.json", {"schema": 1, "snapshots": [snapshot]})
-    evidence.add(REWIND + "backups/aa", "before\n")
+    add_json(evidence, folder + "index.json", {"schema": 1, "snapshots": [snapshot]})
+    evidence.add(folder + "backups/aa", "before\n")
 
     records = evidence.records()
 

@@ -40,6 +40,16 @@ def test_mcp_servers_in_a_file_edited_by_hand(evidence, encoding):
     assert not only(records, Problem)
 
 
+def test_stored_mcp_credentials_are_sensitive_files(evidence):
+    add_json(evidence, "mcp-oauth-config/db.tokens.json", {"tokens": {"accessToken": "abc"}})
+    evidence.add("mcp-secrets/db", "plain text")
+
+    records = evidence.records()
+
+    assert [(one.name, one.value) for one in only(records, Credential)] == [("accessToken", "abc")]
+    assert len(facts(records, "MCP credentials")) == 2
+
+
 def test_cached_tools_skills_and_plugins(evidence):
     add_json(evidence, "mcp-tools/a.json", {"serverName": "db", "tools": [{"name": "query"}]}, Area.CLI_CACHE)
     evidence.add("skills/pdf/SKILL.md", "Steps")
