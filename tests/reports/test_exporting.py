@@ -3,7 +3,7 @@ import hashlib
 import pytest
 
 from contrail.model.origin import CancelledError, ContrailError
-from contrail.reports import FORMATS, Options, companions, export, pdf
+from contrail.reports import FORMATS, Options, companions, export, leftovers, pdf
 from tests.reports.samples import case_of, exported, leaked, new_log, pdf_pages
 
 
@@ -84,6 +84,12 @@ def test_markdown_can_be_a_file_for_each_session(case, out):
         assert path.read_text(encoding="utf-8").count("### 1 User") == 1
         assert view.session.id in path.read_text(encoding="utf-8")
         assert view.session.id in index.read_text(encoding="utf-8")
+
+
+def test_files_that_an_earlier_export_left_are_kept_and_named(case, out):
+    assert leftovers(export(case, out / "t.md", Options(file_per_session=True))) == ""
+    assert "t-S1.md" in leftovers(export(case, out / "t.md"))
+    assert (out / "t-S2.md").exists()
 
 
 def test_cancel_between_sessions_leaves_none_of_their_files(case, out):

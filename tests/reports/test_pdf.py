@@ -1,5 +1,6 @@
 import io
 import multiprocessing
+import multiprocessing.spawn
 from datetime import UTC, datetime
 
 import pytest
@@ -11,7 +12,7 @@ from contrail.model.progress import quiet
 from contrail.reports import Depth, Options, Paper, export, pdf
 from contrail.reports.blocks import Card, Column, Cover, Ink, Paragraph, Report
 from contrail.reports.spans import fields, heading, listing, plain, spans, tables
-from contrail.reports.typesetter import compile_pdf
+from contrail.reports.typesetter import TypesetError, compile_pdf
 from tests.reports.hostile import LOGO, hostile_case
 from tests.reports.samples import leaked, pdf_pages
 
@@ -69,6 +70,19 @@ def test_long_strings_wrap_and_gain_no_character(typeset):
     assert max(len(line.replace(" ", "")) for line in lines) < 110
 
 
+@pytest.mark.parametrize(
+    "text",
+    ["echo" + " " * 400 + "; x", "} " * 200, "( " * 200, "漢" * 100, '"' * 300, "()" * 150, "\u202e" * 50],
+    ids=range(7),
+)
+def test_nothing_is_pushed_off_the_page(typeset, text):
+    card = Card(Ink.USER, spans("head"), body=listing(text, lines=9, characters=9999))
+    (volume,) = typeset(card, *tables([Column("A", 80), Column("B", 20)], [((), spans(text))]))
+    for page in PdfReader(volume).pages:
+        lines = page.extract_text().split("\n")
+        assert max(len(line.strip()) for line in lines) < 125
+
+
 def test_a_table_repeats_its_header_and_a_row_taller_than_a_page_is_whole(typeset):
     tall = spans("line\n" * 150) + spans("last")
     (volume,) = typeset(*tables([Column("Heading", 100)], [(tall,), *((spans(n),) for n in range(80))]))
@@ -85,6 +99,19 @@ def test_a_later_volume_repeats_the_open_headings_and_loses_nothing(typeset, mon
     assert len(texts) > 1
     assert all("Long (continued)" in text for text in texts[1:])
     assert all("".join(texts).count(plain(line.text)) == 1 for line in lines)
+
+
+def test_a_child_that_dies_while_starting_is_an_error_and_no_hang(monkeypatch, tmp_path):
+    (tmp_path / "broken.py").write_text("raise SystemExit")
+    prepare = multiprocessing.spawn.get_preparation_data
+
+    def broken(name):
+        kept = {key: value for key, value in prepare(name).items() if not key.startswith("init_main")}
+        return kept | {"init_main_from_path": str(tmp_path / "broken.py")}
+
+    monkeypatch.setattr(multiprocessing.spawn, "get_preparation_data", broken)
+    with pytest.raises(TypesetError, match="stopped"):
+        pdf.typeset(b" " * 5_000_000, COVER.made, lambda: None)
 
 
 def test_cancel_ends_the_child_process():

@@ -57,6 +57,14 @@ def test_the_summary_names_each_deletion_and_says_which_time_is_inferred(page, d
     assert "No tool call survives of 2 deleted sessions" in page.chapters["actions"]
 
 
+def test_a_removed_turn_says_once_how_it_went_and_where_it_was_found(page, demo):
+    card = page.card(next(iter(demo.removed))[:30])
+    assert re.search(
+        r"Removed from the conversation by a rewind \(inferred.+\) · Recovered from an? \w+ record in", card
+    )
+    assert card.lower().count("removed") == 1
+
+
 def test_a_time_that_is_only_a_limit_says_so_in_every_table(page):
     assert all("\nor earlier" in page.chapters[name] for name in ("secrets", "timeline"))
 
@@ -90,7 +98,7 @@ def test_a_chosen_session_gives_no_other_away(demo_case, demo, tmp_path):
     page = as_page(demo_case, tmp_path, scope=Scope(sessions=frozenset({view.ref})), sections=frozenset(Section))
     others = [text[:30] for id_, texts in demo.prompts.items() if id_ != view.session.id for text in texts]
     assert [text for text in (*others, demo.drafts[-1]) if text in page.text] == []
-    assert f"1 of {len(demo.sessions)} sessions" in page.chapters[""]
+    assert all(f"1 of {len(demo.sessions)} sessions" in page.chapters[name] for name in ("", "summary"))
 
 
 def test_calls_that_did_not_run_and_injected_text_are_told_apart(evidence, tmp_path):

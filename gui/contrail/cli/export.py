@@ -107,6 +107,8 @@ def export(
         written = reports.export(case, output, options, terminal_progress())
     for path in written:
         echo(str(path))
+    if warning := reports.leftovers(written):
+        click.echo(warning, err=True)
 
 
 def _moment(option: str, text: str | None, zone: tzinfo, of_day: time) -> datetime | None:

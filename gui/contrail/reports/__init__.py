@@ -1,6 +1,17 @@
 """Writers of reports and lists."""
 
-from contrail.reports.exporting import FORMATS, TIMELINES, companions, export, format_of
+from contrail.reports.exporting import FORMATS, TIMELINES, companions, export, format_of, leftovers
 from contrail.reports.options import Depth, Options, Paper, Section
 
-__all__ = ["FORMATS", "TIMELINES", "Depth", "Options", "Paper", "Section", "companions", "export", "format_of"]
+__all__ = [
+    "FORMATS",
+    "TIMELINES",
+    "Depth",
+    "Options",
+    "Paper",
+    "Section",
+    "companions",
+    "export",
+    "format_of",
+    "leftovers",
+]

@@ -29,6 +29,12 @@ class Desk:
         self._chapters = 0
         self._letters = iter(ascii_uppercase)
 
+    @property
+    def covered(self) -> str:
+        """ "17 sessions", or "3 of 17 sessions"."""
+        chosen, total = len(self.selection.sessions), len(self._sessions)
+        return count(total, "session") if chosen == total else part_of(chosen, total, "session")
+
     def has(self, section: Section) -> bool:
         return section in self.options.sections
 

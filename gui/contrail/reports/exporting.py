@@ -12,6 +12,7 @@ from typing import IO, BinaryIO
 from contrail.case import Case
 from contrail.model.origin import ContrailError
 from contrail.model.progress import Progress, quiet
+from contrail.model.text import count
 from contrail.reports import timeline
 from contrail.reports.blocks import Report
 from contrail.reports.desk import Desk, is_told
@@ -66,6 +67,15 @@ def companions(path: Path) -> list[Path]:
     """The further volumes or sessions that an earlier export to `path` left, and that another may replace."""
     name = re.compile(rf"{re.escape(path.stem)}-(volume-|S)\d+{re.escape(path.suffix)}")
     return sorted(other for other in path.parent.glob("*") if name.fullmatch(other.name))
+
+
+def leftovers(written: list[Path]) -> str:
+    """A warning, if files of an earlier export lie beside these and could be taken for part of this one."""
+    stale = sorted(set(companions(written[0])).difference(written))
+    if not stale:
+        return ""
+    files = count(len(stale), "file")
+    return f"An earlier export left {files} here that this one did not replace, such as {stale[0].name}."
 
 
 class _Export:

@@ -14,13 +14,15 @@ from msgspec.structs import astuple, replace
 from contrail.model.progress import Progress
 from contrail.reports.blocks import Block, Card, Heading, Report, Span, Table
 from contrail.reports.options import Paper
-from contrail.reports.typesetter import BREAK, typeset
+from contrail.reports.typesetter import BREAK, FIRM_BREAK, typeset
 
 VOLUME_WEIGHT = 720_000
 """In the units of `_weight`. tests/benchmarks/pdf_report.py measures what a full volume costs."""
 _COSTS = {b"\\n": 4, BREAK.encode(): 4, b'"mask"': 8, b'"spelled"': 8, b'"added"': 16, b'"removed"': 16}
-_LONG_IN_TEXT = re.compile(r"[^ \n]{40,}")
-_LONG_IN_CELL = re.compile(r"[^ \n]{18,}")
+# A line cannot break at a space inside brackets or before closing punctuation (Unicode Annex 14, LB13 and LB14).
+_UNBREAKABLE = r"(?:[^ \n]| (?=[ !),./:;?\]}])|(?<=[(\[{]) )"
+_LONG_IN_TEXT = re.compile(_UNBREAKABLE + "{40,}")
+_LONG_IN_CELL = re.compile(_UNBREAKABLE + "{18,}")
 _PIECE = re.compile(r"[^/\\,;&?_-]{0,15}.")
 
 
@@ -93,10 +95,10 @@ def _prepared(value: Any, long: re.Pattern[str]) -> Any:
 def _breakable(run: re.Match[str]) -> str:
     """Breaks come after separators, and in long stretches without one, but never inside what is drawn as one sign."""
     pieces: list[str] = _PIECE.findall(run[0])
-    return pieces[0] + "".join(
-        piece if _joined(before[-1], piece[0]) else BREAK + piece for before, piece in pairwise(pieces)
-    )
+    return pieces[0] + "".join(_between(before[-1], piece[0]) + piece for before, piece in pairwise(pieces))
 
 
-def _joined(before: str, after: str) -> bool:
-    return "\u200d" in (before, after) or (after > "\x7f" and unicodedata.category(after) in ("Mn", "Mc", "Me", "Sk"))
+def _between(before: str, after: str) -> str:
+    if "\u200d" in (before, after) or (after > "\x7f" and unicodedata.category(after) in ("Mn", "Mc", "Me", "Sk")):
+        return ""
+    return FIRM_BREAK if before in "\"'" or unicodedata.category(before) in ("Ps", "Pi", "Pf") else BREAK

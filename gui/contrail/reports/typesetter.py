@@ -19,6 +19,8 @@ if TYPE_CHECKING:
 
 BREAK = "\u200b"
 """Where a long string may wrap. Evidence cannot hold one, since hidden characters are spelled out."""
+FIRM_BREAK = BREAK * 2
+"""A line never breaks right after a quotation mark or an opening bracket, but it can between these two."""
 _POLL_SECONDS = 0.1
 
 
@@ -29,15 +31,17 @@ class TypesetError(Exception):
 def typeset(volume: bytes, made: datetime, waiting: Callable[[], None]) -> bytes:
     """`waiting` is called ten times a second, and stops the work by raising."""
     context = multiprocessing.get_context("spawn")
-    receiver, sender = context.Pipe(duplex=False)
-    child = context.Process(target=_serve, args=(sender, volume, int(made.timestamp())), daemon=True)
-    with receiver:
-        with sender:
+    ours, theirs = context.Pipe()
+    child = context.Process(target=_serve, args=(theirs, int(made.timestamp())), daemon=True)
+    with ours:
+        with theirs:
             child.start()
         try:
-            while not receiver.poll(_POLL_SECONDS):
+            # Not an argument: `start` would wait for ever to hand so much to a child that died while starting.
+            ours.send_bytes(volume)
+            while not ours.poll(_POLL_SECONDS):
                 waiting()
-            result = receiver.recv()
+            result = ours.recv()
         except (EOFError, OSError):
             raise TypesetError("the typesetter stopped, perhaps for lack of memory") from None
         finally:
@@ -48,13 +52,14 @@ def typeset(volume: bytes, made: datetime, waiting: Callable[[], None]) -> bytes
     return bytes(result)
 
 
-def _serve(sender: Connection, volume: bytes, timestamp: int) -> None:
+def _serve(parent: Connection, timestamp: int) -> None:
+    volume = parent.recv_bytes().decode()
     import typst
 
     try:
-        sender.send(compile_pdf(volume.decode(), timestamp))
+        parent.send(compile_pdf(volume, timestamp))
     except typst.TypstError as error:
-        sender.send(error.message)
+        parent.send(error.message)
 
 
 def compile_pdf(volume: str, timestamp: int, *, system_fonts: bool = True) -> bytes:
@@ -62,7 +67,8 @@ def compile_pdf(volume: str, timestamp: int, *, system_fonts: bool = True) -> by
     import typst
 
     fonts = typst.Fonts(system_fonts, True, [str(Path(fontpkg_source_sans_3.__file__).parent)])
-    volume = volume.translate({ord(each): code_point(each) for each in _without_glyphs(volume, fonts)})
+    if missing := _without_glyphs(volume, fonts):
+        volume = volume.translate({ord(each): code_point(each) + FIRM_BREAK for each in missing})
     return typst.compile(
         str(resource("templates", "report.typ")),
         font_paths=fonts,

@@ -104,6 +104,14 @@ def test_nothing_is_written_unless_unmasking_and_the_place_are_accepted(
     assert ["in.pdf" in message for message in errors] == [True]
 
 
+def test_a_double_click_ticks_a_session(qtbot, show):
+    scope = show().scope
+    place = scope.sessions.visualRect(scope.model.index(1, 1)).center()
+    for act in (qtbot.mouseClick, qtbot.mouseDClick):
+        act(scope.sessions.viewport(), Qt.MouseButton.LeftButton, pos=place)
+    assert scope.scope.sessions == {scope.model.views[1].ref}
+
+
 def test_it_says_why_it_cannot_export(show):
     dialog = show()
     assert not dialog.scope.tagged.isEnabled()

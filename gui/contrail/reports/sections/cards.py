@@ -116,7 +116,7 @@ def _event(item: Item) -> Card:
     if item.kind in _EVENTS:
         name, ink = _EVENTS[item.kind]
         body = listing(item.text, lines=6, characters=600) if item.text.strip() else None
-        return Card(ink, join(DOT, strong(name), muted(label)), body=body, depth=1)
+        return Card(ink, join(DOT, strong(name), muted("" if label == name else label)), body=body, depth=1)
     head = strong(label or "Notice", Ink.MUTED)
     if len(item.text) <= 50 and "\n" not in item.text:
         return Card(Ink.MUTED, join(DOT, head, muted(item.text)), filled=False)
@@ -163,7 +163,7 @@ def _arguments(view: ItemView, call: ToolCall, detail: Depth) -> str:
     obscure = view.action is None or view.action.kind in (ActionKind.MCP, ActionKind.OTHER)
     every = obscure or (detail is Depth.OUTPUT and not call.diff)
     values = ((name, _value(value)) for name, value in call.arguments.items() if every or name == "command")
-    return "\n".join(f"{name}: {value}" for name, value in values if value != said)
+    return "\n".join(f"{name}: {value}" for name, value in values if value not in (said, ""))
 
 
 def _value(value: object) -> str:
@@ -201,19 +201,20 @@ def _file_change(change: Change, desk: Desk) -> Quote:
 
 
 def _standing(item: Item, *, rebuilt: bool) -> Iterator[Text]:
-    if item.removed:
-        yield strong("Removed from the conversation", Ink.DANGER)
-    note = one_line(item.note, 600)
-    state, _, store = note.partition(" row of ")
-    if store and state in _ROWS:
-        # The note would only repeat the status, so they become one phrase.
-        yield strong("Recovered", Ink.DANGER) + muted(f" from {_ROWS[state]} record in {store}")
-        note = ""
-    else:
-        yield words.recovered(item.status) or strong("Recovered" * rebuilt, Ink.DANGER)
-    if item.partial:
-        yield strong("Only part of the text survives", Ink.WARNING)
-    yield muted(words.capital(note))
+    """Where a clause of the note says the same as a warning, only more exactly, the two become one phrase."""
+    removed = strong("Removed from the conversation" * item.removed, Ink.DANGER)
+    recovered = words.recovered(item.status) or strong("Recovered" * rebuilt, Ink.DANGER)
+    rest = []
+    for clause in one_line(item.note, 600).split("; "):
+        state, _, store = clause.partition(" row of ")
+        if store and state in _ROWS:
+            recovered = strong("Recovered", Ink.DANGER) + muted(f" from {_ROWS[state]} record in {store}")
+        elif removed and clause.startswith("removed by "):
+            removed += muted(clause.removeprefix("removed"))
+        else:
+            rest.append(clause)
+    yield from (removed, recovered, strong("Only part of the text survives" * item.partial, Ink.WARNING))
+    yield muted(words.capital("; ".join(rest)))
 
 
 def _attached(attachments: tuple[Attachment, ...]) -> Iterator[Text]:

@@ -74,10 +74,9 @@ def manifest_hash(files: list[FileView]) -> str:
 
 def sessions(desk: Desk) -> Iterator[Block]:
     yield desk.chapter("Sessions", "sessions")
-    views, total = desk.selection.sessions, len(desk.contents.sessions())
-    covered = count(total, "session") if len(views) == total else part_of(len(views), total, "session")
+    views = desk.selection.sessions
     told = [view for view in views if view.session.state not in _UNUSED]
-    yield Paragraph(spans(f"This report covers {covered}, and calls each by its label here."), leads=bool(views))
+    yield Paragraph(spans(f"This report covers {desk.covered}, and calls each by its label here."), leads=bool(views))
     yield from session_list(desk, told)
     if len(told) < len(views):
         yield subheading("Sessions that show no use")

@@ -19,7 +19,7 @@ def secrets(desk: Desk) -> Iterator[Block]:
     yield desk.chapter(Section.SECRETS.heading, "secrets")
     found = [secret for secret in desk.selection.secrets if not secret.false_alarm]
     dismissed = len(desk.selection.secrets) - len(found)
-    values = count(len(found), "value that looks", "distinct values that look")
+    values = count(len(found), "value that looks", "distinct values that look") if found else "no value that looks"
     lead = f"Contrail found {values} like a password, key or token."
     lead += " None was tested, so whether it works, or ever did, is not known." if found else ""
     lead += " “Not seen” does not rule out that it was sent." if not all(each.sent_to_model for each in found) else ""

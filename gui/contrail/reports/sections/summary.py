@@ -63,7 +63,7 @@ def _who(facts: Overview, desk: Desk) -> str:
     clients = sorted({view.session.client for view in desk.selection.sessions if view.session.client})
     used = f" ({words.series(clients)})" if clients else ""
     dates = desk.period(facts.first, facts.last)
-    dated = f" The sessions are dated {'from ' if ' to ' in dates else ''}{dates}." if dates else ""
+    dated = f" The sessions in this report are dated {'from ' if ' to ' in dates else ''}{dates}." if dates else ""
     return f"The evidence holds records of GitHub Copilot{used}, an AI coding assistant, under {who}.{dated}"
 
 
@@ -73,7 +73,7 @@ def _sessions(desk: Desk) -> str:
     if not states.total():
         return "This report covers no session."
     parts = [f"{states[state]:,} {verbs[states[state] != 1]}" for state, verbs in _STATES.items() if states[state]]
-    return f"This report covers {count(states.total(), 'session')} with the assistant: {words.series(parts)}."
+    return f"This report covers {desk.covered} with the assistant: {words.series(parts)}."
 
 
 def _tagged(desk: Desk) -> Text:

@@ -20,7 +20,7 @@ def tagged(desk: Desk) -> Iterator[Block]:
         yield Paragraph(spans("The examiner tagged nothing" + (" in what this report covers." if total else ".")))
         return
     number = count(total, "item") if len(marks) == total else part_of(len(marks), total, "item")
-    lead = f"The examiner chose {number}. The tags and notes here are the examiner’s own; the rest is Contrail’s."
+    lead = f"The examiner chose {number}. Each tag and note is the examiner’s own, and what it refers to follows it."
     yield Paragraph(spans(lead), leads=True)
     for place, mark in enumerate(marks, 1):
         yield heading(2, f"T{place}", one_line(desk.contents.mask(mark.title), 90), f"t{place}", listed=False)

@@ -157,7 +157,7 @@ def _about(view: SessionView, desk: Desk) -> Fields:
     return fields(
         ("Session id", code(one_line(record.id))),
         ("Account", _dotted(view.home.name, view.home.host)),
-        ("Program", _dotted(client, record.model and f"model {record.model}", *marks)),
+        ("Program", _dotted(client, record.model and f"latest model {record.model}", *marks)),
         (
             "Project",
             _dotted(

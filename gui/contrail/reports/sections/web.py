@@ -51,7 +51,7 @@ def _keys(histories: list[list[WebView]], whose: str, desk: Desk) -> Iterator[Bl
     if histories:
         yield subheading(f"Other web storage{whose}")
         versions = count(sum(map(len, histories)), "version")
-        lead = f"Settings and caches of the app: the last surviving value of each. The JSON export has all {versions}."
+        lead = f"Settings and caches of the app: the last surviving value of each. The JSON export has {versions}."
         lead += f" {_cut(len(histories), 'key')}"
         yield Paragraph(muted(lead), small=True, leads=True)
         columns = (Column("Key", 26), Column("Value", 38), Column("Record", 20), Column("Source", 16))

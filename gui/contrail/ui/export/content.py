@@ -79,6 +79,7 @@ class ContentBox(QWidget):
         logo, grid = QHBoxLayout(), QGridLayout()
         logo.addWidget(self.logo, 1)
         logo.addWidget(self.browse)
+        grid.setHorizontalSpacing(20)
         half = (len(self.sections) + 1) // 2
         for number, box in enumerate(self.sections.values()):
             grid.addWidget(box, number % half, number // half)

@@ -73,12 +73,18 @@ class ExportDialog(QDialog):
         self.chosen.emit(path, options)
 
     def _arrange(self) -> None:
-        halves, cover, foot = QHBoxLayout(), QHBoxLayout(), QHBoxLayout()
+        halves, right, cover, foot = QHBoxLayout(), QVBoxLayout(), QHBoxLayout(), QHBoxLayout()
         halves.setSpacing(28)
         halves.addWidget(self.scope, 1)
-        halves.addWidget(self.content)
-        cover.addWidget(link_button("Case details…", self._edit_details))
-        cover.addWidget(self._cover, 1)
+        halves.addLayout(right)
+        cover.addWidget(label("Case details", "heading"), 1)
+        cover.addWidget(link_button("Edit…", self._edit_details))
+        right.setSpacing(0)
+        right.addWidget(self.content)
+        right.addSpacing(10)
+        right.addLayout(cover)
+        right.addWidget(self._cover)
+        right.addStretch()
         foot.addWidget(self.unmask)
         foot.addStretch()
         foot.addWidget(self.fault)
@@ -86,9 +92,9 @@ class ExportDialog(QDialog):
         layout = QVBoxLayout(self)
         layout.setContentsMargins(20, 18, 20, 16)
         layout.setSpacing(12)
-        for part, stretch in ((halves, 1), (cover, 0), (foot, 0)):
-            layout.addLayout(part, stretch)
-        self.resize(900, 540)
+        layout.addLayout(halves, 1)
+        layout.addLayout(foot)
+        self.resize(960, 540)
 
     def _update(self) -> None:
         clash = self.scope.tagged.isChecked() and self.content.suffix in TIMELINES
@@ -96,7 +102,7 @@ class ExportDialog(QDialog):
         self.export.setEnabled(not self.fault.text())
         details = self._details
         given = " · ".join(filter(None, (details.number, details.examiner, details.organisation)))
-        self._cover.setText(one_line(given) or "The cover has no case number or examiner yet.")
+        self._cover.setText(one_line(given, 50) or "No case number or examiner yet.")
 
     def _edit_details(self) -> None:
         dialog = CaseDetailsDialog(self, self._details)

@@ -7,7 +7,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QMessageBox, QWidget
 
 from contrail.model.text import count
-from contrail.reports import Options, export
+from contrail.reports import Options, export, leftovers
 from contrail.ui.context import Context
 from contrail.ui.dialogs.progress import run_with_progress
 from contrail.ui.export.dialog import ExportDialog
@@ -32,7 +32,7 @@ def _offer(context: Context, parent: QWidget, written: list[Path]) -> None:
     context.announced.emit(f"Exported {written[0].name}")
     more = f" and {count(len(written) - 1, 'further file')}" if len(written) > 1 else ""
     text = f"Exported {written[0]}{more}.\n\nA .sha256 file beside {'each' if more else 'it'} holds its hash."
-    box = message_box(parent.window(), QMessageBox.Icon.Information, text)
+    box = message_box(parent.window(), QMessageBox.Icon.Information, f"{text}\n\n{leftovers(written)}".strip())
     for name, target in (("Open", written[0]), ("Show folder", written[0].parent)):
         box.addButton(name, QMessageBox.ButtonRole.AcceptRole).clicked.connect(partial(open_outside, target))
     box.addButton(QMessageBox.StandardButton.Close)

@@ -153,6 +153,7 @@ def _key(view: SessionView) -> tuple[str, str]:
 def _table(model: SessionsModel) -> QTableView:
     table = named(QTableView(), "Sessions")
     table.setModel(model)
+    table.doubleClicked.connect(model.toggle)
     table.setShowGrid(False)
     table.setWordWrap(False)
     table.setTabKeyNavigation(False)
@@ -161,7 +162,7 @@ def _table(model: SessionsModel) -> QTableView:
     table.verticalHeader().hide()
     table.verticalHeader().setDefaultSectionSize(table.fontMetrics().height() + 8)
     header = table.horizontalHeader()
-    header.setDefaultAlignment(Qt.AlignmentFlag.AlignLeft)
+    header.setDefaultAlignment(Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter)
     header.setHighlightSections(False)
     header.setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
     for column, widest in ((1, "never prompted"), (2, "2026-10-14")):

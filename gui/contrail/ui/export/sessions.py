@@ -40,6 +40,9 @@ class SessionsModel(QAbstractTableModel):
     def tick_shown(self, on: bool) -> None:
         self._tick(0, len(self._shown) - 1, on)
 
+    def toggle(self, index: Index) -> None:
+        self._tick(index.row(), index.row(), self._shown[index.row()].ref not in self.ticked)
+
     def rowCount(self, parent: Index = _ROOT) -> int:
         return 0 if parent.isValid() else len(self._shown)
 
