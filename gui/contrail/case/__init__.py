@@ -8,7 +8,7 @@ from contrail.case.listings import Listing, pane_counts, table
 from contrail.case.marks import STANDARD_TAGS, Marks
 from contrail.case.query import SEARCH_HELP
 from contrail.case.query import parse as check_query
-from contrail.case.searching import count_keywords, find_in_session, search
+from contrail.case.searching import Found, count_keywords, find, find_in_session, search
 from contrail.case.summary import histogram, overview
 
 __all__ = [
@@ -17,6 +17,7 @@ __all__ = [
     "Case",
     "Contents",
     "DatabaseView",
+    "Found",
     "Listing",
     "Marks",
     "body",
@@ -28,6 +29,7 @@ __all__ = [
     "database",
     "detail",
     "dump_rows",
+    "find",
     "find_in_session",
     "hex_page",
     "histogram",

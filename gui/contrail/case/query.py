@@ -33,9 +33,22 @@ _ANCHORS = re.compile(r"\\[bBAz]|(\\Q.*?(?:\\E|$)|\\.|\[\^?\]?(?:\[:\w+:\]|\\.|[
 _MAX_QUERY = 10_000
 
 
+class Term(Struct, frozen=True):
+    pattern: Any
+    plain: str = ""
+    """In lower case, if the term is a literal in ASCII. Looking for that is quicker than a call to RE2."""
+
+    def span_in(self, text: str) -> tuple[int, int] | None:
+        if self.plain and text.isascii():
+            start = text.lower().find(self.plain)
+            return None if start < 0 else (start, start + len(self.plain))
+        match = self.pattern.search(text)
+        return match.span() if match else None
+
+
 class Parsed(Struct):
-    terms: list[Any] = field(default_factory=list)
-    """Compiled patterns, all of which must match."""
+    terms: list[Term] = field(default_factory=list)
+    """All of them must match."""
     sieve: Any = None
     """Matches the stored bytes of every record that can match, and few others. None passes everything."""
     filters: dict[str, list[str]] = field(default_factory=dict)
@@ -86,10 +99,10 @@ def parse(query: str) -> Parsed:
         if token["field"]:
             _add_filter(parsed, token["field"].lower(), text or f"/{pattern}/")
         elif pattern:
-            parsed.terms.append(_pattern(pattern))
+            parsed.terms.append(Term(_pattern(pattern)))
             sieves.append((0, _ANCHORS.sub(lambda match: match[1] or "(?:)", pattern)))
         elif text:
-            parsed.terms.append(_compile(re2.escape(text)))
+            parsed.terms.append(Term(_compile(re2.escape(text)), text.lower() if text.isascii() else ""))
             sieves.append((len(text), re2.escape(text)))
     if not (parsed.terms or parsed.filters or parsed.after or parsed.before):
         raise ContrailError('Type words, a "phrase" or a /pattern/ to search for.')

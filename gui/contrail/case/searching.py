@@ -1,8 +1,10 @@
 """Searches everything in a case by scanning the index's shards; there is no word index, so any substring is found."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any
+
+from msgspec import Struct
 
 from contrail.case.contents import Contents
 from contrail.case.index.schema import Listed
@@ -28,52 +30,74 @@ _Match = tuple[str, str, int, int]
 """The place, the text, and the start and end of the match in it."""
 
 
+class Found(Struct, gc=False):
+    """An item or a record that matches. Wording a hit costs more than finding it, so that waits until it is shown."""
+
+    ref: Ref
+    _contents: Contents
+    _parsed: Parsed
+    _home: int
+    _key: int
+
+    def hit(self) -> Hit:
+        contents, ref = self._contents, self.ref
+        session = contents.session_at(ref.source, self._key)
+        if ref.kind is RefKind.SESSION:
+            match = _first_match(self._parsed, _names(contents, ref))
+            time, status = contents.session(ref).session.started, Status.LIVE
+        else:
+            record = contents.record(ref)
+            match, time, status = _first_match(self._parsed, texts_of(record)), record.time, record.status
+            match = match or (kind_of(record), "".join(headline(record)), 0, 0)
+        assert match
+        before, middle, after = (
+            " ".join(visible(f"|{part}|").split())[1:-1] for part in contents.masking.around(*match[1:])
+        )
+        home = contents.home(ref.source, self._home)
+        return Hit(ref, contents.mask(match[0]), time, status, before, middle, after, home, session)
+
+
+def find(contents: Contents, query: str, scope: Scope = WHOLE_CASE, progress: Progress = quiet) -> Iterator[Found]:
+    """Each item or record that matches, once. A bad query raises at once."""
+    return _matches(contents, parse(query), scope, progress)
+
+
 def search(contents: Contents, query: str, scope: Scope = WHOLE_CASE, progress: Progress = quiet) -> Iterator[Hit]:
-    """One hit for each item or record that matches. A bad query raises at once."""
-    return _hits(contents, parse(query), scope, progress)
+    """The same, in words."""
+    return (found.hit() for found in find(contents, query, scope, progress))
 
 
-def _hits(contents: Contents, parsed: Parsed, scope: Scope, progress: Progress) -> Iterator[Hit]:
-    for ref, home, key, record, (place, text, start, end) in _matches(contents, parsed, scope, progress):
-        before, match, after = (
-            " ".join(visible(f"|{part}|").split())[1:-1] for part in contents.masking.around(text, start, end)
-        )
-        session = contents.session_at(ref.source, key)
-        time, status = (
-            (record.time, record.status) if record else (session.session.started if session else None, Status.LIVE)
-        )
-        yield Hit(
-            ref, contents.mask(place), time, status, before, match, after, contents.home(ref.source, home), session
-        )
-
-
-def _matches(
-    contents: Contents, parsed: Parsed, scope: Scope, progress: Progress
-) -> Iterator[tuple[Ref, int, int, Listed | None, _Match]]:
+def _matches(contents: Contents, parsed: Parsed, scope: Scope, progress: Progress) -> Iterator[Found]:
     views = [view for view in contents.sessions(scope) if _allows_session(parsed, view)]
     if parsed.filters.keys() & _OF_SESSIONS:
         scope = Scope(sessions=frozenset(view.ref for view in views))
-    if parsed.terms and not (parsed.filters.keys() & {"role", "tool"} or parsed.after or parsed.before):
+    picky = parsed.filters.keys() & {"role", "tool"} or parsed.after or parsed.before
+    if parsed.terms and not picky:
         for view in views:
-            session = contents.indexes[view.ref.source].sessions[view.ref.id].session
-            if match := _first_match(parsed, [("session title", session.title or ""), ("session id", session.id)]):
-                yield view.ref, view.home.ref.id, view.ref.id, None, match
+            if _first_match(parsed, _names(contents, view.ref)):
+                yield Found(view.ref, contents, parsed, view.home.ref.id, view.ref.id)
+    homes = {(home.ref.source, home.ref.id) for home in contents.homes if parsed.allows("user", home.name)}
     for ref, home, key in contents.sift(scope, _finder(parsed.sieve), lambda: progress("Searching", 0, 0)):
-        record = contents.record(ref)
-        if not (_allows_record(parsed, record) and parsed.allows("user", contents.home(ref.source, home).name)):
+        if (ref.source, home) not in homes:
             continue
-        if not parsed.terms:
-            yield ref, home, key, record, (kind_of(record), "".join(headline(record)), 0, 0)
-        elif match := _first_match(parsed, list(texts_of(record))):
-            yield ref, home, key, record, match
+        record = contents.record(ref)
+        if picky and not _allows_record(parsed, record):
+            continue
+        if not parsed.terms or _first_match(parsed, texts_of(record)):
+            yield Found(ref, contents, parsed, home, key)
+
+
+def _names(contents: Contents, ref: Ref) -> list[tuple[str, str]]:
+    session = contents.indexes[ref.source].sessions[ref.id].session
+    return [("session title", session.title or ""), ("session id", session.id)]
 
 
 def _finder(sieve: Any) -> Callable[[bytes, int], int]:
-    def find(block: bytes, start: int) -> int:
+    def offset(block: bytes, start: int) -> int:
         match = sieve.search(block, start)
         return int(match.start()) if match else -1
 
-    return find if sieve else lambda block, start: start
+    return offset if sieve else lambda block, start: start
 
 
 def _allows_session(parsed: Parsed, view: SessionView) -> bool:
@@ -100,14 +124,18 @@ def _allows_record(parsed: Parsed, record: Listed) -> bool:
     )
 
 
-def _first_match(parsed: Parsed, texts: list[tuple[str, str]]) -> _Match | None:
+def _first_match(parsed: Parsed, texts: Iterable[tuple[str, str]]) -> _Match | None:
     """Where the first term is, if every term is somewhere."""
     first: _Match | None = None
+    if len(parsed.terms) > 1:
+        texts = list(texts)
     for term in parsed.terms:
-        hits = ((place, text, match) for place, text in texts if text and (match := term.search(text)))
-        if (found := next(hits, None)) is None:
+        for place, text in texts:
+            if text and (span := term.span_in(text)):
+                first = first or (place, text, *span)
+                break
+        else:
             return None
-        first = first or (found[0], found[1], found[2].start(), found[2].end())
     return first
 
 
@@ -140,4 +168,4 @@ def find_in_session(contents: Contents, session: Ref, text: str, progress: Progr
     if not text:
         return []
     found = _matches(contents, parse(phrase(text)), Scope(sessions=frozenset({session.session})), progress)
-    return sorted(ref.position for ref, *_ in found if ref.kind is RefKind.ITEM)
+    return sorted(one.ref.position for one in found if one.ref.kind is RefKind.ITEM)

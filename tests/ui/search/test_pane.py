@@ -4,7 +4,7 @@ import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor
 
-from contrail.case import SEARCH_HELP, search
+from contrail.case import SEARCH_HELP, find, search
 from contrail.case.views import Link, RefKind, Scope
 from contrail.ui.search import SearchPane
 from contrail.ui.search import pane as pane_module
@@ -91,14 +91,14 @@ def test_searching_for_a_secret_shows_and_logs_only_its_mask(pane, context, sett
 
 
 def test_hits_stream_in_and_stop_keeps_them(qtbot, pane, context, settle, word, monkeypatch):
-    hit, go_on = next(search(context.contents, word)), threading.Event()
+    hit, go_on = next(find(context.contents, word)), threading.Event()
 
     def slow(*_):
         yield hit
         go_on.wait(30)
         yield hit
 
-    monkeypatch.setattr(pane_module, "search", slow)
+    monkeypatch.setattr(pane_module, "find", slow)
     pane.search(word)
     qtbot.waitUntil(lambda: len(rows(pane.table)) == 1)
 

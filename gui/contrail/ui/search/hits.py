@@ -1,13 +1,15 @@
 """Hits as the rows of a table, and the drawing of a match in its context."""
 
 import re
+from collections.abc import Sequence
 
 from PySide6.QtCore import QRect, Qt
 from PySide6.QtGui import QColor, QPainter
 from PySide6.QtWidgets import QStyleOptionViewItem
 
-from contrail.case.table import Column, ColumnKind, Row
-from contrail.case.views import Hit, Tone
+from contrail.case import Found
+from contrail.case.table import EVERY_ROW, Column, ColumnKind, Query, Row, Table, list_table
+from contrail.case.views import Hit, Ref, Tone
 from contrail.model.origin import Status
 from contrail.model.session import State
 from contrail.model.text import cut, one_line, visible
@@ -45,6 +47,31 @@ def hit_row(hit: Hit, columns: int) -> HitRow:
     cells = (before + match + after, kind, session, hit.time, one_line(hit.home.name))[:columns]
     tone = Tone.PLAIN if hit.status is Status.LIVE else Tone.WARNING
     return HitRow(hit.ref, cells, tone, hit.match, (len(before), len(before) + len(match)))
+
+
+class Hits:
+    """What a search has found so far. A job appends to `found`; rows are made when they are first wanted."""
+
+    def __init__(self, columns: Sequence[Column]) -> None:
+        self.found: list[Found] = []
+        self._columns = tuple(columns)
+        self._rows: dict[int, Row] = {}
+
+    def table(self, size: int, query: Query) -> Table:
+        """Of the first `size` hits."""
+        if query != EVERY_ROW:
+            return list_table(self._columns, self._between(0, size), query)
+
+        def place(ref: Ref) -> int | None:
+            return next((number for number, found in enumerate(self.found[:size]) if found.ref == ref), None)
+
+        return Table(self._columns, size, size, lambda start, end: self._between(start, min(end, size)), place)
+
+    def _between(self, start: int, end: int) -> list[Row]:
+        for number in range(start, end):
+            if number not in self._rows:
+                self._rows[number] = hit_row(self.found[number].hit(), len(self._columns))
+        return [self._rows[number] for number in range(start, end)]
 
 
 class HitDelegate(CellDelegate):

@@ -1,6 +1,5 @@
 """Runs a search in a job, and shows its hits as they come."""
 
-from collections.abc import Sequence
 from functools import partial
 from itertools import islice
 from pathlib import Path
@@ -8,15 +7,14 @@ from pathlib import Path
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QHBoxLayout, QScrollArea, QSizePolicy, QSplitter, QStackedWidget, QVBoxLayout, QWidget
 
-from contrail.case import SEARCH_HELP, Contents, search
-from contrail.case.table import Column, Row, list_table
+from contrail.case import SEARCH_HELP, Contents, find
 from contrail.case.views import Link, RefKind, Scope
 from contrail.model.origin import ContrailError
 from contrail.model.text import count, one_line
 from contrail.ui.context import Context
 from contrail.ui.jobs import Job
 from contrail.ui.pane import PaneWidget
-from contrail.ui.search.hits import COLUMNS, HitDelegate, HitRow, hit_row
+from contrail.ui.search.hits import COLUMNS, HitDelegate, HitRow, Hits
 from contrail.ui.search.keywords import Keywords
 from contrail.ui.style import mono_font
 from contrail.ui.tables import TableView
@@ -35,10 +33,8 @@ class SearchPane(PaneWidget):
         self._query = ""
         self._searched: tuple[Contents, Scope] | None = None
         self._job: Job | None = None
-        self._rows: list[Row] = []
-        """The job appends to it, and the timer shows what is there."""
+        self._hits = Hits(COLUMNS)
         self._shown = 0
-        self._columns: Sequence[Column] = COLUMNS
         self._timer = QTimer(self)
         self.title, self.status = label(role="title"), label(role="muted", wrap=True)
         self.stop = button("Stop", self._stop)
@@ -122,9 +118,8 @@ class SearchPane(PaneWidget):
         self._halt()
         self.whole.dismiss()
         contents, scope, query = self.context.contents, self.context.scope, self._query
-        rows: list[Row] = []
-        self._searched, self._rows, self._shown = (contents, scope), rows, 0
-        self._columns = columns = COLUMNS if len(contents.homes) > 1 else COLUMNS[:-1]
+        hits = Hits(COLUMNS if len(contents.homes) > 1 else COLUMNS[:-1])
+        self._searched, self._hits, self._shown = (contents, scope), hits, 0
         self.title.setText(one_line(contents.mask(query)) or "Search")
         self._pages.setCurrentWidget(self.table if query else self._help_page)
         if not query:
@@ -135,11 +130,10 @@ class SearchPane(PaneWidget):
             return
 
         def work(job: Job) -> bool:
-            hits = search(contents, query, scope, job.check)
-            for hit in islice(hits, MOST_HITS):
-                job.check()
-                rows.append(hit_row(hit, len(columns)))
-            return next(hits, None) is not None
+            matches = find(contents, query, scope, job.check)
+            for found in islice(matches, MOST_HITS):
+                hits.found.append(found)
+            return next(matches, None) is not None
 
         self.table.empty = _WAITING
         self._say("Searching…")
@@ -155,12 +149,11 @@ class SearchPane(PaneWidget):
         self.stop.hide()
 
     def _show_rows(self) -> None:
-        rows = self._rows[:]
-        self._shown = len(rows)
-        self.table.show_table(partial(list_table, self._columns, rows))
+        self._shown = len(self._hits.found)
+        self.table.show_table(partial(self._hits.table, self._shown))
 
     def _show_progress(self) -> None:
-        if len(self._rows) > self._shown:
+        if len(self._hits.found) > self._shown:
             self._timer.setInterval(_LATER_MS)
             self._show_rows()
             self._say(f"Searching… {count(self._shown, 'hit')} so far")
