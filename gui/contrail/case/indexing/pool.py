@@ -14,10 +14,12 @@ from typing import Any, Generic, TypeVar, cast
 from msgspec import Struct
 
 from contrail.case.indexing.workshop import RuleFiles, Workshop
+from contrail.model.origin import ContrailError
 
 T = TypeVar("T")
 R = TypeVar("R")
 _POLL = 0.1
+_READY = "ready"
 
 
 class Crash(Struct, Generic[T]):
@@ -31,6 +33,7 @@ def _serve(pipe: Connection, folder: Path, number: int, rules: RuleFiles) -> Non
     gc.set_threshold(100_000, 50, 100)  # Records form no cycles, and millions are made.
     try:
         workshop = None
+        pipe.send(_READY)
         while True:
             function, task = pipe.recv()
             try:
@@ -54,6 +57,7 @@ class Pool:
         self._rules = rules
         self._numbers = count()
         self._workers: dict[Connection, multiprocessing.process.BaseProcess] = {}
+        self._ready: set[Connection] = set()
         self._here: Workshop | None = None
 
     def grow(self, size: int) -> None:
@@ -109,6 +113,9 @@ class Pool:
             return [self._replace(pipe, busy)]
         if isinstance(message, BaseException):
             raise message
+        if message == _READY:
+            self._ready.add(pipe)
+            return []
         if isinstance(message, int):
             tick(message)
             return []
@@ -120,5 +127,9 @@ class Pool:
         process.kill()
         process.join()
         pipe.close()
+        if pipe not in self._ready:  # The fault is not the task's, and another worker would fare no better.
+            raise ContrailError(
+                "A worker process could not be started. Check that security software lets Contrail start its workers."
+            )
         self.grow(len(self._workers) + 1)
         return Crash(busy.pop(pipe))

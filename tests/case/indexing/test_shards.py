@@ -1,0 +1,30 @@
+import random
+from contextlib import closing
+
+import msgspec
+
+from contrail.case.index.shards import Shards, ShardWriter
+
+BYTES = msgspec.msgpack.Decoder(bytes)
+
+
+def test_records_of_any_size_read_back_in_any_order_while_the_shard_grows(tmp_path):
+    chance, written = random.Random(1), {}
+    with closing(ShardWriter(tmp_path, 3)) as writer, closing(Shards(tmp_path)) as shards:
+        for _ in range(20):
+            for size in chance.choices((0, 1, 100, 2**15 - 9, 2**15, 300_000), (5, 5, 20, 2, 2, 1), k=30):
+                record = chance.randbytes(size)
+                written[writer.put(record)] = record
+            writer.flush()
+            for pointer in [*list(written)[-35:], *chance.sample(list(written), 20)]:
+                assert shards.get(pointer, BYTES) == written[pointer]
+
+
+def test_sifting_names_each_record_that_holds_a_text_once(tmp_path):
+    with closing(ShardWriter(tmp_path, 0)) as writer, closing(Shards(tmp_path)) as shards:
+        records = [b"needle", b"hay" * 100_000, b"needle needle", b"hay", b"a needle"]
+        pointers = [writer.put(record) for record in records]
+
+        found = shards.sift(writer.flush(), lambda block, start: block.find(b"needle", start))
+
+        assert list(found) == pointers[::2]
