@@ -39,6 +39,7 @@ class Context(QObject):
         self.contents: Contents = case.contents
         self.scope: Scope = WHOLE_CASE
         self.selection: Ref | None = None
+        self._suggested = False
         self.zone: tzinfo = UTC
         self.theme: Theme = LIGHT
         for signal in (self.contents_changed, self.scope_changed, self.look_changed):
@@ -55,8 +56,14 @@ class Context(QObject):
     def select(self, ref: Ref | None) -> None:
         """Show a thing in the Source panel, and make it the target of tags and notes."""
         if ref != self.selection:
-            self.selection = ref
+            self.selection, self._suggested = ref, False
             self.selection_changed.emit()
+
+    def suggest(self, ref: Ref) -> None:
+        """Select the row that a pane opens on, unless the examiner has chosen something else."""
+        if self.selection is None or self._suggested:
+            self.select(ref)
+            self._suggested = True
 
     def set_look(self, zone: tzinfo, theme: Theme) -> None:
         if (zone, theme) != (self.zone, self.theme):

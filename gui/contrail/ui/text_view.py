@@ -186,7 +186,8 @@ class _PageEditor(QPlainTextEdit):
 
     def _selections(self, block: QTextBlock) -> list[QTextEdit.ExtraSelection]:
         text, theme, colours = block.text(), self._context.theme, self._prepared.colours
-        spans: list[tuple[int, int, str, str | None]] = list(accents(text, theme, self._highlight))[-_MOST_ACCENTS:]
+        spans: list[tuple[int, int, str, str | None]] = [*accents(text, theme, self._highlight)]
+        del spans[:-_MOST_ACCENTS]
         if block.blockNumber() < len(colours) and colours[block.blockNumber()] != (theme.text, None):
             spans.insert(0, (0, len(text), *colours[block.blockNumber()]))
         return [

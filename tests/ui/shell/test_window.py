@@ -9,7 +9,7 @@ from PySide6.QtGui import QAction, QDragEnterEvent, QDropEvent
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractButton, QAbstractItemView, QApplication, QComboBox, QHeaderView, QLineEdit
 
-from contrail.case.views import WHOLE_CASE, Pane
+from contrail.case.views import WHOLE_CASE, Pane, RefKind
 from contrail.ui.dialogs.about import SelfTestDialog
 from contrail.ui.dialogs.zone import ZoneDialog
 from contrail.ui.export.dialog import ExportDialog
@@ -180,3 +180,18 @@ def test_every_control_has_a_name(at_work):
             and not isinstance(widget, QHeaderView)
             and widget.focusPolicy() != Qt.FocusPolicy.NoFocus
         ]
+
+
+def test_the_source_panel_follows_the_row_that_a_pane_opens_on_until_the_examiner_chooses(at_work):
+    examiner = at_work
+    examiner.tab(Pane.SECRETS)
+    assert examiner.context.selection.kind is RefKind.SECRET
+    examiner.tab(Pane.FILES)
+    assert examiner.context.selection.kind is RefKind.FILE
+    examiner.tab(Pane.SECRETS)
+    assert examiner.context.selection.kind is RefKind.SECRET
+
+    node = next(iter(examiner.bench.tree.model.tree.sessions.values()))
+    examiner.click_node(node)
+    examiner.tab(Pane.FILES)
+    assert examiner.context.selection == node.ref

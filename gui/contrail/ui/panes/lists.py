@@ -5,7 +5,8 @@ from functools import partial
 from pathlib import PurePath
 
 from msgspec.structs import replace
-from PySide6.QtCore import QByteArray, Qt
+from PySide6.QtCore import QByteArray, Qt, QTimer
+from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QSplitter, QVBoxLayout, QWidget
 
 from contrail.case import Contents, Listing, body, detail, table
@@ -154,7 +155,17 @@ class ListView(PaneWidget):
     def start_find(self) -> None:
         self.table.start_find()
 
+    def showEvent(self, event: QShowEvent) -> None:
+        if not self._stale:
+            QTimer.singleShot(0, self, self._suggest)  # After the navigator has restored its own selection.
+        super().showEvent(event)
+
     def _selected(self) -> None:
         self.below.setVisible(self.table.current is not None)
         if self.table.current:
             self.show_row(self.table.current)
+            self._suggest()
+
+    def _suggest(self) -> None:
+        if self.isVisible() and (row := self.table.current) and row.ref:
+            self.context.suggest(row.ref)
