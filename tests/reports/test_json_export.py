@@ -1,4 +1,6 @@
 import hashlib
+import re
+from pathlib import Path
 
 import pytest
 
@@ -96,3 +98,25 @@ def test_a_period_and_tags_narrow_the_items(evidence, tmp_path):
     assert [[item["text"] for item in session["items"]] for session in dated["sessions"]] == [["second", "third"]]
     assert [[item["text"] for item in session["items"]] for session in tagged["sessions"]] == [["third"]]
     assert [mark["tags"] for mark in tagged["marks"]] == [["Notable"]]
+
+
+def keys_in(value):
+    """But for those of a tool's arguments, which are the evidence's own."""
+    if isinstance(value, list):
+        return {key for member in value for key in keys_in(member)}
+    if isinstance(value, dict):
+        return {*value, *keys_in([member for key, member in value.items() if key != "arguments"])}
+    return set()
+
+
+def test_every_key_is_documented(found, evidence, tmp_path):
+    log = new_log()
+    log.prompt("hello")
+    evidence.add("session-state/torn/events.jsonl", b'{"type":"user.mess\n')
+    with case_of(evidence, log) as case:
+        case.marks.set_tag(session_named(case, "hello").ref, "Notable", True)
+        other = as_json(case, tmp_path)
+    page = (Path(__file__).parents[2] / "docs" / "json-export.md").read_text(encoding="utf-8")
+    assert other["marks"]
+    assert other["problems"]
+    assert keys_in([found, other]) - set(re.findall(r"`(\w+)`", page)) == set()
