@@ -11,7 +11,7 @@
   let next = query(running.after(here())).at(0, default: none)
   let fresh = next != none and next.location().page() == here().page() and next.location().position().y < 24mm
   if earlier != () and not fresh {
-    box(width: 100%, height: 8pt, clip: true, outset: (y: 2.5pt), align(top, text(8pt, inks.muted, earlier.last().body)))
+    box(width: 100%, height: 8pt, clip: true, inset: (top: 2.7pt), outset: (bottom: 2.5pt), align(top, text(8pt, inks.muted, earlier.last().body)))
   }
 }
 

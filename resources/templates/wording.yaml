@@ -87,10 +87,10 @@ glossary:
   Exit code: The number with which a command ends. By convention, 0 means success.
   Fork: A session that starts as a copy of another.
   Free space: >-
-    Parts of a file that are no longer in use. Text found there is real, but nothing proves when or how it was part of
-    a record.
+    Parts of a file that are no longer in use. Nothing proves when or how text found there was part of a record.
   Hash (SHA-256): A fingerprint of a file’s bytes. Any change to the file gives a different one.
   History line: A line entered in the CLI, which keeps a list of them without dates.
+  Hook: A point at which Copilot hands data, its “payload”, to other code.
   Injected message: Text that the program sent to the model in the user’s role. The user did not type it.
   MCP: Model Context Protocol, by which the agent uses the tools of other programs and services.
   Model: The AI service that receives the conversation and writes Copilot’s replies.

@@ -16,7 +16,7 @@ from contrail.reports.blocks import Block, Card, Heading, Report, Span, Table
 from contrail.reports.options import Paper
 from contrail.reports.typesetter import BREAK, FIRM_BREAK, typeset
 
-VOLUME_WEIGHT = 720_000
+VOLUME_WEIGHT = 640_000
 """In the units of `_weight`. tests/benchmarks/pdf_report.py measures what a full volume costs."""
 _COSTS = {b"\\n": 4, BREAK.encode(): 4, b'"mask"': 8, b'"spelled"': 8, b'"added"': 16, b'"removed"': 16}
 # A line cannot break at a space inside brackets or before closing punctuation (Unicode Annex 14, LB13 and LB14).

@@ -65,6 +65,7 @@ def _lead(calls: int, desk: Desk) -> str:
     sessions = [view.session for view in desk.selection.sessions]
     lead = "Copilot acts on a computer through tool calls, such as running a command or writing a file."
     lead += f" This report covers {f'{calls:,}' if calls else 'none'}."
+    lead += " They are listed session by session." * (calls > 0 and len(sessions) > 1)
     if any(session.forked_from for session in sessions):
         lead += " A call that a fork copied from its parent counts once."
     if lost := sum(session.state is State.DELETED and not session.tool_calls for session in sessions):
@@ -96,7 +97,8 @@ def _row(view: ItemView, call: ToolCall, desk: Desk) -> tuple[Text, ...]:
         for flag in (view.action.flags if view.action else ())
     )
     refusal = muted("Refusal: ") + brief(call.refusal, 200) if call.refusal else ()
-    what = join(DOT, muted(one_line(call.tool, 40)), brief(view.item.text, 240, mono=True))
+    limit = 600 if view.action and view.action.flags else 240
+    what = join(DOT, muted(one_line(call.tool, 40)), brief(view.item.text, limit, mono=True))
     return (
         desk.time_cell(view.item.time, view.item.time_meaning),
         join(BREAK, what, refusal, *flags),

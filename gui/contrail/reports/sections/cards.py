@@ -64,7 +64,6 @@ def item_card(view: ItemView, desk: Desk) -> Card:
         card = _message(view)
     else:
         card = _event(item)
-    time = desk.time(item.time, exact=True)
     return replace(
         card,
         ink=Ink.DANGER if item.removed else card.ink,
@@ -74,7 +73,7 @@ def item_card(view: ItemView, desk: Desk) -> Card:
             spans(item.agent and "subagent " + one_line(item.agent, 40), Ink.AGENT),
             muted("copied from the parent session" * item.inherited),
         ),
-        time=f"no later than {time}" if time and item.time_is_bound else time,
+        time=_time(item, desk),
         remarks=join(DOT, card.remarks, *_standing(item, rebuilt=rebuilt), *_attached(item.attachments)),
         extras=(*card.extras, *_selections(item.attachments)),
         citation=(desk.cite_in_full if card.filled else desk.cite)(item.origins),
@@ -94,6 +93,14 @@ def fact_card(view: FactView, desk: Desk) -> Card:
         words.recovered(fact.status),
         citation=desk.cite_in_full(fact.origins),
     )
+
+
+def _time(item: Item, desk: Desk) -> str:
+    """A time that is not the item's own says so."""
+    time = desk.time(item.time, exact=True)
+    if time and item.time_is_bound:
+        return f"no later than {time}"
+    return f"its request was sent {time}" if time and item.time_meaning.startswith("when its request") else time
 
 
 def _message(view: ItemView) -> Card:

@@ -16,7 +16,6 @@ from contrail.reports.spans import BREAK, brief, fields, heading, join, muted, s
 from contrail.reports.wording import wording
 
 _ROWS = 500
-_ABREAST = 3
 
 
 def guide(desk: Desk) -> Iterator[Block]:
@@ -80,10 +79,13 @@ def _read(kinds: Sequence[Coverage]) -> Iterator[Block]:
     if kinds:
         yield subheading("Read without trouble")
         cells = [(spans(f"{each.files:,}"), spans(each.artefact)) for each in kinds]
-        height = -(-len(cells) // _ABREAST)
-        cells += [((), ())] * (height * _ABREAST - len(cells))
+        abreast = 3 if len(cells) > 6 else 1
+        height = -(-len(cells) // abreast)
+        cells += [((), ())] * (height * abreast - len(cells))
         rows = ([cell for pair in cells[row::height] for cell in pair] for row in range(height))
-        yield from tables((Column("Files", 8, right=True), Column("Kind of record", 25)) * _ABREAST, rows)
+        yield from tables(
+            (Column("Files", 8, right=True), Column("Kind of record", 100 // abreast - 8)) * abreast, rows
+        )
 
 
 def _list(title: str, total: int) -> Iterator[Block]:

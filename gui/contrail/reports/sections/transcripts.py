@@ -63,7 +63,7 @@ def deleted(desk: Desk) -> Iterator[Block]:
     if views:
         lead = (
             f"For {count(len(views), 'session')} the transcript is gone, while other records show use. Each is rebuilt "
-            "below from those records, and may be incomplete. Some were written only after the reply, so a prompt can "
+            "below from those records, and may be incomplete. They are written after the event, so a prompt can "
             "be dated “no later than” a time that follows its reply. A deletion alone does not show who or what caused "
             "it: the app also deletes sessions by itself."
         )

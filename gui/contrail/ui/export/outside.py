@@ -1,5 +1,6 @@
 """Hands a finished export to the system's own viewer."""
 
+import ctypes
 import sys
 from pathlib import Path
 
@@ -14,6 +15,10 @@ def open_outside(path: Path) -> None:
         viewer.setArguments([str(path.absolute())])
         viewer.setProcessEnvironment(_unbundled())
         viewer.startDetached()
+    elif sys.platform == "win32" and (libraries := getattr(sys, "_MEIPASS", None)):
+        ctypes.windll.kernel32.SetDllDirectoryW(None)  # The viewer would inherit it, and load and lock our libraries.
+        QDesktopServices.openUrl(QUrl.fromLocalFile(path))
+        ctypes.windll.kernel32.SetDllDirectoryW(libraries)
     else:
         QDesktopServices.openUrl(QUrl.fromLocalFile(path))
 
