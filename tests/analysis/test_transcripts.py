@@ -5,7 +5,7 @@ import base64
 import pytest
 
 from contrail.model.transcript import Kind
-from tests.homes import ONE, TWO, Findings, add_log, add_store, at, event, prompt, reply, stamp, turn
+from tests.homes import ONE, THREE, TWO, Findings, add_log, add_store, at, event, prompt, reply, stamp, turn
 
 REWOUND = event("session.info", infoType="rewind", message="Rewound conversation and restored 0 file(s).")
 CALL = (
@@ -154,3 +154,14 @@ def test_a_fork_shows_what_it_inherited_and_counts_only_its_own(evidence):
     assert (parent.prompts, parent.tool_calls, fork.prompts, fork.tool_calls) == (1, 1, 1, 0)
     assert len(found.actions) == 1
     assert fork.started == at(5)
+
+
+def test_the_calls_of_a_deleted_parent_count_once_in_its_fullest_fork(evidence):
+    out_of = event("session.info", infoType="fork", message=f"Forked from {ONE}.")
+    add_log(evidence, TWO, prompt("Build it"), *CALL, out_of)
+    add_log(evidence, THREE, prompt("Build it"), *CALL, prompt("Again"), *CALL, out_of)
+
+    found = Findings(evidence)
+
+    assert (found.sessions[TWO].tool_calls, found.sessions[THREE].tool_calls) == (0, 2)
+    assert [view.item.inherited for view in found.actions] == [True, True]

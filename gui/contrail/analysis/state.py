@@ -29,6 +29,9 @@ class Surroundings(Struct, frozen=True):
     latest_basis: str = ""
     history: tuple[Fact, ...] = ()
     drafts: tuple[str, ...] = ()
+    hidden_sessions: str = ""
+    """Why a folder that may hold transcripts was not collected, if a record says so."""
+    hidden_chats: str = ""
 
 
 class Traces(Struct):
@@ -82,6 +85,8 @@ def decide(traces: Traces, around: Surroundings, *, talked: bool, in_editor: boo
         return State.PRESENT, "It has a transcript."
     if traces.skipped:
         return State.NOT_COLLECTED, f"Its transcript is not in this collection: {traces.skipped}."
+    if not exists and (hidden := around.hidden_chats if in_editor else around.hidden_sessions):
+        return State.NOT_COLLECTED, f"A folder that may hold its transcript is not in this collection: {hidden}."
     if exists and used:
         return State.PRESENT, f"Its transcript holds no prompt, yet other records show that it was used ({used})."
     logged, titled = traces.logged_deletion, any(info.title for info in traces.infos)
@@ -138,10 +143,12 @@ def _signs_of_life(traces: Traces) -> Iterator[tuple[datetime, Origins]]:
 
 def survival(traces: Traces, *, in_editor: bool) -> tuple[Survival, ...]:
     held: dict[str, Counter[str]] = {}
+    lacks: dict[str, str] = dict.fromkeys(PRIMARY, "gone")
 
     def add(store: Store, status: Status, noun: str, number: int = 1) -> None:
         if status is not Status.LIVE and store is not Store.APP_BACKUP:
             held.setdefault(_RECOVERED, Counter())["row"] += number
+            lacks.setdefault(store, "no live row")
         else:
             held.setdefault(store, Counter())[noun] += number
 
@@ -167,9 +174,7 @@ def survival(traces: Traces, *, in_editor: bool) -> tuple[Survival, ...]:
         else (Store.LOG, Store.SESSION_STORE, Store.APP_DATABASE, _RECOVERED, Store.REFS, Store.LOGS, Store.WEB)
     )
     return tuple(
-        Survival(
-            str(store), store in held, _tally(held[store]) if store in held else "gone" if store in PRIMARY else "none"
-        )
+        Survival(str(store), store in held, _tally(held[store]) if store in held else lacks.get(store, "none"))
         for store in dict.fromkeys((*stores, *held))
     )
 

@@ -109,11 +109,11 @@ class Contents:
         return sorted(found, key=lambda checkpoint: (checkpoint.seq is None, checkpoint.seq or 0))
 
     def actions(self, scope: Scope = WHOLE_CASE, limit: int | None = None) -> Iterator[ItemView]:
-        """Tool calls by session. A fork's inherited calls count once, in its parent."""
+        """Tool calls by session. A fork's inherited calls count once: in its parent, if that has a log."""
         code = KIND_CODES[Kind.TOOL_CALL]
         for view in self.sessions(scope):
             codes = self.outline(view.ref).codes
-            own = [position for position in range(view.session.inherited, len(codes)) if codes[position] == code]
+            own = [position for position in range(view.session.counted_from, len(codes)) if codes[position] == code]
             yield from self.items(view.ref, own, limit)
 
     def facts(

@@ -69,9 +69,11 @@ class Session(Stored, frozen=True):
     survival: tuple[Survival, ...] = ()
     checkpoints: tuple[CheckpointBrief, ...] = ()
     prompts: int = 0
-    """This and the next three leave out what a fork inherited, so they add up across sessions."""
+    """This and the next three start at `counted_from`, so they add up across sessions."""
     tool_calls: int = 0
     commands: int = 0
     refusals: int = 0
     inherited: int = 0
     """The number of leading items that a fork copied from its parent."""
+    counted_from: int = 0
+    """The first item that is listed and counted here. Those before it are listed under the parent."""

@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from contrail.evidence.files import Area, EvidenceFile, Home
 from contrail.model.records import Fact, Record, Store, Text, Topic
 from contrail.model.text import show_size
-from contrail.readers.database import SQLITE_HEADER as SQLITE_HEADER
 from contrail.readers.database import is_database
 from contrail.readers.documents import FILE_TIME, PIECE, looks_like_text, pieces, session_of
 from contrail.readers.reader import Artefact, Reader, databases

@@ -21,6 +21,7 @@ from contrail.case.indexing.reading import Pointers, Reading, Work, read_batch
 from contrail.case.indexing.sightings import journeys
 from contrail.case.indexing.spotting import Spot
 from contrail.case.indexing.workshop import RuleFiles
+from contrail.evidence.files import Absent
 from contrail.evidence.source import Source, open_source
 from contrail.model.origin import ContrailError
 from contrail.model.progress import Progress
@@ -155,8 +156,10 @@ class _Indexer:
         [work] = batch
         if work.reader is None:
             raise ContrailError(f"{work.artefact.file.path} could not be hashed: the worker process stopped.")
-        problem = work.artefact.file.gap("the process that read it stopped, perhaps for lack of memory")
-        self._problems.append(StoredProblem(problem, work.home, work.reader))
+        file, reason = work.artefact.file, "the process that read it stopped, perhaps for lack of memory"
+        self._problems.append(StoredProblem(file.gap(reason), work.home, work.reader))
+        # If it is a transcript, its session must not be taken for deleted.
+        self._source.homes[work.home - 1].absent.append(Absent(file.area, file.name, file.path, reason))
         return [[structs.replace(work, reader=None)]]
 
     def _join(self, secrets: list[str]) -> None:

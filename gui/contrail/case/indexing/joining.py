@@ -38,6 +38,8 @@ class Named(Struct):
     pointers: Pointers
     folder: Origins = ()
     skipped: str = ""
+    heir: bool = False
+    """It is a fork, and the fullest copy of a parent whose own log is gone."""
 
 
 class SessionBatch(Struct):
@@ -112,7 +114,8 @@ class _Joiner:
 
         layout, held, inherited = self._lay_out(shown, joined)
         extents = (shown.extents if shown else []) + self._workshop.searched.flush()
-        session = self._list_items(named.key, structs.replace(joined.session, inherited=inherited), layout, held)
+        session = structs.replace(joined.session, inherited=inherited, counted_from=0 if named.heir else inherited)
+        session = self._list_items(named.key, session, layout, held)
         deleted = session.deleted is not None
         self._follow_secrets(named.key, layout, extents, deleted=deleted)
         self.list_records(named.key, [*((None, fact) for fact in joined.facts), *texts], deleted=deleted)
@@ -183,7 +186,7 @@ class _Joiner:
             if point := item.checkpoint:
                 files = None if point.changed is None else len(point.changed)
                 checkpoints.append(CheckpointBrief(point.seq, point.commit, files, position))
-            elif position < session.inherited:
+            elif position < session.counted_from:
                 continue
             action = describe(item.call, session.cwd) if item.call else None
             if action and item.call:

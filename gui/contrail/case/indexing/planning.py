@@ -11,7 +11,7 @@ from contrail.case.index.schema import TRACE
 from contrail.case.index.shards import Shards
 from contrail.case.indexing.joining import Named
 from contrail.case.indexing.reading import Pointers, Work
-from contrail.evidence.files import Absent, Area, Home
+from contrail.evidence.files import Area, Home
 from contrail.evidence.source import Source
 from contrail.model.origin import Origin
 from contrail.model.records import Fact, Topic, WebEntry
@@ -30,6 +30,10 @@ _MAX_CARRIED = 2000
 """History lines and drafts go to every join task, so only this many of each are matched to prompts."""
 _TRANSCRIPT = re.compile(rf"(?:session-state|.*[cC]hatSessions)/({UUID})(?:\.jsonl?|/events\.jsonl)?")
 _CHAT_FOLDERS = re.compile(r".*[cC]hatSessions")
+_HOLDERS = {
+    Area.COPILOT: re.compile("|session-state"),
+    Area.VSCODE: re.compile(rf"|globalStorage|workspaceStorage(/[^/]+)?|{_CHAT_FOLDERS.pattern}"),
+}
 
 
 def batches(tasks: Iterable[T], cost: Callable[[T], int], limit: int) -> list[list[T]]:
@@ -77,11 +81,10 @@ def name_sessions(home: Home, pointers: dict[str | None, Pointers], first_key: i
     }
     folders = {name: origins for name, origins in folders.items() if is_session_folder(name)}
     skipped = {match[1]: absent.reason for absent in home.absent if (match := _TRANSCRIPT.fullmatch(absent.name))}
-    everything = next((absent.reason for absent in home.absent if _hides_all_sessions(absent)), "")
     named = {key for key, found in pointers.items() if key and found.names_a_session and not _is_prefix(key)}
     ids = sorted(named | folders.keys() | skipped.keys())
     sessions = {
-        session_id: Named(key, session_id, Pointers(), folders.get(session_id, ()), skipped.get(session_id, everything))
+        session_id: Named(key, session_id, Pointers(), folders.get(session_id, ()), skipped.get(session_id, ""))
         for key, session_id in enumerate(ids, first_key)
     }
     rest = Pointers()
@@ -90,7 +93,14 @@ def name_sessions(home: Home, pointers: dict[str | None, Pointers], first_key: i
             [session_id for session_id in ids if session_id.startswith(key)] if key and _is_prefix(key) else [key or ""]
         )
         (sessions[owners[0]].pointers if len(owners) == 1 and owners[0] in sessions else rest).extend(found)
+    _name_heirs(sessions)
     return list(sessions.values()), rest
+
+
+def _name_heirs(sessions: dict[str, Named]) -> None:
+    forks = sorted((fork, session_id) for session_id, one in sessions.items() if (fork := one.pointers.fork))
+    for parent, fullest in {parent: session_id for (parent, _), session_id in forks}.items():
+        sessions[fullest].heir = parent not in sessions or not sessions[parent].pointers.logs
 
 
 def _is_prefix(key: str) -> bool:
@@ -98,8 +108,9 @@ def _is_prefix(key: str) -> bool:
     return re.fullmatch("[0-9a-f]{8}", key) is not None
 
 
-def _hides_all_sessions(absent: Absent) -> bool:
-    return absent.name in ("", "session-state") and absent.area in (Area.COPILOT, Area.VSCODE)
+def _hidden(home: Home, area: Area) -> str:
+    """Why a folder that may hold transcripts is not in the collection, if one is known to be left out."""
+    return next((one.reason for one in home.absent if one.area is area and _HOLDERS[area].fullmatch(one.name)), "")
 
 
 def batch_sessions(sessions: list[Named]) -> list[list[Named]]:
@@ -120,6 +131,8 @@ def surroundings(source: Source, home: Home, carried: Iterable[int], shards: Sha
         basis,
         tuple(history[:_MAX_CARRIED]),
         tuple(drafts)[:_MAX_CARRIED],
+        _hidden(home, Area.COPILOT),
+        _hidden(home, Area.VSCODE),
     )
 
 

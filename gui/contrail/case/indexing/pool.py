@@ -19,6 +19,7 @@ from contrail.model.origin import ContrailError
 T = TypeVar("T")
 R = TypeVar("R")
 _POLL = 0.1
+_MOST_WORKERS = 60  # Windows cannot wait on more than 63 pipes at once.
 _READY = "ready"
 
 
@@ -62,7 +63,7 @@ class Pool:
 
     def grow(self, size: int) -> None:
         context = multiprocessing.get_context("spawn")
-        while len(self._workers) < size:
+        while len(self._workers) < min(size, _MOST_WORKERS):
             ours, theirs = context.Pipe()
             arguments = (theirs, self._folder, next(self._numbers), self._rules)
             process = context.Process(target=_serve, args=arguments, daemon=True)

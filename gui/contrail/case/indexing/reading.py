@@ -28,7 +28,7 @@ from contrail.model.records import (
     WebEntry,
 )
 from contrail.model.transcript import Item, Kind
-from contrail.readers.other_files import SQLITE_HEADER
+from contrail.readers.database import SQLITE_HEADER
 from contrail.readers.reader import Artefact
 from contrail.readers.registry import READERS
 
@@ -78,11 +78,14 @@ class Pointers(Struct):
     names_a_session: bool = False
     carried: list[int] = field(default_factory=list)
     """History lines and drafts, which every session is compared with."""
+    fork: tuple[str, int] | None = None
+    """The parent that its log names, and how many of its slots are copies."""
 
     def extend(self, other: "Pointers") -> None:
         self.traces += other.traces
         self.logs += other.logs
         self.carried += other.carried
+        self.fork = self.fork or other.fork
         self.names_a_session |= other.names_a_session
 
 
@@ -156,9 +159,10 @@ class _Intake:
             (builder, slots), self._log = self._log, None
             builder.finish()
             info = builder.facts.info
-            self.pointers[info.session_id].logs.append(
-                slots.store(info.store, _LOG_RANK, builder.fork_point, builder.merged_events)
-            )
+            pointers = self.pointers[info.session_id]
+            pointers.logs.append(slots.store(info.store, _LOG_RANK, builder.fork_point, builder.merged_events))
+            if info.forked_from:
+                pointers.fork = info.forked_from, builder.fork_point
             self._trace(info)
             for fact in builder.facts.facts():
                 self._trace(fact)
