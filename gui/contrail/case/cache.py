@@ -22,9 +22,9 @@ from contrail.resources import resource
 
 @cache
 def _program() -> str:
-    """Changes whenever the code or the rules do."""
+    """Changes whenever the code or the rules do. The two packaged programs share indexes, so both look at one."""
     files = (
-        [Path(sys.executable)]
+        [Path(sys.executable).with_stem("contrail-cli")]
         if getattr(sys, "frozen", False)
         else sorted(Path(contrail.__file__).parent.rglob("*.py"))
     )

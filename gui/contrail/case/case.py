@@ -180,6 +180,7 @@ class Case:
         ]
 
     def check_destination(self, path: Path) -> None:
+        places.refuse_reserved_name(path)
         places.refuse_evidence(path, self._source_paths())
         if places.inside(path, [self._file.path, self._cache.folder]):
             raise ContrailError(f"{path} belongs to the case itself. Choose another name.")
@@ -348,6 +349,7 @@ def verify_case(path: Path, moved_to: Sequence[Path] = (), progress: Progress = 
 
 
 def case_name(path: Path) -> Path:
+    places.refuse_reserved_name(path)
     path = Path(os.path.abspath(path))
     return path if path.suffix.lower() == SUFFIX else path.with_name(path.name + SUFFIX)
 

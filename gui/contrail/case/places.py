@@ -1,6 +1,7 @@
 """The examiner's own files. Contrail never writes inside the evidence, and never leaves half a file."""
 
 import os
+import re
 import shutil
 import tempfile
 import time
@@ -20,6 +21,7 @@ UNSAVED = f"unsaved{SUFFIX}"
 _PREFIX = "contrail-case-"
 _SETTLING = 30
 """Seconds for which a new private folder is left alone, since its case file may not be locked yet."""
+_NOT_ON_WINDOWS = re.compile(r'[<>:"|?*]|^(CON|PRN|AUX|NUL|(COM|LPT)[0-9¹²³]) *(\.|$)', re.IGNORECASE)
 
 
 def inside(path: Path, sources: Iterable[Path]) -> Path | None:
@@ -34,6 +36,12 @@ def inside(path: Path, sources: Iterable[Path]) -> Path | None:
         if root.exists() and any(parent.exists() and parent.samefile(root) for parent in (real, *real.parents)):
             return source
     return None
+
+
+def refuse_reserved_name(path: Path) -> None:
+    """After a colon, Windows would write a hidden stream into the file before it, which could be evidence."""
+    if os.name == "nt" and _NOT_ON_WINDOWS.search(path.name):
+        raise ContrailError(f'{path} is not a name that Windows allows. Avoid < > : " | ? * and devices such as NUL.')
 
 
 def refuse_evidence(path: Path, sources: Iterable[Path]) -> None:
@@ -58,9 +66,18 @@ def whole_file(path: Path) -> Iterator[BinaryIO]:
         try:
             with stream:
                 yield stream
-            partial.replace(path)
+            _replace(partial, path)
         finally:
             partial.unlink(missing_ok=True)
+
+
+def _replace(partial: Path, path: Path) -> None:
+    try:
+        partial.replace(path)
+    except PermissionError as error:  # Windows cannot replace a file that a viewer has open.
+        raise ContrailError(
+            f"{path} cannot be written: it is read-only, or open in another program. Close it, or choose another name."
+        ) from error
 
 
 def read_typed_file(path: Path) -> str:
@@ -78,7 +95,7 @@ def read_typed_file(path: Path) -> str:
 def private_folder(sources: Iterable[Path]) -> Path:
     """A new folder for an unsaved case, outside the evidence. Folders that a crash left are removed first."""
     sources = list(sources)
-    for parent in (Path(tempfile.gettempdir()), platformdirs.user_cache_path("Contrail", appauthor=False)):
+    for parent in (Path(tempfile.gettempdir()), platformdirs.user_cache_path("contrail", appauthor=False)):
         if not inside(parent, sources):
             with explained(parent):
                 parent.mkdir(parents=True, exist_ok=True)

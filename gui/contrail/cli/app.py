@@ -1,5 +1,6 @@
 """The command group, and how failures become exit statuses."""
 
+import errno
 import io
 import os
 import sys
@@ -56,9 +57,18 @@ def run(arguments: list[str]) -> int:
         return USAGE_ERROR
     except click.Abort:
         return INTERRUPTED
-    except BrokenPipeError:
+    except OSError as error:
+        if not _is_closed_pipe(error):
+            raise
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 0
     except SystemExit as stop:
         return stop.code if isinstance(stop.code, int) else 0
     return status if isinstance(status, int) else 0
+
+
+def _is_closed_pipe(error: OSError) -> bool:
+    """Windows calls a write to a pipe that nothing reads any more an invalid argument."""
+    return isinstance(error, BrokenPipeError) or (
+        os.name == "nt" and error.errno == errno.EINVAL and not error.filename
+    )

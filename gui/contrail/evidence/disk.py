@@ -10,6 +10,8 @@ from typing import BinaryIO
 
 _NO_ATIME: int = getattr(os, "O_NOATIME", 0)
 _READ: int = os.O_RDONLY | sum(getattr(os, flag, 0) for flag in ("O_BINARY", "O_NOFOLLOW", "O_NONBLOCK", "O_NOCTTY"))
+_STORAGE_TAGS = (0x80000007, 0x80000013, 0x80000017)
+"""Reparse tags (MS-FSCC 2.1.2.1) that say only how a file is stored: single instance, deduplicated, compacted."""
 
 
 class Kind(Enum):
@@ -42,7 +44,8 @@ def cause(error: BaseException) -> str:
 
 
 def kind_of(status: os.stat_result) -> Kind:
-    if stat.S_ISLNK(status.st_mode) or getattr(status, "st_file_attributes", 0) & stat.FILE_ATTRIBUTE_REPARSE_POINT:
+    reparsed = getattr(status, "st_file_attributes", 0) & stat.FILE_ATTRIBUTE_REPARSE_POINT
+    if stat.S_ISLNK(status.st_mode) or (reparsed and getattr(status, "st_reparse_tag", 0) not in _STORAGE_TAGS):
         return Kind.LINK
     if stat.S_ISDIR(status.st_mode):
         return Kind.FOLDER

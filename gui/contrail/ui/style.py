@@ -11,6 +11,7 @@ from contrail.resources import resource
 from contrail.ui.theme import LIGHT, Theme
 
 _MONO_FAMILIES = ("Cascadia Mono", "Consolas", "Menlo", "DejaVu Sans Mono", "Liberation Mono")
+_SANS_FAMILIES = ("Segoe UI", "Tahoma", "Arial", "Liberation Sans", "DejaVu Sans")
 _Role = QPalette.ColorRole
 
 
@@ -21,6 +22,7 @@ def apply_theme(root: QWidget | QApplication, theme: Theme) -> None:
     """
     colours = {name: value for name, value in asdict(theme).items() if isinstance(value, str)}
     size = QApplication.font().pointSizeF()
+    QFont.insertSubstitutions("MS Shell Dlg", _SANS_FAMILIES)  # An alias on Windows, which Qt can draw as a serif.
     sheet = Template(resource("themes", "window.qss").read_text(encoding="utf-8")).substitute(
         colours,
         hover=_blend(theme.base, theme.text, 0.06),
