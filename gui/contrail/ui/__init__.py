@@ -10,7 +10,6 @@ from pathlib import Path
 from contrail import __version__
 
 NO_DISPLAY = "contrail: there is no display to open a window on. Use contrail-cli instead: contrail-cli --help"
-_SWITCH_SECONDS = 0.0005  # The window's thread waits this long for a busy job, each time that Qt calls Python.
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -22,7 +21,6 @@ def main(arguments: Sequence[str] | None = None) -> int:
     if not _has_display():
         print(NO_DISPLAY, file=sys.stderr)
         return 2
-    sys.setswitchinterval(_SWITCH_SECONDS)
 
     from contrail.ui.app import run
 

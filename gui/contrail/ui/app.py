@@ -1,5 +1,6 @@
 """Starts Qt and shows the main window."""
 
+import gc
 import os
 import signal
 import sys
@@ -17,7 +18,14 @@ from contrail.ui.shell.errors import start_log
 from contrail.ui.shell.window import MainWindow
 
 
+def share_the_interpreter() -> None:
+    """Keep busy jobs from holding up the window's thread."""
+    sys.setswitchinterval(0.0005)  # It waits this long for a job each time that Qt calls Python.
+    gc.set_threshold(20_000, 20, 100)  # A full collection stops every thread, and records form no cycles.
+
+
 def run(sources: Sequence[Path], *, demo: bool) -> int:
+    share_the_interpreter()
     qInstallMessageHandler(_explain_failed_start)
     app = QApplication(sys.argv[:1])
     qInstallMessageHandler(None)
