@@ -1,6 +1,9 @@
 """How a tag finds its thing again after indexing: by its bytes, and failing that by what it is."""
 
+from collections import defaultdict
 from collections.abc import Iterator
+from itertools import chain
+from typing import NamedTuple
 
 from msgspec import Struct
 
@@ -11,12 +14,22 @@ from contrail.case.index.texts import headline, kind_of
 from contrail.case.inspection import detail, excerpt
 from contrail.case.known_secrets import digest_of
 from contrail.case.views import Ref, RefKind
-from contrail.model.origin import Origin
+from contrail.model.origin import Origin, Origins
 from contrail.model.transcript import Item
 
 
+class Citation(Struct, frozen=True):
+    """An `Origin` as the case file keeps it: by name, so that the model is free to change."""
+
+    file: str
+    offset: int | None
+    length: int | None
+    sha256: str | None
+    where: str
+
+
 class Anchor(Struct, frozen=True):
-    """Saved in the case file as JSON, so its fields are part of that format."""
+    """Saved in the case file as JSON. Its fields, and how `_identity` spells them, are part of that format."""
 
     kind: str
     source: int
@@ -26,85 +39,105 @@ class Anchor(Struct, frozen=True):
     """What it is within its home and session: a native id, or a hash of its content."""
     place: str
     """Its file's hash and its first byte range."""
+    what: str = ""
+    """Such as "reply". It tells apart things that share an id or bytes, and a later release may word it otherwise."""
     position: int = -1
     """Where an item was, to try first."""
     title: str = ""
     excerpt: str = ""
-    origins: tuple[Origin, ...] = ()
+    cited: Citation | None = None
     """This and the two before are masked, and describe a thing that is not found again."""
+
+    @property
+    def origins(self) -> Origins:
+        if (cited := self.cited) is None:
+            return ()
+        return (Origin(self.source, cited.file, cited.offset, cited.length, cited.sha256, cited.where),)
+
+
+class _Identity(NamedTuple):
+    key: str
+    place: str = ""
+    what: str = ""
+    home: str = ""
+    session: str = ""
 
 
 def anchor_of(contents: Contents, ref: Ref) -> Anchor:
-    home, session, key, place = _identity(contents, ref)
-    about = detail(contents, ref)
+    own, about = _identity(contents, ref), detail(contents, ref)
+    first = next(iter(about.origins), None)
     return Anchor(
         ref.kind.value,
-        ref.source,
-        home,
-        session,
-        key,
-        place,
+        ref.source or (first.source if first else 0),
+        own.home,
+        own.session,
+        own.key,
+        own.place,
+        own.what,
         ref.position,
         about.title,
         excerpt(contents, ref),
-        about.origins[:1],
+        Citation(first.file, first.offset, first.length, first.sha256, first.where) if first else None,
     )
 
 
 def resolve(contents: Contents, anchor: Anchor) -> Ref | None:
-    by_place, by_key = [], []
+    """The one best match: by bytes and key, then by bytes, then by key."""
+    found: defaultdict[tuple[bool, bool, bool], set[Ref]] = defaultdict(set)
     for ref in _candidates(contents, anchor):
-        home, session, key, place = _identity(contents, ref)
-        if (home, session) != (anchor.home, anchor.session):
+        own = _identity(contents, ref)
+        if (own.home, own.session) != (anchor.home, anchor.session):
             continue
-        if (key, place) == (anchor.key, anchor.place):
+        if (own.key, own.place, own.what) == (anchor.key, anchor.place, anchor.what):
             return ref
-        if place and place == anchor.place:
-            by_place.append(ref)
-        elif key == anchor.key:
-            by_key.append(ref)
+        same = (bool(own.place) and own.place == anchor.place, own.key == anchor.key, own.what == anchor.what)
+        if sum(same) == 2:
+            found[same].add(ref)
     # Several things can cite the same bytes, or have the same text. A guess would put a tag on the wrong one.
-    return next((refs[0] for refs in (list(set(by_place)), list(set(by_key))) if len(refs) == 1), None)
+    return next((refs.pop() for _, refs in sorted(found.items(), reverse=True) if len(refs) == 1), None)
 
 
-def _identity(contents: Contents, ref: Ref) -> tuple[str, str, str, str]:
-    """The home's path, the session's id, the logical key and the place."""
+def _identity(contents: Contents, ref: Ref) -> _Identity:
+    """Nothing here is masked, since masks change; so a text that could hold a secret is kept as its hash."""
     if ref.kind in (RefKind.SECRET, RefKind.SIGHTING):
         secret = contents.journeys.secrets[ref.id - 1]
-        stop = secret.journey[ref.position][1] if ref.kind is RefKind.SIGHTING else None
-        return (
-            "",
-            "",
-            f"secret {digest_of(secret.match.value)} {stop.place if stop else ''}",
-            _place(contents, stop.origins[0], digest_of(secret.match.value)) if stop else "",
-        )
+        digest = digest_of(secret.match.value)
+        if ref.kind is RefKind.SECRET:
+            return _Identity(digest)
+        stop = secret.journey[ref.position][1]
+        place = _place(contents, stop.origins[0])
+        return _Identity(digest, place and f"{place} {digest}", stop.place)
     index = contents.indexes[ref.source]
     match ref.kind:
         case RefKind.HOME:
-            return index.summary.homes[ref.id - 1].path, "", "home", ""
+            return _Identity("", home=index.summary.homes[ref.id - 1].path)
         case RefKind.FILE:
-            return "", "", f"file {contents.file(ref).path}", ""
+            return _Identity(_file_key(contents, ref))
         case RefKind.PROBLEM:
             problem = index.summary.problems[ref.id].problem
-            return "", "", f"problem {digest_of(problem.origin.file + problem.message)}", ""
+            return _Identity(digest_of(problem.origin.file + problem.message), _place(contents, problem.origin))
         case RefKind.ROW:
             row = database(contents, ref).rows[ref.position]
-            return "", contents.file(ref).path, f"row {digest_of(repr((row.table, row.row.values)))}", ""
-    home, key = contents.place(ref)
-    path, session = index.summary.homes[home - 1].path, index.sessions[key].session.id if key != NO_SESSION else ""
+            key = digest_of(ascii((row.table, *row.row.values)))
+            return _Identity(key, _place(contents, row.origins[0]), session=_file_key(contents, ref))
+    home, number = contents.place(ref)
+    path = index.summary.homes[home - 1].path
+    session = index.sessions[number].session.id if number != NO_SESSION else ""
     if ref.kind is RefKind.SESSION:
-        return path, session, "session", ""
+        return _Identity("", home=path, session=session)
     record = contents.record(ref)
     native = (record.call and record.call.id) or record.event_id if isinstance(record, Item) else None
-    logical = (
-        f"id {kind_of(record)} {native}" if native else f"text {kind_of(record)} {digest_of(''.join(headline(record)))}"
-    )
-    return path, session, logical, _place(contents, record.origins[0], kind_of(record))
+    key = f"id {native}" if native else f"text {digest_of(''.join(headline(record)))}"
+    return _Identity(key, _place(contents, record.origins[0]), kind_of(record), path, session)
 
 
-def _place(contents: Contents, origin: Origin, kind: str = "") -> str:
+def _file_key(contents: Contents, ref: Ref) -> str:
+    return digest_of(contents.stored_file(ref).file.path)
+
+
+def _place(contents: Contents, origin: Origin) -> str:
     file = contents.file_of(origin)
-    return f"{file.sha256} {origin.offset} {origin.length} {kind}" if file and origin.offset is not None else ""
+    return f"{file.sha256} {origin.offset} {origin.length}" if file and origin.offset is not None else ""
 
 
 def _candidates(contents: Contents, anchor: Anchor) -> Iterator[Ref]:
@@ -126,18 +159,17 @@ def _candidates(contents: Contents, anchor: Anchor) -> Iterator[Ref]:
         case RefKind.PROBLEM:
             yield from (Ref(kind, source, number) for number in range(len(index.summary.problems)))
         case RefKind.ROW:
-            for file in (file for file in contents.files() if (file.ref.source, file.path) == (source, anchor.session)):
-                yield from (
-                    Ref(kind, source, file.ref.id, number) for number in range(len(database(contents, file.ref).rows))
-                )
+            for file in (Ref(RefKind.FILE, source, key) for key in index.files):
+                if _file_key(contents, file) == anchor.session:
+                    yield from (Ref(kind, source, file.id, row) for row in range(len(database(contents, file).rows)))
         case RefKind.ITEM:
             for key in keys:
                 size = len(index.layout(key)[1])
                 yield from (
                     Ref(kind, source, key, position)
-                    for position in (*[anchor.position][: anchor.position < size], *range(size))
+                    for position in chain([anchor.position][: anchor.position < size], range(size))
                 )
         case _:
-            sessions = ",".join(map(str, keys or [NO_SESSION]))
+            sessions = ",".join(map(str, keys if anchor.session else [NO_SESSION]))
             sql = f"SELECT pointer FROM records WHERE type = ? AND session IN ({sessions})"
             yield from (Ref(kind, source, pointer) for (pointer,) in index.query(sql, [Type[kind.name]]))

@@ -6,6 +6,8 @@ import shutil
 import sqlite3
 import sys
 import tempfile
+from collections.abc import Iterator
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
@@ -45,14 +47,16 @@ class Cache:
         self.folder = folder
         self._workers = workers
 
+    def stored(self, source: int) -> Iterator[Index]:
+        """Every complete index of a source, current or not. The caller closes them."""
+        for folder in sorted(self.folder.glob(f"source-{source}-*")):
+            if (folder / DATABASE).is_file():
+                with suppress(sqlite3.Error, ValueError):
+                    yield Index(folder, source)
+
     def current(self, source: int, path: Path, rules: RuleFiles, progress: Progress) -> Index | None:
-        folders = [folder for folder in self._folders(source) if (folder / DATABASE).is_file()]
-        stamp = _stamp(path, rules, fingerprint(path, progress)) if folders else ""
-        for folder in folders:
-            try:
-                index = Index(folder, source)
-            except (sqlite3.Error, ValueError):
-                continue
+        stamp = _stamp(path, rules, fingerprint(path, progress)) if self.folder.is_dir() else ""
+        for index in self.stored(source):
             if index.summary.stamp == stamp:
                 return index
             index.close()
@@ -72,6 +76,8 @@ class Cache:
                 )
             except BaseException as error:
                 shutil.rmtree(folder, ignore_errors=True)
+                with suppress(OSError):
+                    self.folder.rmdir()
                 if isinstance(error, sqlite3.OperationalError):
                     raise ContrailError(f"The index in {self.folder} cannot be written: {error}.") from error
                 raise
@@ -93,9 +99,6 @@ class Cache:
                     shutil.copytree(index.folder, self.folder / index.folder.name, copy_function=_link_or_copy)
         except OSError:
             self.keep_only([])
-
-    def _folders(self, source: int) -> list[Path]:
-        return sorted(self.folder.glob(f"source-{source}-*"))
 
 
 def _stamp(path: Path, rules: RuleFiles, found: str) -> str:

@@ -1,49 +1,50 @@
-"""A case: its sources, their indexes, and the examiner's work on them."""
+"""A case: holds its file, its indexes and its masked contents together, and keeps them in step."""
 
 import os
-import shutil
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
-from datetime import UTC, datetime
+from contextlib import ExitStack, contextmanager
+from functools import partial
 from pathlib import Path
 from typing import BinaryIO, Self
 
 from msgspec import structs
 
 from contrail import __version__
-from contrail.case import places
+from contrail.case import activity, places, verify
 from contrail.case.cache import Cache, folder_beside
-from contrail.case.casefile import SUFFIX, CaseFile
+from contrail.case.casefile import SUFFIX, CaseFile, storable
 from contrail.case.contents import Contents
 from contrail.case.index.reader import Index
-from contrail.case.known_secrets import digest_of, number_secrets
+from contrail.case.judgements import Judgements, markable
 from contrail.case.marks import Edit, Marks
-from contrail.case.verify import differences, hash_again
-from contrail.case.views import Activity, CaseDetails, Difference, Ref, Verification
+from contrail.case.private import PrivateFolder
+from contrail.case.sources import RuleFile, Sources, is_gone
+from contrail.case.views import Activity, CaseDetails, Ref, RefKind, Verification
 from contrail.model.origin import ContrailError
 from contrail.model.progress import Progress, quiet
-from contrail.model.text import MASK, count
-from contrail.secrets import load_rules
+from contrail.model.text import count
 
-MIN_MARKED = 4
 Moved = Callable[[Path], Path | None]
 
 
 class Case:
     """Safe to use from several threads. Once it is saved, each edit is written at once."""
 
-    def __init__(self, file: CaseFile, private: Path | None, workers: int | None) -> None:
+    def __init__(self, file: CaseFile, private: PrivateFolder | None, workers: int | None) -> None:
         self.path = None if private else file.path
         self.contents = Contents([], [])
         """Masked. It is replaced whenever the sources or the secrets change."""
         self.verification: Verification | None = None
+        """The latest comparison. On opening there is one if the evidence was read again, or is known to differ."""
         self.marks = Marks(file)
         names = CaseDetails.__struct_fields__
         self.details = CaseDetails(
-            **{name: value for name, value in file.read("SELECT * FROM details") if name in names}
+            **{name: value for name, value in file.read("SELECT name, value FROM details") if name in names}
         )
         self._file = file
+        self._sources = Sources(file)
+        self._judgements = Judgements(file)
         self._private = private
         self._workers = workers
         self._cache = Cache(folder_beside(file.path), workers)
@@ -68,26 +69,25 @@ class Case:
         With 0 `workers`, indexing runs in this process.
         """
         paths = list(dict.fromkeys(Path(os.path.abspath(path)) for path in paths))
-        saved = [path for path in paths if path.suffix.lower() == SUFFIX and not path.is_dir()]
+        saved = [path for path in paths if places.is_case(path)]
         if saved and len(paths) > 1:
             raise ContrailError(
                 f"{saved[0]} is a case file, so it must be opened alone. Add further sources to it afterwards."
             )
-        private = None if saved else places.private_folder(paths)
-        case = cls(CaseFile(private / places.UNSAVED, create=True) if private else CaseFile(saved[0]), private, workers)
-        try:
-            for path in rules:
-                case._store_rules(path)
+        with ExitStack() as on_failure:
+            if private := None if saved else PrivateFolder(paths):
+                on_failure.callback(private.remove)
+            file = CaseFile(private.path / f"unsaved{SUFFIX}", create=True) if private else CaseFile(saved[0])
+            on_failure.callback(file.close)
+            case = cls(file, private, workers)
+            on_failure.callback(case.close)
             if saved:
-                case._reopen(progress, moved)
+                case._reopen(rules, moved, progress)
             else:
-                case._first_open(paths, save_as, progress)
-            case._refresh()
+                case._first_open(paths, rules, save_as, progress)
             if save_as:
                 case.save_as(save_as)
-        except BaseException:
-            case.close()
-            raise
+            on_failure.pop_all()
         return case
 
     def __enter__(self) -> Self:
@@ -101,16 +101,20 @@ class Case:
         return self.path is None and (bool(self.marks.all()) or self._judged or self.details != CaseDetails())
 
     def set_details(self, details: CaseDetails) -> None:
+        details = CaseDetails(*map(storable, structs.astuple(details)))
         with self._file.edit() as connection:
             connection.executemany("REPLACE INTO details VALUES (?, ?)", structs.asdict(details).items())
         self.details = details
 
-    def save_as(self, path: Path) -> None:
-        path = case_name(path)
+    def save_as(self, name: Path) -> None:
+        """Replaces a file of exactly this name, which the examiner has agreed to, and no other."""
+        path = places.case_name(name)
         with self._lock:
             if self.path and path.exists() and path.samefile(self.path):
                 return
-            self._check_case_place(path, self._source_paths())
+            self._check_case_place(path, self._sources.paths())
+            if path.name != name.name and path.exists():
+                raise ContrailError(f"{path} already exists. Choose another name, or give that one in full.")
             with places.explained(path):
                 self._file.move_to(path)
             self.path, self._cache = path, Cache(folder_beside(path), self._workers)
@@ -118,28 +122,25 @@ class Case:
             self.log("Saved", str(path))
 
     def has_source(self, path: Path) -> bool:
-        return os.path.realpath(path) in map(os.path.realpath, self._source_paths())
+        return self._sources.has(path)
 
     def add_source(self, path: Path, progress: Progress = quiet) -> None:
         with self._lock:
-            self._add(Path(os.path.abspath(path)), progress)
-            self._refresh()
+            self._add([Path(os.path.abspath(path))], progress)
 
     def add_rules(self, path: Path, progress: Progress = quiet) -> None:
         with self._lock:
-            rules = [
-                *(rule for rule in self._rules() if rule[0] != path.name),
-                (path.name, places.read_typed_file(path)),
-            ]
-            load_rules(rules)
-            indexes = [self._cache.build(source, place, rules, progress) for source, place in self._sources()]
-            self._store_rules(path)
+            rules = self._sources.rules_with([path])
+            indexes = [self._cache.build(*source, rules, progress) for source in self._sources.all().items()]
+            self._store_rules(rules, [path])
             self._retired += self._indexes
             self._indexes, self._judged = indexes, True
             self._refresh()
+            self._note(self._compare_indexes())
 
     def verify(self, progress: Progress = quiet) -> Verification:
-        return self._verify(self._sources(), progress)
+        found = verify.hash_sources(self._sources, self._sources.all(), self._cache.folder, progress)
+        return self._note(verify.compare(self._sources, found))
 
     def reveal(self, secret: Ref) -> str:
         known = self.contents.journeys.secrets[secret.id - 1]
@@ -154,34 +155,24 @@ class Case:
         known = self.contents.journeys.secrets[secret.id - 1]
         if known.false_alarm != false_alarm:
             text = f"Mark {known.label} as {'a false alarm' if false_alarm else 'a secret'}"
-            self._judge(text, "false_alarms", "sha256", digest_of(known.match.value), false_alarm)
+            self._judge(text, partial(self._judgements.set_false_alarm, known.match.value), false_alarm)
 
     def mark_secret(self, text: str) -> None:
-        text = text.strip()
-        if len(text) < MIN_MARKED:
-            raise ContrailError(
-                f"A secret must have at least {MIN_MARKED} characters, or masking it would hide ordinary text."
-            )
-        if MASK.search(text):
-            raise ContrailError("That text holds a secret that is already masked. Select only the part that is not.")
-        if not self._file.read("SELECT 1 FROM marked_secrets WHERE value = ?", [text]):
-            self._judge("Mark text as secret", "marked_secrets", "value", text, True)
+        text = markable(text)
+        if known := next((one for one in self.contents.journeys.secrets if one.match.value == text), None):
+            self.mark_false_alarm(Ref(RefKind.SECRET, 0, known.number), False)
+        else:
+            self._judge("Mark text as secret", partial(self._judgements.set_marked, text), True)
 
     def log(self, action: str, detail: str = "") -> None:
-        masked = self.contents.mask(detail)
-        self._file.write(
-            "INSERT INTO activity VALUES (?, ?, ?)", datetime.now(UTC).isoformat(), action, _storable(masked)
-        )
+        activity.record(self._file, action, self.contents.mask(detail))
 
     def activity(self) -> list[Activity]:
-        rows = self._file.read("SELECT time, action, detail FROM activity ORDER BY rowid")
-        return [
-            Activity(datetime.fromisoformat(time), action, self.contents.mask(detail)) for time, action, detail in rows
-        ]
+        return activity.entries(self._file, self.contents.mask)
 
     def check_destination(self, path: Path) -> None:
         places.refuse_reserved_name(path)
-        places.refuse_evidence(path, self._source_paths())
+        places.refuse_evidence(path, self._sources.paths())
         if places.inside(path, [self._file.path, self._cache.folder]):
             raise ContrailError(f"{path} belongs to the case itself. Choose another name.")
 
@@ -210,25 +201,7 @@ class Case:
             self._cache.keep_only(self._indexes)
         self._file.close()
         if self._private:
-            shutil.rmtree(self._private, ignore_errors=True)
-
-    def _sources(self) -> list[tuple[int, Path]]:
-        return [
-            (source, Path(os.fsdecode(path)))
-            for source, path in self._file.read("SELECT id, path FROM sources ORDER BY id")
-        ]
-
-    def _source_paths(self) -> list[Path]:
-        return [path for _, path in self._sources()]
-
-    def _rules(self) -> list[tuple[str, str]]:
-        return self._file.read("SELECT name, text FROM rules ORDER BY rowid")
-
-    def _store_rules(self, path: Path) -> None:
-        text = places.read_typed_file(path)
-        load_rules([*(rule for rule in self._rules() if rule[0] != path.name), (path.name, text)])
-        self._file.write("REPLACE INTO rules VALUES (?, ?)", path.name, text)
-        self.log("Added secret rules", str(path))
+            self._private.remove()
 
     def _check_case_place(self, path: Path, sources: list[Path]) -> None:
         places.refuse_evidence(path, sources)
@@ -237,127 +210,91 @@ class Case:
                 f"{folder_beside(path)} would hold this case's index, but it holds evidence. Choose another name."
             )
 
-    def _first_open(self, paths: list[Path], save_as: Path | None, progress: Progress) -> None:
+    def _store_rules(self, rules: list[RuleFile], added: Sequence[Path]) -> None:
+        if added:
+            self._sources.set_rules(rules)
+            self.log("Added secret rules", ", ".join(map(str, added)))
+
+    def _first_open(self, paths: list[Path], rules: Sequence[Path], save_as: Path | None, progress: Progress) -> None:
+        if rules:
+            self._store_rules(self._sources.rules_with(rules), rules)
         if save_as:  # Build the index where it will stay, and learn of a bad place before the long part.
-            self._check_case_place(case_name(save_as), paths)
-            self._cache = Cache(folder_beside(case_name(save_as)), self._workers)
+            self._check_case_place(places.case_name(save_as), paths)
+            self._cache = Cache(folder_beside(places.case_name(save_as)), self._workers)
+        self._add(paths, progress)
+
+    def _add(self, paths: list[Path], progress: Progress) -> None:
+        entries = []
         for path in paths:
-            self._add(path, progress)
-
-    def _add(self, path: Path, progress: Progress) -> None:
-        sources = self._sources()
-        if self.has_source(path):
-            raise ContrailError(f"{path} is already in this case.")
-        if places.inside(self._file.path, [path]):
-            raise ContrailError(
-                f"{path} holds this case's own files, so it cannot be evidence. Save the case elsewhere first."
-            )
-        source = max((number for number, _ in sources), default=0) + 1
-        index = self._cache.build(source, path, self._rules(), progress)
-        rows = [(source, stored.file.path, stored.file.size, stored.sha256) for stored in index.files.values()]
-        try:
-            with self._file.edit() as connection:
-                connection.execute(
-                    "INSERT INTO sources VALUES (?, ?, ?)", (source, _path_value(path), datetime.now(UTC).isoformat())
+            if self.has_source(path):
+                raise ContrailError(f"{path} is already in this case.")
+            if places.inside(self._file.path, [path]) or places.inside(path, [self._cache.folder]):
+                raise ContrailError(
+                    f"{path} holds this case's own files, so it cannot be evidence. Save the case elsewhere first."
                 )
-                connection.executemany("INSERT INTO files VALUES (?, ?, ?, ?)", rows)
-        except ContrailError:
-            index.close()
-            raise
-        self._indexes = [*self._indexes, index]
-        self.log("Opened evidence", f"{path}: {count(len(rows), 'file')} hashed by Contrail {__version__}")
+            index = self._cache.build(max(self._sources.all(), default=0) + 1, path, self._sources.rules(), progress)
+            try:
+                files = self._sources.add(path, index)
+            except ContrailError:
+                index.close()
+                raise
+            self._indexes = [*self._indexes, index]
+            entries.append(f"{path}: {count(files, 'file')} hashed by Contrail {__version__}")
+        self._refresh()
+        for entry in entries:
+            self.log("Opened evidence", entry)
 
-    def _reopen(self, progress: Progress, moved: Moved | None) -> None:
-        rules, rebuilt = self._rules(), {}
-        for source, recorded in self._sources():
-            path = recorded if recorded.exists() else moved and moved(recorded)
-            if not path:
-                raise ContrailError(f"The evidence of this case is no longer at {recorded}.")
-            path = Path(os.path.abspath(path))
-            places.refuse_evidence(self._file.path, [path])
+    def _reopen(self, added_rules: Sequence[Path], moved: Moved | None, progress: Progress) -> None:
+        recorded = self._sources.all()
+        paths = {source: _locate(path, moved) for source, path in recorded.items()}
+        self._check_case_place(self._file.path, list(paths.values()))  # Before anything is written.
+        rules = self._sources.rules_with(added_rules) if added_rules else self._sources.rules()
+        rebuilt = False
+        for source, path in paths.items():
             index = self._cache.current(source, path, rules, progress)
             if index is None:
-                index = self._cache.build(source, path, rules, progress)
-                rebuilt[source] = {stored.file.path: stored.sha256 for stored in index.files.values()}
+                index, rebuilt = self._cache.build(source, path, rules, progress), True
             self._indexes.append(index)
-            if path != recorded:
-                self._relocate(
-                    source, recorded, path, {stored.file.path: stored.sha256 for stored in index.files.values()}
-                )
+            if path != recorded[source]:
+                self._sources.relocate(source, path, verify.hashes_in(index))
+                self.log("Found moved evidence", f"{recorded[source]} is now {path}")
         self._cache.keep_only(self._indexes)
+        self._refresh()
         self.log("Opened the case", f"{self._file.path}, with Contrail {__version__}")
+        self._store_rules(rules, added_rules)
+        result = self._compare_indexes()
         if rebuilt:
-            self._compare(rebuilt)
+            self._note(result)
+        elif result.differences:  # Nothing was hashed just now, but what is shown is still not what was recorded.
+            self.verification = self.contents.masking.all(result)
 
-    def _relocate(self, source: int, old: Path, new: Path, found: dict[str, str]) -> None:
-        if not self._recorded(source).items() & found.items():
-            raise ContrailError(
-                f"{new} is not the evidence that was at {old}: none of its files has the recorded name and hash."
-            )
-        self._file.write("UPDATE sources SET path = ? WHERE id = ?", _path_value(new), source)
-        self.log("Found moved evidence", f"{old} is now {new}")
+    def _compare_indexes(self) -> Verification:
+        return verify.compare(self._sources, {index.source: verify.hashes_in(index) for index in self._indexes})
 
-    def _recorded(self, source: int) -> dict[str, str]:
-        return dict(self._file.read("SELECT path, sha256 FROM files WHERE source = ?", [source]))
-
-    def _verify(self, sources: list[tuple[int, Path]], progress: Progress) -> Verification:
-        scratch = self._private or self._file.path.parent
-        with places.explained(scratch):
-            return self._compare({source: hash_again(path, source, scratch, progress) for source, path in sources})
-
-    def _compare(self, found: dict[int, dict[str, str]]) -> Verification:
-        recorded = {source: self._recorded(source) for source in found}
-        changes: list[Difference] = [
-            one for source in found for one in differences(source, recorded[source], found[source])
-        ]
-        result = Verification(datetime.now(UTC), sum(map(len, recorded.values())), tuple(changes))
-        self.log("Verified", f"{count(result.files, 'file')}: {count(len(changes), 'difference')}")
+    def _note(self, result: Verification) -> Verification:
+        self.log("Verified", verify.outcome(result))
         self.verification = self.contents.masking.all(result)
         return self.verification
 
-    def _judge(self, text: str, table: str, column: str, value: str, present: bool) -> None:
-        def make(there: bool, words: str) -> None:
-            sql = f"INSERT OR IGNORE INTO {table} VALUES (?)" if there else f"DELETE FROM {table} WHERE {column} = ?"
-            self._file.write(sql, _storable(value))
+    def _judge(self, text: str, write: Callable[[bool], None], on: bool) -> None:
+        def make(state: bool, words: str) -> None:
+            write(state)
             self._judged = True
             self._refresh()
             self.log("Changed what is masked", words)
 
-        self.marks.apply(Edit(text, lambda: make(present, text), lambda: make(not present, f"Undo: {text}")))
+        self.marks.apply(Edit(text, lambda: make(on, text), lambda: make(not on, f"Undo: {text}")))
 
     def _refresh(self) -> None:
-        marked = [value for (value,) in self._file.read("SELECT value FROM marked_secrets ORDER BY rowid")]
-        false_alarms = {digest for (digest,) in self._file.read("SELECT sha256 FROM false_alarms")}
-        secrets = number_secrets(self._indexes, marked, false_alarms)
+        secrets = self._judgements.secrets(self._indexes)
         Contents(self._indexes, secrets, masked=False).journeys.follow_marked()
         contents = Contents(self._indexes, secrets)
         self.marks.attach(contents)
         self.contents = contents
 
 
-def verify_case(path: Path, moved_to: Sequence[Path] = (), progress: Progress = quiet) -> Verification:
-    """Verify a saved case without indexing it, so that it works however much of the evidence is gone.
-
-    `moved_to` gives, in order, where to look for the sources that are not where the case recorded them.
-    """
-    with Case(CaseFile(path), None, 0) as case:
-        others = iter(moved_to)
-        sources = [(source, place if place.exists() else next(others, place)) for source, place in case._sources()]
-        if unused := next(others, None):
-            raise ContrailError(f"{unused} was not used: every other source of {path} is where the case recorded it.")
-        return case._verify(sources, progress)
-
-
-def case_name(path: Path) -> Path:
-    places.refuse_reserved_name(path)
-    path = Path(os.path.abspath(path))
-    return path if path.suffix.lower() == SUFFIX else path.with_name(path.name + SUFFIX)
-
-
-def _storable(text: str) -> str:
-    return text.encode("utf-8", "backslashreplace").decode()
-
-
-def _path_value(path: Path) -> str | bytes:
-    """Text, unless the name is not valid Unicode."""
-    return str(path) if _storable(str(path)) == str(path) else os.fsencode(path)
+def _locate(recorded: Path, moved: Moved | None) -> Path:
+    path = moved and moved(recorded) if is_gone(recorded) else recorded
+    if not path:
+        raise ContrailError(f"The evidence of this case is no longer at {recorded}.")
+    return Path(os.path.abspath(path))

@@ -48,6 +48,11 @@ def explain(path: Path, error: sqlite3.Error) -> ContrailError:
     return ContrailError(f"{path} cannot be used: {_CAUSES.get(name, error)}.")
 
 
+def storable(text: str) -> str:
+    """Half of a surrogate pair, which SQLite refuses, is spelt out."""
+    return text.encode("utf-8", "backslashreplace").decode()
+
+
 class CaseFile:
     """Holds the file's lock until it is closed, or the process ends."""
 
@@ -58,6 +63,8 @@ class CaseFile:
             os.close(os.open(path, os.O_CREAT | os.O_EXCL | os.O_WRONLY, 0o600))
         elif not path.is_file():
             raise ContrailError(f"{path} does not exist.")
+        elif not (os.access(path, os.W_OK) and os.access(path.parent, os.W_OK)):
+            raise ContrailError(f"{path} cannot be used: {_CAUSES['SQLITE_READONLY']}.")
         with self._explained():
             self._connection = sqlite3.connect(path, timeout=0.2, check_same_thread=False, isolation_level=None)
         try:
@@ -117,10 +124,10 @@ class CaseFile:
             raise ContrailError(
                 f"{self.path} was saved by a newer Contrail (case format {version}). Open it with that version."
             )
-        self._connection.executescript(
-            f"BEGIN EXCLUSIVE; {''.join(MIGRATIONS[version:])}"
-            f"PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {VERSION}; COMMIT;"
-        )
+        stamp = f"PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {VERSION};"
+        # A current file is only locked, not written: it may turn out to lie inside its evidence.
+        upgrade = "".join((*MIGRATIONS[version:], stamp)) if version < VERSION else ""
+        self._connection.executescript(f"BEGIN EXCLUSIVE; {upgrade} COMMIT;")
 
     @contextmanager
     def _explained(self) -> Iterator[None]:

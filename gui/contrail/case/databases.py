@@ -74,7 +74,8 @@ def dump_rows(contents: Contents, file: Ref) -> Iterator[RowDump]:
             {"hex": _hex(contents, value)} if isinstance(value, bytes) else contents.masking.all(value)
             for value in version.row.values
         ]
-        yield RowDump(version.table, version.status, values, version.row.lost, contents.masking.all(version.origins))
+        name, origins = contents.masking.all((version.table, version.origins))
+        yield RowDump(name, version.status, values, version.row.lost, origins)
 
 
 def _hex(contents: Contents, blob: bytes) -> str:

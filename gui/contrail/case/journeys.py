@@ -65,7 +65,7 @@ class Journeys:
             match.confidence.value,
             match.rule,
             match.advice,
-            secret.introduced_by,
+            self._contents.mask(secret.introduced_by),
             any(stop.sent_to_model for _, stop in secret.journey),
             any(stop.outlived_deletion for _, stop in secret.journey),
             secret.false_alarm,

@@ -24,7 +24,12 @@ _WHO = {
     "reasoning": "the model, in its reasoning",
     "tool call": "the agent, in a tool call",
     "checkpoint": "a file in the worktree; its author is not recorded",
+    "rewind backup": "a file that the agent changed; its author is not recorded",
+    "MCP server": "an MCP server's configuration; its author is not recorded",
+    "stored credential": "Copilot, as a credential that it stores",
 }
+_MADE_FROM_A_PROMPT = frozenset({"session folder", "session title", "rewind snapshot"})
+"""These quote a prompt, and can bear the session's starting time, which is earlier than the prompt's."""
 
 
 class KnownSecret(Struct):
@@ -39,9 +44,14 @@ class KnownSecret(Struct):
     def introduced_by(self) -> str:
         if not self.journey:
             return "Not found in the evidence."
-        first = self.journey[0][1]
+        stops = [stop for _, stop in self.journey]
+        first = next((stop for stop in stops if stop.place not in _MADE_FROM_A_PROMPT), stops[0])
+        if first.place not in _WHO:
+            first = stops[0]
         who = _WHO.get(first.place, f"not recorded; it first appears as {first.place}")
         basis = "its earliest dated copy" if first.time else "where it lies; no copy is dated"
+        if first is not stops[0]:
+            basis = "its earliest copy, other than those that quote a prompt"
         return f"{who[0].upper()}{who[1:]} (inferred from {basis})."
 
 

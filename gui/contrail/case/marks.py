@@ -8,9 +8,10 @@ import msgspec
 from msgspec import Struct, structs
 
 from contrail.case.anchors import Anchor, anchor_of, resolve
-from contrail.case.casefile import CaseFile
+from contrail.case.casefile import CaseFile, storable
 from contrail.case.contents import Contents
 from contrail.case.views import Mark, Ref
+from contrail.model.origin import ContrailError
 
 STANDARD_TAGS = ("Bookmark", "Follow up", "Notable")
 
@@ -28,21 +29,27 @@ class Edit(Struct, frozen=True):
     undo: Callable[[], None]
 
 
+def _load(file: CaseFile) -> dict[int, _Saved]:
+    rows = file.read("SELECT id, anchor, tags, note, changed FROM marks ORDER BY id")
+    try:
+        return {
+            key: _Saved(
+                msgspec.json.decode(anchor, type=Anchor),
+                msgspec.json.decode(tags, type=tuple[str, ...]),
+                note,
+                datetime.fromisoformat(changed),
+            )
+            for key, anchor, tags, note, changed in rows
+        }
+    except (msgspec.DecodeError, TypeError, ValueError) as error:
+        raise ContrailError(f"{file.path} cannot be used: its tags and notes are damaged.") from error
+
+
 class Marks:
     def __init__(self, file: CaseFile) -> None:
         self._file = file
         self._lock = threading.RLock()
-        self._saved = {
-            key: _Saved(
-                msgspec.json.decode(anchor, type=Anchor),
-                tuple(msgspec.json.decode(tags)),
-                note,
-                datetime.fromisoformat(changed),
-            )
-            for key, anchor, tags, note, changed in file.read(
-                "SELECT id, anchor, tags, note, changed FROM marks ORDER BY id"
-            )
-        }
+        self._saved = _load(file)
         self._last_id = max(self._saved, default=0)
         self._shown: dict[int, Mark] = {}
         self._by_ref: dict[Ref, Mark] = {}
@@ -70,15 +77,17 @@ class Marks:
     def set_tag(self, ref: Ref, tag: str, on: bool) -> None:
         with self._lock:
             key, saved = self._on(ref)
-            if (tag in saved.tags) != on:
-                tags = (*saved.tags, tag) if on else tuple(other for other in saved.tags if other != tag)
-                self._change(f"Tag as {tag}" if on else f"Remove the tag {tag}", key, structs.replace(saved, tags=tags))
+            shown = self._contents.mask(storable(tag))
+            others = tuple(other for other in saved.tags if self._contents.mask(other) != shown)
+            if (others != saved.tags) != on:
+                changed = structs.replace(saved, tags=(*others, storable(tag)) if on else others)
+                self._change(f"Tag as {shown}" if on else f"Remove the tag {shown}", key, changed)
 
     def set_note(self, ref: Ref, note: str) -> None:
         with self._lock:
             key, saved = self._on(ref)
             if note != self._contents.mask(saved.note):
-                self._change("Edit the note", key, structs.replace(saved, note=note))
+                self._change("Edit the note", key, structs.replace(saved, note=storable(note)))
 
     def remove(self, mark_id: int) -> None:
         with self._lock:
@@ -87,11 +96,11 @@ class Marks:
 
     @property
     def undo_text(self) -> str | None:
-        return next((edit.text for edit in self._done[-1:]), None)
+        return next((self._contents.mask(edit.text) for edit in self._done[-1:]), None)
 
     @property
     def redo_text(self) -> str | None:
-        return next((edit.text for edit in self._undone[-1:]), None)
+        return next((self._contents.mask(edit.text) for edit in self._undone[-1:]), None)
 
     def apply(self, edit: Edit) -> None:
         with self._lock:

@@ -2,40 +2,40 @@
 
 import os
 import re
-import shutil
-import tempfile
-import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
-import platformdirs
-
-from contrail.case.casefile import SUFFIX, is_in_use
+from contrail.case.casefile import SUFFIX
+from contrail.evidence.disk import real_path
 from contrail.evidence.text import decode_text
 from contrail.model.origin import ContrailError
 
 MAX_TYPED_FILE = 16 * 2**20
-UNSAVED = f"unsaved{SUFFIX}"
-_PREFIX = "contrail-case-"
-_SETTLING = 30
-"""Seconds for which a new private folder is left alone, since its case file may not be locked yet."""
 _NOT_ON_WINDOWS = re.compile(r'[<>:"|?*]|^(CON|PRN|AUX|NUL|(COM|LPT)[0-9¹²³]) *(\.|$)', re.IGNORECASE)
 
 
 def inside(path: Path, sources: Iterable[Path]) -> Path | None:
     """The source that holds a path, if any. Links are resolved, and a database's sidecars count as its own."""
-    real = Path(os.path.realpath(path))
+    real = Path(real_path(path))
     for source in sources:
-        root = Path(os.path.realpath(source))
+        root = Path(real_path(source))
         if real.is_relative_to(root) or (
             real.parent == root.parent and real.name.startswith(f"{root.name}-") and root.is_file()
         ):
             return source
-        if root.exists() and any(parent.exists() and parent.samefile(root) for parent in (real, *real.parents)):
+        if any(same_file(parent, root) for parent in (real, *real.parents)):
             return source
     return None
+
+
+def same_file(one: Path, other: Path) -> bool:
+    """Some network and virtual drives give every file the number 0, which proves nothing."""
+    try:
+        return real_path(one) == real_path(other) or (one.samefile(other) and one.stat().st_ino != 0)
+    except OSError:
+        return False
 
 
 def refuse_reserved_name(path: Path) -> None:
@@ -92,28 +92,13 @@ def read_typed_file(path: Path) -> str:
     return decode_text(data)
 
 
-def private_folder(sources: Iterable[Path]) -> Path:
-    """A new folder for an unsaved case, outside the evidence. Folders that a crash left are removed first."""
-    sources = list(sources)
-    for parent in (Path(tempfile.gettempdir()), platformdirs.user_cache_path("contrail", appauthor=False)):
-        if not inside(parent, sources):
-            with explained(parent):
-                parent.mkdir(parents=True, exist_ok=True)
-                _remove_abandoned(parent, sources)
-                return Path(tempfile.mkdtemp(prefix=_PREFIX, dir=parent))
-    raise ContrailError(
-        "The temporary folder is inside the evidence, which must not change. Open a copy of the evidence, "
-        "or set TEMP (on Linux and macOS, TMPDIR) to a folder outside it."
-    )
+def is_case(path: Path) -> bool:
+    return path.suffix.lower() == SUFFIX and not path.is_dir()
 
 
-def _remove_abandoned(parent: Path, sources: list[Path]) -> None:
-    for folder in parent.glob(f"{_PREFIX}*"):
-        try:
-            status = folder.lstat()
-            ours = not folder.is_symlink() and (not hasattr(os, "getuid") or status.st_uid == os.getuid())
-            settled = ours and time.time() - status.st_mtime > _SETTLING and (folder / UNSAVED).is_file()
-            if settled and not any(inside(source, [folder]) for source in sources) and not is_in_use(folder / UNSAVED):
-                shutil.rmtree(folder, ignore_errors=True)
-        except OSError:
-            continue
+def case_name(path: Path) -> Path:
+    refuse_reserved_name(path)
+    path = Path(os.path.abspath(path))
+    if not path.name:
+        raise ContrailError(f"{path} is a folder. Give the case file a name.")
+    return path if path.suffix.lower() == SUFFIX else path.with_name(path.name + SUFFIX)

@@ -1,41 +1,115 @@
 """Compares the evidence with the hashes that the case recorded when it first read it."""
 
 import tempfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import closing
+from datetime import UTC, datetime
 from pathlib import Path
 
-from contrail.case.views import Difference
+from contrail.case import activity, places
+from contrail.case.cache import Cache, folder_beside
+from contrail.case.casefile import CaseFile
+from contrail.case.index.reader import Index
+from contrail.case.judgements import Judgements
+from contrail.case.masking import Mask
+from contrail.case.sources import Sources, is_gone
+from contrail.case.views import Difference, Verification
 from contrail.evidence.hashing import digests
 from contrail.evidence.source import open_source
 from contrail.model.origin import ContrailError
-from contrail.model.progress import Progress
+from contrail.model.progress import Progress, quiet
+from contrail.model.text import count
+from contrail.secrets import Scanner, load_rules
+
+Hashes = Mapping[str, str | None]
+"""By path. None is for a file that is there and cannot be read."""
 
 
-def hash_again(path: Path, source: int, scratch: Path, progress: Progress) -> dict[str, str]:
-    """The hash of each file that can be read now. A source that is gone has none."""
-    hashes = {}
-    with tempfile.TemporaryDirectory(dir=scratch, ignore_cleanup_errors=True) as folder:
+def verify_case(path: Path, moved_to: Sequence[Path] = (), progress: Progress = quiet) -> Verification:
+    """Verify a saved case without indexing it, so that it works however much of the evidence is gone.
+
+    `moved_to` gives, in order, where to look for the sources that are not where the case recorded them.
+    """
+    with closing(CaseFile(path)) as file:
+        sources, cache, others = Sources(file), Cache(folder_beside(path), 0), iter(moved_to)
+        now = {source: next(others, place) if is_gone(place) else place for source, place in sources.all().items()}
+        if unused := next(others, None):
+            raise ContrailError(f"{unused} was not used: every other source of {path} is where the case recorded it.")
+        if absent := next((place for place in moved_to if not place.exists()), None):
+            raise ContrailError(f"{absent} does not exist.")
+        places.refuse_evidence(path, now.values())
+        result = compare(sources, hash_sources(sources, now, cache.folder, progress))
+        activity.record(file, "Verified", outcome(result))
+        return _names_mask(file, cache, result).all(result) if result.differences else result
+
+
+def hash_sources(sources: Sources, paths: Mapping[int, Path], scratch: Path, progress: Progress) -> dict[int, Hashes]:
+    """An archive's members are unpacked in `scratch`, the case's cache, which is cleared of what a crash leaves."""
+    with places.explained(scratch):
+        scratch.mkdir(mode=0o700, exist_ok=True)
+        found: dict[int, Hashes] = {}
+        for source, path in paths.items():
+            with tempfile.TemporaryDirectory(prefix="source-verify-", dir=scratch, ignore_cleanup_errors=True) as spool:
+                hashes = _hash_again(path, source, Path(spool, "spool"), progress)
+            found[source] = dict.fromkeys(sources.hashes(source)) if hashes is None else hashes
+        return found
+
+
+def hashes_in(index: Index) -> dict[str, str]:
+    return {stored.file.path: stored.sha256 for stored in index.files.values()}
+
+
+def compare(sources: Sources, found: Mapping[int, Hashes]) -> Verification:
+    recorded = {source: sources.hashes(source) for source in found}
+    changes = (one for source in found for one in _differences(source, recorded[source], found[source]))
+    return Verification(datetime.now(UTC), sum(map(len, recorded.values())), tuple(changes))
+
+
+def outcome(result: Verification) -> str:
+    return f"{count(result.files, 'file')}: {count(len(result.differences), 'difference')}"
+
+
+def _hash_again(path: Path, source: int, spool: Path, progress: Progress) -> Hashes | None:
+    """A source that is gone or emptied has no files. An archive that will not open gives None."""
+    try:
+        opened = open_source(path, source, spool, progress)
+    except ContrailError:
+        return None if path.is_file() else {}
+    hashes: dict[str, str | None] = {}
+    files = [*opened.records, *(file for home in opened.homes for file in home.files)]
+    done, total = 0, sum(file.size for file in files)
+    for file in files:
+
+        def within(step: str, hashed: int, size: int, before: int = done) -> None:
+            progress("Hashing the evidence again", before + hashed, total)
+
+        within("", 0, 0)
         try:
-            opened = open_source(path, source, Path(folder, "spool"), progress)
-        except ContrailError:
-            return {}
-        files = [*opened.records, *(file for home in opened.homes for file in home.files)]
-        done, total = 0, sum(file.size for file in files)
-        for file in files:
-
-            def within(step: str, hashed: int, size: int, before: int = done) -> None:
-                progress("Hashing the evidence again", before + hashed, total)
-
-            within("", 0, 0)
-            try:
-                hashes[file.path] = digests(file, None, within)[0]
-            except (OSError, ContrailError):
-                continue
-            done += file.size
+            hashes[file.path] = digests(file, None, within)[0]
+        except (OSError, ContrailError):
+            hashes[file.path] = None
+        done += file.size
     return hashes
 
 
-def differences(source: int, recorded: Mapping[str, str], found: Mapping[str, str]) -> Iterator[Difference]:
+def _differences(source: int, recorded: Mapping[str, str], found: Hashes) -> Iterator[Difference]:
     for path in sorted(recorded.keys() | found.keys()):
-        if recorded.get(path) != found.get(path):
-            yield Difference(source, path, "missing" if path not in found else "changed" if path in recorded else "new")
+        if path not in found:
+            yield Difference(source, path, "missing")
+        elif found[path] != recorded.get(path):
+            change = "new" if path not in recorded else "changed" if found[path] else "unreadable"
+            yield Difference(source, path, change)
+
+
+def _names_mask(file: CaseFile, cache: Cache, result: Verification) -> Mask:
+    """Without indexing, the secrets are those of the last index, and whatever the rules find in the names."""
+    sources = Sources(file)
+    indexes = [index for source in sources.all() for index in cache.stored(source)]
+    for index in indexes:
+        index.close()
+    known = Judgements(file).secrets(indexes)
+    scanner = Scanner(load_rules(sources.rules()))
+    labels = {match.value: match.kind for one in result.differences for match in scanner.find(one.path)}
+    labels |= {secret.match.value: secret.label for secret in known}
+    false_alarms = {secret.match.value for secret in known if secret.false_alarm}
+    return Mask([(value, label) for value, label in labels.items() if value not in false_alarms])

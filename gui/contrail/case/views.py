@@ -359,7 +359,7 @@ class Difference(Struct, frozen=True):
     source: int
     path: str
     change: str
-    """`changed`, `missing` or `new`."""
+    """`changed`, `missing`, `new` or `unreadable`."""
 
 
 class Verification(Struct, frozen=True):

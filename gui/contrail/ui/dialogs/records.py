@@ -13,7 +13,7 @@ from contrail.ui.context import Context
 from contrail.ui.widgets import dialog_buttons, label
 
 _DIFFERENCES = (
-    Column("Change", choices=("changed", "missing", "new")),
+    Column("Change", choices=("changed", "missing", "new", "unreadable")),
     Column("File", ColumnKind.TEXT),
     Column("Source", ColumnKind.NAME),
 )

@@ -1,0 +1,79 @@
+"""What a case file records of its evidence: where each source is, its files' hashes, and the secret rules."""
+
+import os
+from collections.abc import Iterable, Mapping
+from datetime import UTC, datetime
+from pathlib import Path
+
+from contrail.case import places
+from contrail.case.casefile import CaseFile, storable
+from contrail.case.index.reader import Index
+from contrail.model.origin import ContrailError
+from contrail.secrets import load_rules
+
+RuleFile = tuple[str, str]
+"""Its name and its text."""
+
+
+class Sources:
+    def __init__(self, file: CaseFile) -> None:
+        self._file = file
+
+    def all(self) -> dict[int, Path]:
+        rows = self._file.read("SELECT id, path FROM sources ORDER BY id")
+        return {source: Path(os.fsdecode(path)) for source, path in rows}
+
+    def paths(self) -> list[Path]:
+        return list(self.all().values())
+
+    def has(self, path: Path) -> bool:
+        return os.path.realpath(path) in map(os.path.realpath, self.paths())
+
+    def add(self, path: Path, index: Index) -> int:
+        """Record a source with the hashes that it has now, and give their number. They are never changed."""
+        rows = [(index.source, stored.file.path, stored.file.size, stored.sha256) for stored in index.files.values()]
+        with self._file.edit() as connection:
+            connection.execute(
+                "INSERT INTO sources VALUES (?, ?, ?)", (index.source, _path_value(path), datetime.now(UTC).isoformat())
+            )
+            connection.executemany("INSERT INTO files VALUES (?, ?, ?, ?)", rows)
+        return len(rows)
+
+    def hashes(self, source: int) -> dict[str, str]:
+        return dict(self._file.read("SELECT path, sha256 FROM files WHERE source = ?", [source]))
+
+    def relocate(self, source: int, new: Path, found: Mapping[str, str]) -> None:
+        if not self.hashes(source).items() & found.items():
+            raise ContrailError(
+                f"{new} is not the evidence that was at {self.all()[source]}: "
+                "none of its files has the recorded name and hash."
+            )
+        self._file.write("UPDATE sources SET path = ? WHERE id = ?", _path_value(new), source)
+
+    def rules(self) -> list[RuleFile]:
+        return self._file.read("SELECT name, text FROM rules ORDER BY rowid")
+
+    def rules_with(self, paths: Iterable[Path]) -> list[RuleFile]:
+        """The case's rules and those of some files, checked. A file replaces an earlier one of its name."""
+        rules = list(
+            (dict(self.rules()) | {storable(path.name): places.read_typed_file(path) for path in paths}).items()
+        )
+        load_rules(rules)
+        return rules
+
+    def set_rules(self, rules: list[RuleFile]) -> None:
+        with self._file.edit() as connection:
+            connection.executemany("REPLACE INTO rules VALUES (?, ?)", rules)
+
+
+def is_gone(path: Path) -> bool:
+    """An empty folder is what a drive leaves where it was mounted."""
+    try:
+        return not any(path.iterdir()) if path.is_dir() else not path.exists()
+    except OSError:
+        return True
+
+
+def _path_value(path: Path) -> str | bytes:
+    """Text, unless the name is not valid Unicode."""
+    return str(path) if storable(str(path)) == str(path) else os.fsencode(path)
