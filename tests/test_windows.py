@@ -4,11 +4,12 @@ import os
 import stat
 import subprocess
 import sys
+from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
 
-from contrail.case import Case, cache
+from contrail.case import Case, cache, places
 from contrail.evidence.disk import Kind, kind_of
 from contrail.model.origin import ContrailError
 from contrail.reports import Options, export
@@ -58,6 +59,24 @@ def test_a_file_that_is_open_elsewhere_is_kept_and_the_message_says_to_close_it(
         export(case, path, Options())
 
     assert [file.read_bytes() for file in tmp_path.iterdir()] == [b"earlier"]
+
+
+def test_evidence_opens_on_a_drive_that_cannot_resolve_paths(demo, monkeypatch):
+    def refuse(path, **_):
+        raise OSError("The volume does not contain a recognized file system")
+
+    with monkeypatch.context() as patch:
+        patch.setattr(os.path, "realpath", refuse)
+        with Case.open([demo.root], workers=0) as case:
+            assert len(case.contents.sessions()) == len(demo.sessions)
+
+
+def test_folders_are_told_apart_on_a_drive_that_does_not_number_its_files(tmp_path, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(Path, "stat", lambda *_, **__: os.stat_result((stat.S_IFDIR, *[0] * 9)))
+        found = [places.inside(tmp_path / name / "report.pdf", [tmp_path / "in"]) for name in ("out", "in")]
+
+    assert found == [None, tmp_path / "in"]
 
 
 def test_a_pipe_that_closes_early_is_no_error(demo):

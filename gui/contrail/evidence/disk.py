@@ -31,9 +31,17 @@ def extended(path: str) -> str:
     return "\\\\?\\UNC" + path[1:] if path.startswith("\\\\") else "\\\\?\\" + path
 
 
+def real_path(path: Path) -> str:
+    """Only here are links resolved. The drivers that mount disk images on Windows cannot all do it."""
+    try:
+        return os.path.realpath(path)
+    except OSError:
+        return os.path.abspath(path)
+
+
 def locate(path: Path) -> str:
-    """Where a path that the examiner chose really is. Only here are links resolved."""
-    real = os.path.realpath(path)
+    """Where a path that the examiner chose really is, in a form that works at any length."""
+    real = real_path(path)
     return extended(real) if os.name == "nt" else real
 
 
