@@ -10,7 +10,7 @@ sys.path[:0] = [SPECPATH, str(Path(SPECPATH).parent / "gui")]
 
 from contrail import __version__
 from contrail.selftest.record import LIBRARIES
-from release import BUILD, CLI, NAME, NOTICES, ROOT, BuildError, icons, licences, pruning, windows
+from release import BUILD, CLI, NAME, NOTICES, ROOT, BuildError, fonts, icons, licences, pruning, windows
 
 WORK = Path(workpath)
 ON_WINDOWS, ON_MACOS = sys.platform == "win32", sys.platform == "darwin"
@@ -51,7 +51,7 @@ found = Analysis(
     hiddenimports=["tzdata"],
     excludes=list(pruning.EXCLUDED_MODULES),
 )
-files = pruning.prune(found.binaries, found.datas)
+files = list(fonts.without_gpl_fonts(pruning.prune(found.binaries, found.datas), WORK))
 try:
     third_party = licences.notices(licences.parts_of(found.pure, files))
 except BuildError as error:

@@ -2,8 +2,8 @@
 
 import struct
 
-from PySide6.QtCore import QBuffer, Qt
-from PySide6.QtGui import QImage, QImageWriter, QPainter
+from PySide6.QtCore import QBuffer, QRectF, Qt
+from PySide6.QtGui import QColor, QImage, QImageWriter, QPainter
 from PySide6.QtSvg import QSvgRenderer
 
 from . import ROOT
@@ -18,9 +18,16 @@ def png(size: int) -> bytes:
     image.fill(Qt.GlobalColor.transparent)
     with QPainter(image) as painter:
         QSvgRenderer(DRAWING.read_bytes()).render(painter)
-    buffer = QBuffer()
-    QImageWriter(buffer, b"png").write(image)
-    return bytes(buffer.data().data())
+    return _encoded(image, b"png")
+
+
+def installer_picture() -> bytes:
+    """The side of the installer's last page, at twice NSIS's size so that it is sharp on a dense screen."""
+    image = QImage(328, 628, QImage.Format.Format_RGB888)
+    image.fill(QColor("#e8f0fc"))
+    with QPainter(image) as painter:
+        QSvgRenderer(DRAWING.read_bytes()).render(painter, QRectF(68, 64, 192, 192))
+    return _encoded(image, b"bmp")
 
 
 def ico() -> bytes:
@@ -36,6 +43,12 @@ def ico() -> bytes:
 
 def icns() -> bytes:
     return _chunk(b"icns", b"".join(_chunk(kind, png(size)) for kind, size in _ICNS_SIZES.items()))
+
+
+def _encoded(image: QImage, kind: bytes) -> bytes:
+    buffer = QBuffer()
+    QImageWriter(buffer, kind).write(image)
+    return bytes(buffer.data().data())
 
 
 def _chunk(kind: bytes, data: bytes) -> bytes:

@@ -3,10 +3,13 @@
 import json
 import platform
 import re
+import shutil
+import subprocess
 import sys
 import sysconfig
 from collections.abc import Iterable, Iterator
 from importlib import metadata
+from itertools import groupby
 from pathlib import Path, PurePath
 from typing import NamedTuple
 
@@ -18,6 +21,8 @@ GPL_LIBRARIES = re.compile(
     r"|QuickTimeline|VirtualKeyboard|WaylandCompositor))",
     re.IGNORECASE,
 )
+_MICROSOFT = "Microsoft's terms for redistributable code"
+_WITHOUT_A_TEXT = {"public domain", _MICROSOFT}
 _NATIVE = (
     (r"libcrypto", "OpenSSL", "Apache-2.0"),
     (r"(lib)?sqlite3", "SQLite", "public domain"),
@@ -31,12 +36,14 @@ _NATIVE = (
     (r"libxcb-", "XCB's extensions and utilities", "MIT"),
     (r"libxkbcommon", "xkbcommon", "MIT"),
     (r"libXau|libXdmcp", "X.Org's libraries", "MIT"),
-    (r"vcruntime|msvcp", "Microsoft Visual C++ runtime", "Microsoft's terms for redistributable code"),
+    (r"vcruntime|msvcp", "Microsoft Visual C++ runtime", _MICROSOFT),
 )
 """Libraries that come with Python or from the building system: a file's name, the project, its licence."""
 _PYTHON = re.compile(r"(lib)?python3|Python$")
 _LICENCE_FILE = re.compile(r"licen[cs]e|copying|notice", re.IGNORECASE)
-_NAMED_IN_THE_PREFACE = ("LGPL-3.0", "GPL-3.0", "ICU", "OFL-1.1", "LPPL-1.3c")
+_NAMED_IN_THE_PREFACE = ("LGPL-3.0", "GPL-3.0", "ICU", "OFL-1.1", "LPPL-1.3c", "FTL", "IJG", "Libpng")
+_TEXTS = BUILD / "licences"
+"""The preface, and the standard texts that are newer than the spdx package."""
 _RULE = "=" * 100
 
 
@@ -62,7 +69,7 @@ def parts_of(modules: Iterable[Entry], files: Iterable[Entry]) -> list[Part]:
         raise BuildError(f"These are under the GPL, and must not ship: {', '.join(refused)}")
     tops = {_top(entry) for entry in (*modules, *files)} - {"contrail"}
     packages = [_package(metadata.distribution(name)) for name in {n for top in tops for n in owners.get(top, ())}]
-    native = {_native(entry) for entry in files if entry[2] == "BINARY" and _top(entry) not in owners}
+    native = _merged(_native(entry) for entry in files if entry[2] == "BINARY" and _top(entry) not in owners)
     parts = sorted({_python(), *packages, *native}, key=lambda part: part.name.lower())
     if refused := [each.name for part in parts for each in (part, *part.inside) if is_gpl(each.licence)]:
         raise BuildError(f"These are under the GPL, and must not ship: {', '.join(refused)}")
@@ -71,7 +78,7 @@ def parts_of(modules: Iterable[Entry], files: Iterable[Entry]) -> list[Part]:
 
 def notices(parts: list[Part]) -> str:
     """The text of THIRD-PARTY-LICENCES.txt."""
-    preface = (BUILD / "licences-preface.txt").read_text(encoding="utf-8")
+    preface = (_TEXTS / "preface.txt").read_text(encoding="utf-8")
     sections = [f"{preface}\n{_table(parts)}"]
     for part in parts:
         inside = [f"Compiled into it:\n\n{_table(part.inside)}"] if part.inside else []
@@ -115,8 +122,24 @@ def _native(entry: Entry) -> Part:
         return _python()
     for pattern, name, licence in _NATIVE:
         if re.match(pattern, file, re.IGNORECASE):
-            return Part(name, licence)
+            return Part(name, licence, _debian_notice(entry[1]) if licence.startswith(("MIT", "BSD", "bzip2")) else ())
     raise BuildError(f"The licence of {entry[1]} is not known. Add it to build/release/licences.py, or prune it.")
+
+
+def _merged(parts: Iterable[Part]) -> Iterator[Part]:
+    """One part for a project that has several libraries."""
+    for (name, licence), same in groupby(sorted(parts), key=lambda part: part[:2]):
+        yield Part(name, licence, tuple(dict.fromkeys(text for part in same for text in part.texts)))
+
+
+def _debian_notice(library: str) -> tuple[str, ...]:
+    """Some licences ask for the copyright holders' own notice. Debian and Ubuntu keep it with each package."""
+    if not shutil.which("dpkg-query"):
+        return ()
+    search = ["dpkg-query", "--search", f"*/{PurePath(library).name}"]
+    package = subprocess.run(search, capture_output=True, text=True).stdout.partition(":")[0]
+    notice = Path("/usr/share/doc", package, "copyright")
+    return (notice.read_text(encoding="utf-8"),) if package and notice.is_file() else ()
 
 
 def _table(parts: Iterable[Part]) -> str:
@@ -126,8 +149,12 @@ def _table(parts: Iterable[Part]) -> str:
 def _standard_texts(parts: list[Part]) -> Iterator[tuple[str, str]]:
     """For whatever brings no text of its own. Of a choice of licences, the GPL is never the one taken."""
     bare = [each.licence for part in parts for each in (part, *part.inside) if not each.texts]
-    names = {name for licence in bare for name in re.findall(r"[\w.-]+", licence) if "GPL" not in name}
-    for name in sorted({*names, *_NAMED_IN_THE_PREFACE}):
-        file = Path(str(metadata.distribution("spdx").locate_file(f"spdx/data/{name}.txt")))
-        if file.is_file():
-            yield name, file.read_text(encoding="utf-8")
+    folders = (_TEXTS, Path(str(metadata.distribution("spdx").locate_file("spdx/data"))))
+    known = {file.stem: file for folder in folders for file in folder.glob("*.txt")}
+    names = set(_NAMED_IN_THE_PREFACE)
+    for licence in set(bare) - _WITHOUT_A_TEXT:
+        found = {name for name in re.findall(r"[\w.-]+", licence.replace("-only", "")) if name in known}
+        if not found:
+            raise BuildError(f"The text of the licence {licence} is not known. Add it to build/licences.")
+        names |= {name for name in found if "GPL" not in name}
+    return ((name, known[name].read_text(encoding="utf-8")) for name in sorted(names))

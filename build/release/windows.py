@@ -42,6 +42,7 @@ def removals(folder: Path) -> str:
 def make_installer(folder: Path, target: Path, work: Path) -> Path:
     work.mkdir(exist_ok=True)
     (work / "contrail.ico").write_bytes(icons.ico())
+    (work / "side.bmp").write_bytes(icons.installer_picture())
     (work / "removals.nsh").write_text(removals(folder), encoding="utf-8")
     defines = {
         "VERSION": __version__,
@@ -51,6 +52,7 @@ def make_installer(folder: Path, target: Path, work: Path) -> Path:
         "KILOBYTES": size_of(folder) // 1024,
         "FILES": folder / "*",
         "ICON": work / "contrail.ico",
+        "PICTURE": work / "side.bmp",
         "REMOVALS": work / "removals.nsh",
         "OUTPUT": target,
     }

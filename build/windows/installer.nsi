@@ -25,6 +25,7 @@ BrandingText "Contrail ${VERSION}"
 
 !define MUI_ICON "${ICON}"
 !define MUI_UNICON "${ICON}"
+!define MUI_WELCOMEFINISHPAGE_BITMAP "${PICTURE}"
 !define MUI_DIRECTORYPAGE_TEXT_TOP "Contrail will be installed for you alone, in this folder. \
   It gets an entry in the Start menu, and opens .contrail case files."
 !insertmacro MUI_PAGE_DIRECTORY
@@ -74,7 +75,9 @@ Section
   SetOutPath "$INSTDIR"
   File /r "${FILES}"
   WriteUninstaller "$INSTDIR\Uninstall Contrail.exe"
-  CreateShortcut /NoWorkingDir "$SMPROGRAMS\Contrail.lnk" "$INSTDIR\Contrail.exe" "" "" 0 SW_SHOWNORMAL "" "${SUMMARY}"
+  ; The program starts here, and so do its Open dialogs.
+  SetOutPath "$PROFILE"
+  CreateShortcut "$SMPROGRAMS\Contrail.lnk" "$INSTDIR\Contrail.exe" "" "" 0 SW_SHOWNORMAL "" "${SUMMARY}"
 
   WriteRegStr HKCU "${CLASSES}\.contrail" "" "${CASE_TYPE}"
   WriteRegStr HKCU "${CLASSES}\${CASE_TYPE}" "" "Contrail case"

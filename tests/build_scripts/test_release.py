@@ -8,9 +8,10 @@ import zipfile
 from pathlib import Path
 
 import pytest
+import typst
 from PySide6.QtGui import QImage
 
-from build.release import NOTICES, BuildError, archives, debian, icons, licences, pruning, windows
+from build.release import NOTICES, BuildError, archives, debian, fonts, icons, licences, pruning, windows
 
 
 def binary(name, kind="BINARY"):
@@ -99,6 +100,25 @@ def test_notices_hold_what_is_bundled_and_qts_licence():
     assert [part.name.split()[0] for part in parts] == ["click", "cramjam", "libffi", "PySide6_Essentials", "Python"]
     for words in ("Pallets", "Compiled into it", "GNU LESSER GENERAL PUBLIC LICENSE", "GNU GENERAL PUBLIC LICENSE"):
         assert words in text
+
+
+def test_a_licence_without_a_text_fails_the_build():
+    with pytest.raises(BuildError, match=r"licence Novel-1\.0 is not known"):
+        licences.notices([licences.Part("crate", "Novel-1.0")])
+
+
+def test_every_licence_inside_typst_has_its_text():
+    assert "UNICODE LICENSE V3" in licences.notices(licences.parts_of([module("typst")], []))
+
+
+def test_only_the_gpl_font_is_blanked_in_typst():
+    library = Path(typst._typst.__file__).read_bytes()
+
+    blanked = fonts.blank_gpl_fonts(library)
+
+    assert len(blanked) == len(library)
+    assert b"under the GPL" not in blanked
+    assert blanked.count(b"GUST Font License") == library.count(b"GUST Font License") > 0
 
 
 def test_the_windows_icon_holds_the_drawing_in_each_size():
