@@ -3,6 +3,7 @@
 import heapq
 from array import array
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any
 
 from msgspec import Struct
@@ -16,6 +17,7 @@ from contrail.case.views import Ref, RefKind, Scope, Tone
 
 SESSION_NAME = "coalesce((SELECT name FROM sessions WHERE key = session), '')"
 _SOURCE_SHIFT = 40
+_SHORT, _LONG = 240, 30_000
 
 
 class Line(Struct):
@@ -53,8 +55,8 @@ def paged_table(contents: Contents, paged: Paged, scope: Scope, query: Query) ->
     if query.filters or query.text or any(query.period):
         total = sum(index.query(f"SELECT count(*) FROM {paged.list} WHERE {where}")[0][0] for index, where in scoped)
 
-    def rows(start: int, end: int) -> list[Row]:
-        return [_row(contents, paged, *divmod(packed, 1 << _SOURCE_SHIFT)) for packed in ids[start:end]]
+    def rows(limit: int, start: int, end: int) -> list[Row]:
+        return [_row(contents, paged, limit, *divmod(packed, 1 << _SOURCE_SHIFT)) for packed in ids[start:end]]
 
     def find(ref: Ref) -> int | None:
         if ref.source not in contents.indexes or ref.kind.name not in Type.__members__:
@@ -69,7 +71,8 @@ def paged_table(contents: Contents, paged: Paged, scope: Scope, query: Query) ->
         )
         return next((ids.index(packed) for (packed,) in found if packed in ids), None)
 
-    return Table(tuple(field.column for field in paged.fields), len(ids), total, rows, find)
+    columns = tuple(field.column for field in paged.fields)
+    return Table(columns, len(ids), total, partial(rows, _SHORT), find, partial(rows, _LONG))
 
 
 def _merge_key(row: tuple[Any, ...]) -> tuple[tuple[int, Any], ...]:
@@ -115,13 +118,13 @@ def _contains(field: Field, index: Index, wanted: str) -> str:
     return f"instr({'lower' if wanted.isascii() else 'folded'}({expression}), ?) > 0"
 
 
-def _row(contents: Contents, paged: Paged, source: int, rowid: int) -> Row:
+def _row(contents: Contents, paged: Paged, limit: int, source: int, rowid: int) -> Row:
     index = contents.indexes[source]
     with index.connection() as connection:
         cursor = connection.execute(f"SELECT * FROM {paged.list} WHERE rowid = ?", [rowid])
         stored = dict(zip((column[0] for column in cursor.description), cursor.fetchall()[0], strict=True))
     entry = Line(source, index.record(stored["pointer"]), stored)
     values = (field.cell(contents, entry) if field.cell else stored[field.expression(index)] for field in paged.fields)
-    cells = tuple(contents.masking.line(value, 240) if isinstance(value, str) else value for value in values)
+    cells = tuple(contents.masking.line(value, limit) if isinstance(value, str) else value for value in values)
     ref = ref_to(source, stored["session"], stored["type"], stored["position"], stored["pointer"])
     return Row(ref, cells, paged.tone(entry.record))

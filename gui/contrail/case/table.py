@@ -63,6 +63,8 @@ class Table(Struct, frozen=True):
     """Gives the rows from a start up to an end."""
     find: Callable[[Ref], int | None]
     """Gives the number of the row that shows a thing."""
+    long_rows: Callable[[int, int], list[Row]] | None = None
+    """As `rows`, with texts as long as a spreadsheet's cell allows. None if there is no more to give."""
 
 
 def within(moment: datetime | None, period: Period) -> bool:

@@ -15,6 +15,8 @@ _SENT = frozenset(
     {"prompt", "reply", "reasoning", "tool call", "tool output", "refusal", "attachment", "subagent prompt"}
     | {"subagent reply", "injected message", "system prompt"}
 )
+_ERASED = (Status.DELETED, Status.CARVED)
+"""An older version of something that still exists has outlived no deletion."""
 
 
 def locator(masker: Masker) -> Callable[[bytes, int], int]:
@@ -41,11 +43,11 @@ def sightings_in(
             places.setdefault(secret, place)
     is_item = isinstance(record, Item)
     by_user = isinstance(record, Item) and record.call is not None and record.call.by_user
-    gone = (isinstance(record, Item) and record.removed) or (isinstance(record, Fact) and record.remnant)
+    orphan = isinstance(record, Fact) and record.remnant and record.status is Status.LIVE
+    outlived = deleted or orphan or record.status in _ERASED or (isinstance(record, Item) and record.removed)
     for secret, place in places.items():
         target = (type_of(record), position, pointer)
         sent = is_item and place in _SENT and not by_user
-        outlived = deleted or gone or record.status is not Status.LIVE
         origins = record.origins
         if isinstance(record, Item) and record.checkpoint:
             changes = record.checkpoint.changed or ()
@@ -81,7 +83,7 @@ def journeys(
         if same := extra.get(key := (secret, session, spot.place, origins[0].file)):
             same.origins += origins
             continue
-        outlived = deleted or spot.status is not Status.LIVE
+        outlived = deleted or spot.status in _ERASED
         meaning = "the time of its record" if spot.time else ""
         extra[key] = Sighting(
             spot.place, spot.time, meaning, spot.status, origins, home, session, None, False, outlived

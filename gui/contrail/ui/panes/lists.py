@@ -47,10 +47,11 @@ def without(whole: Table, titles: Collection[str]) -> Table:
     """A table less the columns that would say the same in every row."""
     kept = [at for at, column in enumerate(whole.columns) if column.title not in titles]
 
-    def rows(start: int, end: int) -> list[Row]:
-        return [replace(row, cells=tuple(row.cells[at] for at in kept)) for row in whole.rows(start, end)]
+    def narrow(rows: Callable[[int, int], list[Row]], start: int, end: int) -> list[Row]:
+        return [replace(row, cells=tuple(row.cells[at] for at in kept)) for row in rows(start, end)]
 
-    return replace(whole, columns=tuple(whole.columns[at] for at in kept), rows=rows)
+    columns, long_rows = tuple(whole.columns[at] for at in kept), whole.long_rows or whole.rows
+    return replace(whole, columns=columns, rows=partial(narrow, whole.rows), long_rows=partial(narrow, long_rows))
 
 
 class Preview(QWidget):

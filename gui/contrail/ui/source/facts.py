@@ -117,8 +117,8 @@ class Facts:
     def _row(self, name: str, value_html: str) -> str:
         name_html = self._ink(one_line(name, 60), self._theme.muted)
         return (
-            f'<tr><td width="27%" style="padding: 2px 6px 2px 0">{name_html}</td>'
-            f'<td width="73%" style="padding: 2px 0">{value_html}</td></tr>'
+            f'<tr><td width="32%" style="padding: 2px 6px 2px 0">{name_html}</td>'
+            f'<td width="68%" style="padding: 2px 0">{value_html}</td></tr>'
         )
 
 

@@ -18,7 +18,7 @@ from contrail.ui.widgets import choose_save
 
 CSV_FILES = "CSV (*.csv)"
 MAX_COPIED = 10_000
-_BATCH = 2_000
+_BATCH = 500
 
 
 def export_file(
@@ -64,5 +64,5 @@ def _pasted(value: str | float | None) -> str:
 def _values(table: Table, span: range, zone: tzinfo, progress: Progress = quiet) -> Iterator[list[str | float | None]]:
     for start in span[::_BATCH]:
         progress("Writing rows", start, span.stop)
-        for row in table.rows(start, min(start + _BATCH, span.stop)):
+        for row in (table.long_rows or table.rows)(start, min(start + _BATCH, span.stop)):
             yield [show_time(cell, zone) if isinstance(cell, datetime) else cell for cell in row.cells]
