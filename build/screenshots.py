@@ -1,0 +1,84 @@
+"""Regenerates the manual's pictures of the window from the demo: `uv run python build/screenshots.py`."""
+
+import tempfile
+from pathlib import Path
+
+from PySide6.QtCore import QSettings, Qt
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication, QWidget
+
+from contrail.case.views import WHOLE_CASE, CaseDetails, Link, Pane, Ref
+from contrail.demo import write_demo
+from contrail.model.transcript import Kind, Outcome
+from contrail.ui.export.dialog import ExportDialog
+from contrail.ui.shell.navigator import Place
+from contrail.ui.shell.window import MainWindow
+
+IMAGES = Path(__file__).resolve().parents[1] / "docs" / "images"
+SIZE = (1366, 768)
+
+
+class Studio:
+    def __init__(self, folder: Path) -> None:
+        self.window = MainWindow(QSettings(str(folder / "window.ini"), QSettings.Format.IniFormat))
+        self.window.preferences.set_theme("Light")
+        self.window.setWindowState(Qt.WindowState.WindowNoState)
+        self.window.resize(*SIZE)
+        self.window.show()
+        self.window.casework.open([write_demo(folder / "demo").root])
+        self.settle()
+        assert self.window.bench
+        self.bench = self.window.bench
+        self.contents = self.bench.context.contents
+
+    def settle(self) -> None:
+        for _ in range(4):  # A result often starts another job.
+            QTest.qWait(50)
+            while not self.window.jobs.idle:
+                QTest.qWait(10)
+
+    def shoot(self, name: str, widget: QWidget | None = None) -> None:
+        self.settle()
+        (widget or self.window).grab().save(str(IMAGES / f"{name}.png"), quality=0)
+        print(IMAGES / f"{name}.png")
+
+    def go(self, link: Link) -> None:
+        self.bench.navigator.go(Place(Pane.OVERVIEW, WHOLE_CASE, None))
+        self.bench.navigator.follow(link)
+        self.settle()
+
+    def read(self, title: str) -> Ref:
+        """Open a session, and select its first prompt."""
+        session = next(view.ref for view in self.contents.sessions() if view.name == title)
+        self.go(Link(Pane.TRANSCRIPT, ref=session))
+        prompt = next(view.ref for view in self.contents.items(session) if view.item.kind is Kind.PROMPT)
+        self.bench.context.select(prompt)
+        return prompt
+
+
+def main() -> None:
+    app = QApplication([])
+    with tempfile.TemporaryDirectory() as folder:
+        studio = Studio(Path(folder))
+        context = studio.bench.context
+        studio.shoot("overview")
+        studio.read("Fix VAT rounding on invoices")
+        studio.shoot("transcript")
+        prompt = studio.read("Tidy test fixtures")
+        studio.shoot("deleted")
+        studio.go(Link(ref=max(studio.contents.secrets(), key=lambda secret: len(secret.journey)).ref))
+        studio.shoot("secrets")
+        studio.go(Link(Pane.ACTIONS, (("Outcome", Outcome.DENIED.value),)))
+        studio.shoot("actions")
+        context.edit(lambda case: case.marks.set_tag(prompt, "Notable", True))
+        context.edit(lambda case: case.set_details(CaseDetails("DEMO-1")))
+        studio.settle()
+        dialog = ExportDialog(context, studio.window)
+        dialog.show()
+        studio.shoot("export", dialog)
+        studio.window.shut_down()
+    app.quit()
+
+
+if __name__ == "__main__":
+    main()
