@@ -80,9 +80,7 @@ def sessions(desk: Desk) -> Iterator[Block]:
     yield from session_list(desk, told)
     if len(told) < len(views):
         yield subheading("Sessions that show no use")
-        lead = (
-            "No record shows a prompt in these. Copilot makes sessions in advance, and discards unused ones by itself."
-        )
+        lead = "No record shows a prompt in these. Copilot can make and discard unused sessions by itself."
         yield Paragraph(muted(lead), small=True, leads=True)
         columns = (*_naming(desk), Column("Program", 21))
         unused = (view for view in views if view.session.state in _UNUSED)

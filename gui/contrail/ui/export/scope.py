@@ -20,6 +20,7 @@ from PySide6.QtWidgets import (
 from contrail.case import Contents
 from contrail.case.views import ALWAYS, WHOLE_CASE, Period, Ref, Scope, SessionView
 from contrail.model.text import count
+from contrail.reports.desk import is_told
 from contrail.ui.context import Context
 from contrail.ui.export.sessions import SessionsModel
 from contrail.ui.widgets import label, link_button, named
@@ -143,7 +144,8 @@ class ScopeBox(QWidget):
 
 def _sessions(contents: Contents, scope: Scope) -> tuple[list[SessionView], list[Ref]]:
     narrowed = scope.home is not None or scope.sessions is not None
-    return contents.sessions(), [view.ref for view in contents.sessions(scope)] if narrowed else []
+    used_first = sorted(contents.sessions(), key=lambda view: not is_told(view))
+    return used_first, [view.ref for view in contents.sessions(scope)] if narrowed else []
 
 
 def _key(view: SessionView) -> tuple[str, str]:
