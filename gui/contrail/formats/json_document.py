@@ -10,6 +10,7 @@ import msgspec
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _STRING = r'"(?:[^"\\]|\\.)*+"?'
 _COMMENT = re.compile(rf"({_STRING})|//[^\r\n]*|/\*.*?(?:\*/|\Z)", re.DOTALL)
+_IN_LINE = re.compile(r"[^\n]")
 _LAST_COMMA = re.compile(rf"({_STRING})|,(?=\s*+[\]}}])", re.DOTALL)
 _MEMBERS = msgspec.json.Decoder(dict[str, msgspec.Raw])
 _ELEMENTS = msgspec.json.Decoder(list[msgspec.Raw])
@@ -40,7 +41,7 @@ def load(text: str | bytes) -> Any:
             return msgspec.json.decode(text)
         except ValueError:
             text = text.decode("utf-8", "replace") if isinstance(text, bytes) else text
-            text = _COMMENT.sub(lambda match: match[1] or "\n" * match[0].count("\n"), text.removeprefix("\ufeff"))
+            text = _COMMENT.sub(lambda match: match[1] or _IN_LINE.sub(" ", match[0]), text.removeprefix("\ufeff"))
             return encodable(LENIENT.decode(_LAST_COMMA.sub(lambda match: match[1] or " ", text)))
     except RecursionError:
         raise ValueError("it is nested too deeply") from None

@@ -16,7 +16,8 @@ MAX_STRETCH = 16 * 2**20
 _EFFORT = 64
 """How many times over a damaged stretch may be scanned."""
 _UTF8_MARK = b"\xef\xbb\xbf"
-_UTF16_MARKS = {b"\xff\xfe": "utf-16-le", b"\xfe\xff": "utf-16-be"}
+_WIDE = ("utf-32-le", "utf-32-be", "utf-16-le", "utf-16-be")
+_WIDE_START = re.compile("\ufeff|[\t\n\r -~]{4}")
 _NULS_OR_NOT = re.compile(rb"\0+|[^\0]+")
 _OBJECT = re.compile(r'\{\s*"')
 _INSIDE_A_VALUE = re.compile(r"[ \t]*[,\]}]")
@@ -56,11 +57,13 @@ def lines(
 
     `decode` gives the value of a sound line, and raises ValueError for any other.
     """
-    head = stream.read(3)
-    if codec := _UTF16_MARKS.get(head[:2]):
-        yield from _wide_lines(head[2:] + stream.read(MAX_LINE), codec, more=stream.read(1))
-        return
-    end = stream.seek(3 if head == _UTF8_MARK else 0)
+    head = stream.read(16)
+    for codec in _WIDE:
+        if start_of_text := _WIDE_START.match(head.decode(codec, "replace")):
+            stream.seek(len("\ufeff".encode(codec)) if start_of_text[0] == "\ufeff" else 0)
+            yield from _wide_lines(stream, codec)
+            return
+    end = stream.seek(3 if head.startswith(_UTF8_MARK) else 0)
     number = 0
     bad, bad_start, bad_number = bytearray(), 0, 0
     while raw := stream.readline(MAX_LINE):
@@ -69,7 +72,7 @@ def lines(
             end += _skip_line(stream)
             yield from _salvage(bytes(bad), bad_start, bad_number, wanted)
             bad.clear()
-            yield Damage(start, end, f"line {number} is longer than the limit of {MAX_LINE:,} bytes")
+            yield _too_long(start, end, number)
             continue
         try:
             line: Line | None = Line(start, end, number, decode(raw), raw)
@@ -109,17 +112,28 @@ def _lenient(start: int, end: int, number: int, raw: bytes, codec: str) -> Line 
         return None
 
 
-def _wide_lines(data: bytes, codec: str, more: bytes) -> Iterator[Line | Damage]:
-    """A log that an editor or a shell saved as UTF-16."""
-    end = 2
-    for number, match in enumerate(re.finditer("[^\n]*\n|[^\n]+", data[: len(data) & ~1].decode(codec, "replace")), 1):
-        start, end = end, end + len(match[0].encode(codec))
-        if not match[0].isspace():
-            raw = data[start - 2 : end - 2]
+def _too_long(start: int, end: int, number: int) -> Damage:
+    return Damage(start, end, f"line {number} is longer than the limit of {MAX_LINE:,} bytes")
+
+
+def _wide_lines(stream: BinaryIO, codec: str) -> Iterator[Line | Damage]:
+    """A log that an editor or a shell saved as UTF-16 or UTF-32, where a line feed's byte is in other letters too."""
+    feed = "\n".encode(codec)
+    start = end = stream.tell()
+    number, pieces = 1, bytearray()
+    while (piece := stream.readline(2**20)) or start < end:
+        piece += stream.read(-len(piece) % len(feed))
+        end += len(piece)
+        if end - start <= MAX_LINE:
+            pieces += piece
+        if piece and not piece.endswith(feed):
+            continue
+        if end - start > MAX_LINE:
+            yield _too_long(start, end, number)
+        elif not (raw := bytes(pieces)).decode(codec, "replace").isspace():
             reason = f"line {number} is not valid JSON"
             yield _lenient(start, end, number, raw, codec) or Fragment(start, end, reason, number, raw)
-    if more:
-        yield Damage(end, end, f"it is saved as UTF-16, which is read only up to {MAX_LINE:,} bytes")
+        start, number, pieces = end, number + 1, bytearray()
 
 
 def _salvage(data: bytes, offset: int, number: int, wanted: Wanted) -> Iterator[Line | Damage]:
