@@ -40,7 +40,7 @@ class Anchor(Struct, frozen=True):
     place: str
     """Its file's hash and its first byte range."""
     what: str = ""
-    """Such as "reply". It tells apart things that share an id or bytes, and a later release may word it otherwise."""
+    """The hash of a word such as "reply", which tells apart things that share an id or bytes. Words may change."""
     position: int = -1
     """Where an item was, to try first."""
     title: str = ""
@@ -106,7 +106,7 @@ def _identity(contents: Contents, ref: Ref) -> _Identity:
             return _Identity(digest)
         stop = secret.journey[ref.position][1]
         place = _place(contents, stop.origins[0])
-        return _Identity(digest, place and f"{place} {digest}", stop.place)
+        return _Identity(digest, place and f"{place} {digest}", digest_of(stop.place))
     index = contents.indexes[ref.source]
     match ref.kind:
         case RefKind.HOME:
@@ -128,7 +128,7 @@ def _identity(contents: Contents, ref: Ref) -> _Identity:
     record = contents.record(ref)
     native = (record.call and record.call.id) or record.event_id if isinstance(record, Item) else None
     key = f"id {native}" if native else f"text {digest_of(''.join(headline(record)))}"
-    return _Identity(key, _place(contents, record.origins[0]), kind_of(record), path, session)
+    return _Identity(key, _place(contents, record.origins[0]), digest_of(kind_of(record)), path, session)
 
 
 def _file_key(contents: Contents, ref: Ref) -> str:

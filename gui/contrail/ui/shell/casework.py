@@ -143,7 +143,7 @@ class Casework(QObject):
             return
 
         def done(_: object) -> None:
-            self._preferences.remember([path])
+            self._preferences.remember([context.case.path or path])
             context.refresh()
             context.announced.emit(f"Saved as {path.name}.")
             then()
