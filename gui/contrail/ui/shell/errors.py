@@ -50,7 +50,7 @@ class Errors(QObject):
 
     def report(self, error: BaseException, *, scanned: bool = True) -> None:
         """Pass `scanned=False` for a failure in reading evidence whose secrets are not known yet."""
-        masked = self._mask(str(error))
+        masked = self._mask(str(error).replace("\\x00", ""))  # Quoted UTF-16 bytes read as text without their NULs.
         if isinstance(error, ContrailError):
             message = visible(masked or str(error))
             _log.warning("%s", message)
