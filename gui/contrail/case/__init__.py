@@ -6,7 +6,7 @@ from contrail.case.databases import DatabaseView, database, dump_rows
 from contrail.case.inspection import body, body_pages, citation, detail, hex_page, range_digest, raw
 from contrail.case.listings import Listing, pane_counts, table
 from contrail.case.marks import STANDARD_TAGS, Marks
-from contrail.case.places import case_name
+from contrail.case.places import case_name, is_case
 from contrail.case.query import SEARCH_HELP
 from contrail.case.query import parse as check_query
 from contrail.case.searching import Found, count_keywords, find, find_in_session, search
@@ -35,6 +35,7 @@ __all__ = [
     "find_in_session",
     "hex_page",
     "histogram",
+    "is_case",
     "overview",
     "pane_counts",
     "range_digest",

@@ -1,22 +1,35 @@
 """The command group, and how failures become exit statuses."""
 
-import errno
 import io
 import os
 import sys
+import traceback
 
 import click
 
 from contrail import __version__
 from contrail.cli import cases, export, find, selftest, sqlite, summary
-from contrail.cli.common import echo
+from contrail.cli.common import discard_output, echo, until_closed
 from contrail.model.origin import ContrailError
 
 USAGE_ERROR = 2
+OWN_ERROR = 3
 INTERRUPTED = 130
+_OWN_ERROR = (
+    "Contrail met an error of its own. The evidence is untouched. The error's message could quote a secret, "
+    "so it is shown only with PYTHONDEVMODE=1."
+)
 
 
-@click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+class _Commands(click.Group):
+    def invoke(self, ctx: click.Context) -> object:
+        """Click would answer a closed pipe with status 1, which here means that nothing matched."""
+        with until_closed():
+            return super().invoke(ctx)
+        return 0
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
 @click.version_option(__version__, prog_name="Contrail")
 def commands() -> None:
     """Examine the traces that GitHub Copilot leaves on a computer.
@@ -24,7 +37,8 @@ def commands() -> None:
     A SOURCE is a folder, an archive, a single log or database, or a .contrail case file. The evidence is never
     changed, and secrets are masked unless you ask for them.
 
-    Exit status: 0 done; 1 a check failed or nothing matched; 2 a wrong call or an unreadable source.
+    Exit status: 0 done; 1 a check failed or nothing matched; 2 a wrong call or an unreadable source;
+    3 an error in Contrail.
     """
 
 
@@ -58,17 +72,15 @@ def run(arguments: list[str]) -> int:
     except click.Abort:
         return INTERRUPTED
     except OSError as error:
-        if not _is_closed_pipe(error):
-            raise
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 0
+        discard_output()
+        echo(f"contrail-cli: a file or the output could not be read or written: {error.strerror}.", error=True)
+        return USAGE_ERROR
     except SystemExit as stop:
         return stop.code if isinstance(stop.code, int) else 0
+    except Exception as error:
+        if os.environ.get("PYTHONDEVMODE"):
+            raise
+        echo("".join(traceback.format_tb(error.__traceback__)) + type(error).__name__, error=True)
+        echo(f"contrail-cli: {_OWN_ERROR}", error=True)
+        return OWN_ERROR
     return status if isinstance(status, int) else 0
-
-
-def _is_closed_pipe(error: OSError) -> bool:
-    """Windows calls a write to a pipe that nothing reads any more an invalid argument."""
-    return isinstance(error, BrokenPipeError) or (
-        os.name == "nt" and error.errno == errno.EINVAL and not error.filename
-    )

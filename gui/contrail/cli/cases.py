@@ -4,7 +4,16 @@ from pathlib import Path
 
 import click
 
-from contrail.cli.common import PATH, echo, open_case, rules_option, sources_argument, terminal_progress
+from contrail.cli.common import (
+    PATH,
+    echo,
+    field,
+    open_case,
+    rules_option,
+    sources_argument,
+    terminal_progress,
+    until_closed,
+)
 from contrail.model.origin import ContrailError
 from contrail.model.text import count
 
@@ -22,16 +31,21 @@ from contrail.model.text import count
 def index(sources: tuple[Path, ...], path: Path, rules: tuple[Path, ...], **details: str | None) -> None:
     """Read, hash and index evidence, and save it as a case.
 
-    An existing case is never replaced: sources that it lacks are added, and only those are read.
+    An existing case is never replaced: sources that it lacks are added, and only those are read. If some of its
+    evidence has moved, the first SOURCEs are taken as the new places, and their hashes are checked.
     """
     from msgspec import structs
 
-    from contrail.case import case_name
+    from contrail.case import case_name, is_case
 
     path = case_name(path)
-    with open_case([path], rules) if path.exists() else open_case(sources, rules, save_as=path) as case:
-        for source in sources:
-            if not case.has_source(source) and source.suffix.lower() != path.suffix:
+    evidence = [source for source in sources if not is_case(source)]
+    extend = path.exists()
+    if extend and (other := next((one for one in sources if is_case(one) and case_name(one) != path), None)):
+        raise ContrailError(f"{other} is a case file, so it cannot be added to {path}. Add its evidence instead.")
+    with open_case([path], rules, moved_to=evidence) if extend else open_case(sources, rules, save_as=path) as case:
+        for source in evidence:
+            if not case.has_source(source):
                 case.add_source(source, terminal_progress())
         case.set_details(
             structs.replace(case.details, **{name: text for name, text in details.items() if text is not None})
@@ -45,7 +59,7 @@ def index(sources: tuple[Path, ...], path: Path, rules: tuple[Path, ...], **deta
 @click.argument("record", metavar="CASE", type=PATH)
 @click.argument("sources", metavar="[SOURCE]...", nargs=-1, type=PATH)
 def verify(record: Path, sources: tuple[Path, ...]) -> int:
-    """Hash the evidence again, and name every changed, missing or new file.
+    """Hash the evidence again, and name every changed, missing, new or unreadable file.
 
     CASE is a .contrail file; give a SOURCE for each source that has moved. Or it is a JSON export, followed by its
     sources in order: then every range of bytes that it cites is read again too.
@@ -57,14 +71,17 @@ def verify(record: Path, sources: tuple[Path, ...]) -> int:
     if record.suffix.lower() != ".contrail":
         raise ContrailError(f"{record} is neither a .contrail case file nor a .json export.")
     result = verify_case(record, sources, terminal_progress())
-    for difference in result.differences:
-        echo(f"{difference.change:8} source {difference.source}  {difference.path}")
-    echo(f"{count(result.files, 'file')} recorded: {_outcome(len(result.differences))}.")
-    return int(bool(result.differences))
+    differences = [(one.change, one.source, one.path) for one in result.differences]
+    return _verdict(f"{count(result.files, 'file')} recorded", differences)
 
 
-def _outcome(differences: int) -> str:
-    return count(differences, "difference") if differences else "all unchanged"
+def _verdict(checked: str, differences: list[tuple[str, int, str]]) -> int:
+    """The status is true even if the output is not read to its end."""
+    with until_closed():
+        for change, source, name in differences:
+            echo(f"{change:8} source {source}  {field(name)}")
+        echo(f"{checked}: {count(len(differences), 'difference') if differences else 'all unchanged'}.")
+    return int(bool(differences))
 
 
 def _verify_export(export: Path, sources: tuple[Path, ...]) -> int:
@@ -74,10 +91,7 @@ def _verify_export(export: Path, sources: tuple[Path, ...]) -> int:
         raise ContrailError(f"Give the evidence after {export}, one SOURCE for each of its sources.")
     with open_case(sources) as case:
         result = check_export(export, case, terminal_progress())
-    for difference in result.differences:
-        place = f", {difference.where}" if difference.where else ""
-        echo(f"{difference.change:8} source {difference.source}  {difference.file}{place}")
-    echo(
-        f"{count(result.files, 'file')} and {count(result.ranges, 'cited range')}: {_outcome(len(result.differences))}."
-    )
-    return int(bool(result.differences))
+    differences = [
+        (one.change, one.source, f"{one.file}, {one.where}" if one.where else one.file) for one in result.differences
+    ]
+    return _verdict(f"{count(result.files, 'file')} and {count(result.ranges, 'cited range')}", differences)

@@ -1,9 +1,12 @@
 """What the commands share: opening sources, progress, output and common options."""
 
+import errno
+import os
 import shutil
 import sys
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from datetime import UTC, datetime, tzinfo
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -11,8 +14,9 @@ from zoneinfo import ZoneInfo
 
 import click
 
+from contrail.model.origin import ContrailError
 from contrail.model.progress import Progress, quiet
-from contrail.model.text import visible
+from contrail.model.text import count, visible
 
 if TYPE_CHECKING:
     from contrail.case import Case
@@ -61,13 +65,35 @@ def _status(text: str) -> None:
         sys.stderr.flush()
 
 
-def open_case(sources: Sequence[Path], rules: Sequence[Path] = (), *, save_as: Path | None = None) -> "Case":
+def open_case(
+    sources: Sequence[Path], rules: Sequence[Path] = (), *, save_as: Path | None = None, moved_to: Sequence[Path] = ()
+) -> "Case":
+    """`moved_to` gives, in order, the new places of a saved case's missing sources."""
     from contrail.case import Case
 
+    others = iter(moved_to)
+
+    def moved(old: Path) -> Path:
+        if new := next(others, None):
+            return new
+        raise ContrailError(
+            f"The evidence of this case is no longer at {old}. "
+            f"Say where it went: contrail-cli index NEW-PLACE --case {sources[0]}"
+        )
+
     try:
-        return Case.open(sources, terminal_progress(), save_as=save_as, rules=rules)
+        case = Case.open(sources, terminal_progress(), save_as=save_as, rules=rules, moved=moved)
     finally:
         _status("")
+    if case.verification and (changes := len(case.verification.differences)):
+        warning = f"{count(changes, 'file differs', 'files differ')} from what {case.path} recorded"
+        echo(f"contrail-cli: warning: {warning}. contrail-cli verify names them.", error=True)
+    return case
+
+
+def field(text: str) -> str:
+    """A name from the evidence must not be able to start a line or a column of its own."""
+    return text.replace("\n", "\\n").replace("\r", "\\r").replace("\t", "\\t")
 
 
 def echo(text: str = "", *, error: bool = False) -> None:
@@ -75,3 +101,21 @@ def echo(text: str = "", *, error: bool = False) -> None:
     if sys.stdout and sys.stdout.isatty():
         _status("")
     click.echo(visible(text), err=error)
+
+
+@contextmanager
+def until_closed() -> Iterator[None]:
+    """Stop quietly if nothing reads the output any more, which Windows calls an invalid argument."""
+    try:
+        yield
+    except OSError as error:
+        on_windows = os.name == "nt" and error.errno == errno.EINVAL and not error.filename
+        if not (isinstance(error, BrokenPipeError) or on_windows):
+            raise
+        discard_output()
+
+
+def discard_output() -> None:
+    """After standard output has failed, so that flushing it at exit does not fail again."""
+    with suppress(OSError, ValueError):
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from contrail.cli.common import PATH, echo, open_case, rules_option, terminal_progress, zone_option
+from contrail.cli.common import PATH, echo, field, open_case, rules_option, terminal_progress, zone_option
 from contrail.model.times import show_time
 
 
@@ -26,27 +26,24 @@ def search(source: Path, query: tuple[str, ...], keywords: Path | None, zone: tz
     if bool(query) == bool(keywords):
         raise click.UsageError("Give either a QUERY or --keywords FILE.")
     text, hits = " ".join(query), 0
-    if text:
+    if query:
         cases.check_query(text)
     with open_case([source], rules) as case:
         case.log("Searched", text or f"the keyword list {keywords}")
         if keywords:
             for term, _, number in cases.count_keywords(case.contents, keywords, progress=terminal_progress()):
-                echo(f"{number}\t{term}")
+                echo(f"{number}\t{field(term)}")
                 hits += number
             return int(not hits)
         for hit in cases.search(case.contents, text):
             session = hit.session.session.id if hit.session else "-"
-            echo(
-                "\t".join(
-                    (
-                        show_time(hit.time, zone) or "-",
-                        session,
-                        hit.kind,
-                        hit.status,
-                        hit.before + hit.match + hit.after,
-                    )
-                )
+            columns = (
+                show_time(hit.time, zone) or "-",
+                session,
+                hit.kind,
+                hit.status,
+                hit.before + hit.match + hit.after,
             )
+            echo("\t".join(map(field, columns)))
             hits += 1
     return int(not hits)

@@ -2,7 +2,7 @@
 
 import click
 
-from contrail.cli.common import echo, terminal_progress
+from contrail.cli.common import echo, terminal_progress, until_closed
 
 
 @click.command()
@@ -11,6 +11,7 @@ def selftest() -> int:
     from contrail.selftest import run_selftest
 
     record = run_selftest(terminal_progress())
-    for line in record.text.splitlines():
-        echo(line)
+    with until_closed():
+        for line in record.text.splitlines():
+            echo(line)
     return int(not record.passed)

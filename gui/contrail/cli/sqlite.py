@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from contrail.cli.common import PATH, echo, open_case
+from contrail.cli.common import PATH, echo, field, open_case
 from contrail.model.origin import ContrailError
 
 
@@ -16,10 +16,12 @@ def sqlite(file: Path, reveal_secrets: bool) -> None:
     """Print the live and recovered rows of a SQLite file and its WAL, one JSON object a line."""
     import msgspec
 
-    from contrail.case import dump_rows
+    from contrail.case import dump_rows, is_case
 
     if file.is_dir():
         raise ContrailError(f"{file} is a folder. Name one SQLite file.")
+    if is_case(file):
+        raise ContrailError(f"{file} is a case file. Name one SQLite file of its evidence.")
     with open_case([file]) as case:
         contents = case.unmasked("contrail-cli sqlite") if reveal_secrets else case.contents
         databases = [view for view in contents.files() if view.is_database]
@@ -30,4 +32,4 @@ def sqlite(file: Path, reveal_secrets: bool) -> None:
             sys.stdout.buffer.write(msgspec.json.encode(msgspec.structs.asdict(row) | {"origins": origins}) + b"\n")
         sys.stdout.buffer.flush()
         for view in contents.problems():
-            echo(f"{view.problem.kind}: {view.problem.origin.file}: {view.problem.message}", error=True)
+            echo(field(f"{view.problem.kind}: {view.problem.origin.file}: {view.problem.message}"), error=True)

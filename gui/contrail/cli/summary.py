@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from contrail.cli.common import echo, open_case, rules_option, sources_argument, zone_option
+from contrail.cli.common import echo, field, open_case, rules_option, sources_argument, zone_option
 from contrail.model.text import one_line
 from contrail.model.times import show_time
 
@@ -25,7 +25,7 @@ def summary(sources: tuple[Path, ...], zone: tzinfo, rules: tuple[Path, ...]) ->
     """Print who used Copilot and when, what to look at first, and what was read."""
     with open_case(sources, rules) as case:
         for line in _lines(case.contents, zone):
-            echo(line.rstrip())
+            echo(field(line.rstrip()))
 
 
 def _lines(contents: "Contents", zone: tzinfo) -> Iterator[str]:
@@ -42,16 +42,16 @@ def _lines(contents: "Contents", zone: tzinfo) -> Iterator[str]:
         top = max(chart.counts)
         yield "Activity  " + "".join(_BARS[-(-number * (len(_BARS) - 1) // top)] for number in chart.counts)
     for heading, counts in (("Sessions", found.sessions), ("Totals", found.counts)):
-        yield f"\n{heading}"
+        yield from ("", heading)
         yield from (f"  {entry.number:>7,}  {entry.label}" for entry in counts)
     if found.findings:
-        yield "\nLook first at"
+        yield from ("", "Look first at")
         yield from (f"  - {finding.text}" for finding in found.findings)
-    yield "\nCoverage"
+    yield from ("", "Coverage")
     width = max((len(row.artefact) for row in found.coverage), default=0)
     yield from (f"  {row.artefact:<{width}}  {row.state:<14} {row.files:>6,}  {row.advice}" for row in found.coverage)
     if found.contradictions:
-        yield "\nContradictions between stores"
+        yield from ("", "Contradictions between stores")
     for view in found.contradictions:
         yield f"  - {view.fact.kind}, session {(view.fact.session_id or '')[:8]}: {one_line(view.fact.text, 100)}"
         yield from (f"    {name}: {value}" for name, value in view.fact.fields)
