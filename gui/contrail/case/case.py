@@ -110,7 +110,7 @@ class Case:
         """Replaces a file of exactly this name, which the examiner has agreed to, and no other."""
         path = places.case_name(name)
         with self._lock:
-            if self.path and path.exists() and path.samefile(self.path):
+            if self.path and path.exists() and places.same_file(path, self.path):
                 return
             self._check_case_place(path, self._sources.paths())
             if path.name != name.name and path.exists():

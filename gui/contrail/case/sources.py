@@ -27,7 +27,7 @@ class Sources:
         return list(self.all().values())
 
     def has(self, path: Path) -> bool:
-        return os.path.realpath(path) in map(os.path.realpath, self.paths())
+        return any(places.same_file(path, source) for source in self.paths())
 
     def add(self, path: Path, index: Index) -> int:
         """Record a source with the hashes that it has now, and give their number. They are never changed."""

@@ -21,6 +21,7 @@ from contrail.case.indexing.reading import Pointers, Reading, Work, read_batch
 from contrail.case.indexing.sightings import journeys
 from contrail.case.indexing.spotting import Spot
 from contrail.case.indexing.workshop import RuleFiles
+from contrail.evidence.disk import locate
 from contrail.evidence.files import Absent
 from contrail.evidence.source import Source, open_source
 from contrail.model.origin import ContrailError
@@ -106,7 +107,7 @@ class _Indexer:
             self._source.kind,
             self._source.details,
             datetime.now(UTC),
-            (self._source.path / SYNTHETIC_MARK).is_file(),
+            Path(locate(self._source.path), SYNTHETIC_MARK).is_file(),
             len(self._files),
             sum(stored.file.size for stored in self._files.values()),
             list(self._homes()),

@@ -1,9 +1,9 @@
 """Divides a source into tasks: artefacts to read, then sessions to join."""
 
-import os
 import re
 from collections.abc import Callable, Iterable, Iterator
 from datetime import UTC, datetime
+from pathlib import Path
 from typing import TypeVar
 
 from contrail.analysis.state import Surroundings
@@ -11,6 +11,7 @@ from contrail.case.index.schema import TRACE
 from contrail.case.index.shards import Shards
 from contrail.case.indexing.joining import Named
 from contrail.case.indexing.reading import Pointers, Work
+from contrail.evidence.disk import locate
 from contrail.evidence.files import Area, Home
 from contrail.evidence.source import Source
 from contrail.model.origin import Origin
@@ -143,16 +144,13 @@ def _latest(source: Source, home: Home) -> tuple[datetime | None, str]:
     parents = [
         path for (_, name), path in home.folders.items() if name == "session-state" or _CHAT_FOLDERS.fullmatch(name)
     ]
-    is_folder = source.path.is_dir()
+    root = Path(locate(source.path))
     try:
-        times = (
-            [os.lstat(source.path / path).st_mtime for path in parents] if is_folder else [source.path.stat().st_mtime]
-        )
+        times = [(root / path).lstat().st_mtime for path in parents] if root.is_dir() else [root.stat().st_mtime]
     except OSError:
         times = []
     if not times:
         return None, ""
     moments = [datetime.fromtimestamp(max(times), UTC), *(file.modified for file in home.files if file.modified)]
-    return max(
-        moments
-    ), "the last change to the evidence's files and folders" if is_folder else "the archive's own time"
+    basis = "the last change to the evidence's files and folders" if root.is_dir() else "the archive's own time"
+    return max(moments), basis
