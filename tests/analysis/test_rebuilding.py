@@ -56,7 +56,7 @@ def test_every_copy_of_a_turn_is_one_turn_with_all_their_origins(evidence):
 
     assert found.talk() == ["Hello", "Hi", "Why?\nBe brief.", long]
     asked, answered = found.items()[2:]
-    assert (asked.time, asked.time_is_bound) == (at(30), True)
+    assert (asked.time, asked.time_is_bound) == (at(20), True)
     assert (answered.time, answered.time_is_bound, answered.partial) == (at(20), False, False)
     places = " ".join(origin.where for origin in answered.origins)
     assert all(name in places for name in ("turns", "search_index_content", "activity_items"))
@@ -78,6 +78,12 @@ def test_the_same_prompt_with_another_reply_is_another_turn(evidence):
 def test_a_full_text_row_that_cannot_be_split_is_not_put_in_the_users_mouth(evidence):
     add_store(evidence, "CREATE TABLE search_index_content (c0, c1, c2, c3)", indexed(0, "One\nTwo\nThree"))
     assert [(item.kind, item.text) for item in Findings(evidence).items()] == [(Kind.FRAGMENT, "One\nTwo\nThree")]
+
+
+def test_a_preview_dates_the_repeated_reply_that_it_can_belong_to(evidence):
+    add_store(evidence, turn(ONE, 0, "Build", "Done", 30), turn(ONE, 1, "Ship", "Done", 100))
+    add_app(evidence, preview(ONE, "Done", 35))
+    assert [item.time for item in Findings(evidence).items()] == [at(30), at(30), at(35), at(35)]
 
 
 def test_a_preview_alone_is_a_partial_reply(evidence):

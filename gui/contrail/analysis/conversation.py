@@ -31,6 +31,8 @@ class Entry:
         self.item = item
         self.logged = logged
         self.changed = False
+        self.answers: Entry | None = None
+        """Of a rebuilt reply, the prompt in the same row."""
 
     def change(self, **fields: object) -> None:
         self.item = structs.replace(self.item, **fields)
@@ -89,7 +91,7 @@ class Conversation:
     def add_preview(self, preview: Preview) -> None:
         replies = self._find(preview.text, True, (Kind.REPLY,)) or self._loosely(preview.text)
         if replies:
-            entry = min(replies, key=lambda entry: _distance(entry.item.time, preview.time))
+            entry = min(replies, key=lambda entry: _distance(entry.item, preview.time))
             entry.cite(preview.origins)
             if not entry.logged and entry.item.time_is_bound and preview.time:
                 self._date_by(entry, preview)
@@ -149,6 +151,13 @@ class Conversation:
                 entry.slot for entry in self.entries if event_slot <= entry.slot < end and entry.item.kind is Kind.REPLY
             ]
             self._add(max([event_slot, *replies]) + 1, item)
+
+    def tighten(self) -> None:
+        """Bound each rebuilt prompt by its reply's time. Call this last: placing things needs the rows' own times."""
+        for reply in self.added:
+            prompt, time = reply.answers, reply.item.time
+            if prompt and time and not reply.item.time_is_bound and (prompt.item.time or time) >= time:
+                prompt.change(time=time, time_meaning="when the preview of its reply was written")
 
     def cite_history(self, line: Fact) -> bool:
         """Link a line of the command history to the last prompt with its text."""
@@ -228,6 +237,7 @@ class Conversation:
             (kind, exchange.prompt, exchange.prompt_origins, cuts[0]),
             (Kind.REPLY, exchange.reply, exchange.reply_origins, cuts[1]),
         )
+        made: Entry | None = None
         for part, text, origins, cut in parts:
             if text:
                 item = Item(
@@ -243,7 +253,8 @@ class Conversation:
                     partial=cut,
                     note=note,
                 )
-                self._add(slot, item)
+                before, made = made, self._add(slot, item)
+                made.answers = before
 
     def _rewind_of(self, exchange: Exchange) -> Entry | None:
         """The rewind that went back to this turn or, failing that, the last that went further back."""
@@ -259,15 +270,19 @@ class Conversation:
         number = exchange.index - sum(entry.item.kind is Kind.PROMPT and not entry.item.removed for entry in self.added)
         return self._prompts[max(number, 0)] if max(number, 0) < len(self._prompts) else self.size
 
-    def _add(self, slot: int, item: Item, at: int | None = None) -> None:
+    def _add(self, slot: int, item: Item, at: int | None = None) -> Entry:
         entry = Entry(slot, item, logged=False)
         self.added.insert(len(self.added) if at is None else at, entry)
         self._by_start[start_of(item.text)].append(entry)
+        return entry
 
 
 def best_first(previews: Iterable[Preview]) -> list[Preview]:
     return sorted(previews, key=lambda preview: (STATUS_RANK[preview.status], -len(preview.text)))
 
 
-def _distance(one: datetime | None, other: datetime | None) -> float:
-    return abs((one - other).total_seconds()) if one and other else 0
+def _distance(reply: Item, time: datetime | None) -> tuple[bool, float]:
+    """How badly a time fits a reply. One that is past the reply's bound fits worst."""
+    if not (reply.time and time):
+        return False, 0
+    return reply.time_is_bound and time > reply.time, abs((reply.time - time).total_seconds())

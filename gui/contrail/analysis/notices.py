@@ -36,7 +36,7 @@ def _pick(data: Data, *keys: str) -> str:
 
 
 def _change(before: object, after: object) -> str:
-    return f"{before} → {after}" if before not in (None, "") else str(after)
+    return f"{before} → {after}" if before not in (None, "", after) else str(after)
 
 
 def allows_all(data: Data) -> bool:
@@ -63,7 +63,10 @@ _NOTICES: dict[str, Callable[[Data], tuple[str, str]]] = {
     "session.resume": lambda data: ("Session resumed", _place(data)),
     "session.context_changed": lambda data: ("Working folder changed", _place(data)),
     "session.shutdown": lambda data: ("Session closed", _pick(data, "shutdownType", "errorReason")),
-    "session.model_change": lambda data: ("Model changed", _change(data.get("previousModel"), data.get("newModel"))),
+    "session.model_change": lambda data: (
+        "Model set" if data.get("previousModel") == data.get("newModel") else "Model changed",
+        _change(data.get("previousModel"), data.get("newModel")),
+    ),
     "session.mode_changed": lambda data: ("Mode changed", _change(data.get("previousMode"), data.get("newMode"))),
     "session.permissions_changed": _permissions,
     "session.compaction_complete": lambda data: (

@@ -169,6 +169,7 @@ def _converse(traces: Traces, log: Log) -> tuple[Conversation, list[Fact]]:
     for joined in join_checkpoints(traces.checkpoints, log.events if log.size else None):
         conversation.add_checkpoint(joined.checkpoint, joined.event_slot, joined.written)
         facts += filter(None, [joined.contradiction])
+    conversation.tighten()
     return conversation, facts
 
 

@@ -7,6 +7,7 @@ from msgspec import Struct
 
 from contrail.model.origin import Origins, Status
 from contrail.model.records import Fact, Store, Topic
+from contrail.model.text import count
 from contrail.model.values import as_int
 
 T = TypeVar("T")
@@ -36,8 +37,7 @@ class Usage(Struct, Generic[T]):
         time: datetime | None,
         status: Status = Status.LIVE,
     ) -> Fact:
-        text = (
-            f"{model}: {self.calls:,} model calls, {self.tokens_in:,} input tokens, {self.tokens_out:,} output tokens"
-        )
+        totals = {"model call": self.calls, "input token": self.tokens_in, "output token": self.tokens_out}
+        text = f"{model}: " + ", ".join(count(total, noun) for noun, total in totals.items())
         cited, meaning = tuple(dict.fromkeys(origins)), "when the last model call was recorded"
         return Fact(Topic.USAGE, "token usage", text, cited, store, session_id, (), time, meaning, status)
