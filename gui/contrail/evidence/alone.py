@@ -71,7 +71,8 @@ def _text(name: str, folder: str, head: str, chosen: bool) -> tuple[Area, str] |
         return Area.COPILOT, f"session-state/{folder or stem}/events.jsonl"
     if lowered in _SETTINGS:
         return Area.COPILOT, lowered
-    if not head.lstrip("\0 \t\r\n").startswith("{") and not lowered.endswith(".jsonl"):
+    named_as_json = lowered.endswith(".jsonl") or (chosen and lowered.endswith(".json"))
+    if not head.lstrip("\0 \t\r\n").startswith("{") and not named_as_json:
         return None
     if _MUTATION.search(head):
         return Area.VSCODE, f"globalStorage/emptyWindowChatSessions/{stem}.jsonl"

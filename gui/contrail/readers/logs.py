@@ -120,9 +120,9 @@ def _read(artefact: Artefact) -> Iterator[Record]:
 READERS = (
     Reader(
         "App and CLI logs",
-        each(Area.COPILOT, r"logs/[^/]+\.log"),
+        each(Area.COPILOT, r"(?i)logs/[^/]+\.log"),
         _read,
         "Collect .copilot/logs: they date the deletions made in the desktop app.",
     ),
-    Reader("Foundry Local log", each(Area.FOUNDRY, r"logs/[^/]+\.log"), _read),
+    Reader("Foundry Local log", each(Area.FOUNDRY, r"(?i)logs/[^/]+\.log"), _read),
 )

@@ -1,5 +1,6 @@
 """Checks a JSON export against evidence, so that the other side can test every citation."""
 
+import json
 import mmap
 from collections.abc import Iterator
 from pathlib import Path
@@ -82,10 +83,7 @@ _ENTRY = msgspec.json.Decoder(_Entry)
 def check_export(export: Path, case: Case, progress: Progress = quiet) -> Checked:
     """The case's sources stand for the export's, in order."""
     try:
-        with export.open("rb") as stream:
-            # Not closed here: what was decoded points into it, and it goes with the last of that.
-            data = mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ)
-        listed = msgspec.json.decode(data, type=_Export)
+        listed = msgspec.json.decode(_as_utf8(export), type=_Export)
     except OSError as error:
         raise ContrailError(f"{export}: {error.strerror}") from error
     except (ValueError, RecursionError) as error:
@@ -99,6 +97,17 @@ def check_export(export: Path, case: Case, progress: Progress = quiet) -> Checke
         return _check(listed, case.contents, progress)
     except (msgspec.DecodeError, RecursionError) as error:
         raise _not_an_export(export, error) from None
+
+
+def _as_utf8(export: Path) -> mmap.mmap | bytes:
+    """An editor or a shell may have saved it again, with a byte-order mark or as UTF-16."""
+    with export.open("rb") as stream:
+        if not (head := stream.read(4)):
+            raise ValueError("the file is empty")
+        if (codec := json.detect_encoding(head)) != "utf-8":
+            return (head + stream.read()).decode(codec).encode()
+        # Not closed here: what was decoded points into it, and it goes with the last of that.
+        return mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ)
 
 
 def _not_an_export(export: Path, error: Exception) -> ContrailError:
