@@ -8,7 +8,8 @@ from contextlib import closing, contextmanager
 import pytest
 
 from contrail.case import Case, casefile, verify_case
-from contrail.case.cache import Cache, folder_beside
+from contrail.case.cache import Cache
+from contrail.case.places import folder_beside
 from contrail.case.views import CaseDetails
 from contrail.model.origin import CancelledError, ContrailError
 from tests.case.work import LOG, item, noted, reopen, snapshot, start_python, write_home

@@ -4,7 +4,7 @@ from contextlib import closing
 
 import pytest
 
-from contrail.case.cache import folder_beside
+from contrail.case.places import folder_beside
 from contrail.case.views import RefKind
 from contrail.model.origin import ContrailError
 from tests.case.work import HISTORY, LOG, RULES, item, noted, reopen, start_python, things

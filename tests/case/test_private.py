@@ -1,15 +1,13 @@
 import os
 
+import pytest
+
 from contrail.case import Case, search
-from contrail.case.private import PrivateFolder
-from tests.case.work import start_python
+from contrail.case.private import PrivateFolder, rescue, unsaved_work
+from contrail.model.origin import ContrailError
+from tests.case.work import age, crash, item, noted, reopen, start_python
 
 HOLD = "from contrail.case.private import PrivateFolder; folder = PrivateFolder([]); input('.\\n')"
-
-
-def age(temp):
-    for path in (*temp.glob("*"), *temp.glob("*/*")):
-        os.utime(path, (1_000_000_000, 1_000_000_000))
 
 
 def test_a_folder_is_removed_only_once_its_process_has_died(temp):
@@ -50,3 +48,26 @@ def test_a_temporary_folder_inside_the_evidence_is_not_used(temp, tmp_path, monk
     folder.remove()
 
     assert folder.path.parent == tmp_path / "cache"
+
+
+def test_unsaved_work_outlives_a_kill_and_its_index_does_not(root, path, temp):
+    crash(root, temp)
+    PrivateFolder([]).remove()
+    [unsaved] = unsaved_work()
+    assert not list(temp.glob("*/*-cache"))
+
+    with pytest.raises(ContrailError, match="inside the evidence"):
+        rescue(unsaved, root / "rescued")
+    with reopen(rescue(unsaved, path)) as case:
+        assert noted(case) == {"before the crash": item(case, "make").session}
+    assert not list(temp.iterdir())
+
+
+def test_work_that_is_open_or_was_saved_is_not_offered_for_rescue(root, path, temp):
+    with Case.open([root], workers=0) as case:
+        case.marks.set_note(item(case, "make"), "mine")
+        age(temp)
+        assert unsaved_work() == []
+
+        case.save_as(path)
+        assert not list(temp.glob("*/*.contrail"))

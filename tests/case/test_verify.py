@@ -4,7 +4,7 @@ import shutil
 import pytest
 
 from contrail.case import Case, verify_case
-from contrail.case.cache import folder_beside
+from contrail.case.places import folder_beside
 from contrail.model.origin import ContrailError
 from tests.case.work import HISTORY, LOG, reopen
 from tests.planted import TOKEN

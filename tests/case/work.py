@@ -1,6 +1,7 @@
 """A tiny home, and an examiner's work on it."""
 
 import json
+import os
 import subprocess
 import sys
 
@@ -13,6 +14,13 @@ SESSION = "00000001-0000-4000-8000-000000000000"
 LOG = f"home/dev/.copilot/session-state/{SESSION}/events.jsonl"
 HISTORY = "home/dev/.copilot/command-history-state.json"
 RULES = "rules:\n  - {id: badge, kind: Badge code, pattern: 'badge ([0-9]{8})', keywords: [badge]}\n"
+_UNSAVED = """
+import pathlib, sys
+from contrail.case import Case
+case = Case.open([pathlib.Path(sys.argv[1])], workers=0)
+case.marks.set_note(case.contents.sessions()[0].ref, "before the crash")
+input("noted\\n")
+"""
 
 
 def write_home(evidence):
@@ -86,3 +94,15 @@ def start_python(script, *arguments, **options):
     process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True, **options)
     assert process.stdout.readline()
     return process
+
+
+def age(temp):
+    for path in (*temp.glob("*"), *temp.glob("*/*")):
+        os.utime(path, (1_000_000_000, 1_000_000_000))
+
+
+def crash(root, temp):
+    """Leave in `temp` what a process leaves that was killed, long ago, with a note unsaved."""
+    with start_python(_UNSAVED, root, env=os.environ | {"TMPDIR": str(temp)}) as process:
+        process.kill()
+    age(temp)

@@ -38,10 +38,6 @@ def _program() -> str:
     return f"{contrail.__version__} {sizes}"
 
 
-def folder_beside(case: Path) -> Path:
-    return case.with_name(f"{case.name}-cache")
-
-
 class Cache:
     def __init__(self, folder: Path, workers: int | None) -> None:
         self.folder = folder

@@ -3,7 +3,7 @@
 import os
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
 from pathlib import Path
 from typing import BinaryIO, Self
@@ -12,13 +12,13 @@ from msgspec import structs
 
 from contrail import __version__
 from contrail.case import activity, places, verify
-from contrail.case.cache import Cache, folder_beside
-from contrail.case.casefile import SUFFIX, CaseFile, storable
+from contrail.case.cache import Cache
+from contrail.case.casefile import CaseFile, storable
 from contrail.case.contents import Contents
 from contrail.case.index.reader import Index
 from contrail.case.judgements import Judgements, markable
 from contrail.case.marks import Edit, Marks
-from contrail.case.private import PrivateFolder
+from contrail.case.private import UNSAVED, PrivateFolder
 from contrail.case.sources import RuleFile, Sources, is_gone
 from contrail.case.views import Activity, CaseDetails, Ref, RefKind, Verification
 from contrail.model.origin import ContrailError
@@ -47,7 +47,7 @@ class Case:
         self._judgements = Judgements(file)
         self._private = private
         self._workers = workers
-        self._cache = Cache(folder_beside(file.path), workers)
+        self._cache = Cache(places.folder_beside(file.path), workers)
         self._indexes: list[Index] = []
         self._retired: list[Index] = []
         self._judged = False
@@ -77,7 +77,7 @@ class Case:
         with ExitStack() as on_failure:
             if private := None if saved else PrivateFolder(paths):
                 on_failure.callback(private.remove)
-            file = CaseFile(private.path / f"unsaved{SUFFIX}", create=True) if private else CaseFile(saved[0])
+            file = CaseFile(private.path / UNSAVED, create=True) if private else CaseFile(saved[0])
             on_failure.callback(file.close)
             case = cls(file, private, workers)
             on_failure.callback(case.close)
@@ -107,17 +107,16 @@ class Case:
         self.details = details
 
     def save_as(self, name: Path) -> None:
-        """Replaces a file of exactly this name, which the examiner has agreed to, and no other."""
-        path = places.case_name(name)
         with self._lock:
-            if self.path and path.exists() and places.same_file(path, self.path):
+            old, path = self._file.path, places.case_name(name)
+            if self.path and path.exists() and path.samefile(old):
                 return
-            self._check_case_place(path, self._sources.paths())
-            if path.name != name.name and path.exists():
-                raise ContrailError(f"{path} already exists. Choose another name, or give that one in full.")
             with places.explained(path):
-                self._file.move_to(path)
-            self.path, self._cache = path, Cache(folder_beside(path), self._workers)
+                self._file.move_to(places.new_case_path(name, self._sources.paths()))
+            if self.path is None:
+                with suppress(OSError):
+                    old.unlink()  # After a crash it would pass for unsaved work.
+            self.path, self._cache = path, Cache(places.folder_beside(path), self._workers)
             self._cache.adopt(self._indexes)
             self.log("Saved", str(path))
 
@@ -203,13 +202,6 @@ class Case:
         if self._private:
             self._private.remove()
 
-    def _check_case_place(self, path: Path, sources: list[Path]) -> None:
-        places.refuse_evidence(path, sources)
-        if any(places.inside(source, [folder_beside(path)]) for source in sources):
-            raise ContrailError(
-                f"{folder_beside(path)} would hold this case's index, but it holds evidence. Choose another name."
-            )
-
     def _store_rules(self, rules: list[RuleFile], added: Sequence[Path]) -> None:
         if added:
             self._sources.set_rules(rules)
@@ -219,8 +211,8 @@ class Case:
         if rules:
             self._store_rules(self._sources.rules_with(rules), rules)
         if save_as:  # Build the index where it will stay, and learn of a bad place before the long part.
-            self._check_case_place(places.case_name(save_as), paths)
-            self._cache = Cache(folder_beside(places.case_name(save_as)), self._workers)
+            places.check_case_place(places.case_name(save_as), paths)
+            self._cache = Cache(places.folder_beside(places.case_name(save_as)), self._workers)
         self._add(paths, progress)
 
     def _add(self, paths: list[Path], progress: Progress) -> None:
@@ -247,7 +239,7 @@ class Case:
     def _reopen(self, added_rules: Sequence[Path], moved: Moved | None, progress: Progress) -> None:
         recorded = self._sources.all()
         paths = {source: _locate(path, moved) for source, path in recorded.items()}
-        self._check_case_place(self._file.path, list(paths.values()))  # Before anything is written.
+        places.check_case_place(self._file.path, list(paths.values()))  # Before anything is written.
         rules = self._sources.rules_with(added_rules) if added_rules else self._sources.rules()
         rebuilt = False
         for source, path in paths.items():

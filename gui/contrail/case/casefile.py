@@ -90,8 +90,8 @@ class CaseFile:
 
     def move_to(self, path: Path) -> None:
         """Carry on in a copy at `path`. If that fails, this file is still the one in use."""
-        if path.exists():
-            _check_not_in_use(path)
+        if is_in_use(path):
+            raise ContrailError(f"{path} cannot be used: {_CAUSES['SQLITE_BUSY']}.")
         partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
         with self._lock:
             try:
@@ -138,14 +138,11 @@ class CaseFile:
 
 
 def is_in_use(path: Path) -> bool:
+    if not path.is_file():
+        return False
     try:
         with closing(sqlite3.connect(path, timeout=0)) as connection:
             connection.execute("PRAGMA user_version")
     except sqlite3.Error as error:
         return error.sqlite_errorname.startswith("SQLITE_BUSY")
     return False
-
-
-def _check_not_in_use(path: Path) -> None:
-    if is_in_use(path):
-        raise ContrailError(f"{path} cannot be used: {_CAUSES['SQLITE_BUSY']}.")

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
@@ -102,3 +102,25 @@ def case_name(path: Path) -> Path:
     if not path.name:
         raise ContrailError(f"{path} is a folder. Give the case file a name.")
     return path if path.suffix.lower() == SUFFIX else path.with_name(path.name + SUFFIX)
+
+
+def folder_beside(case: Path) -> Path:
+    """Where a case keeps its index."""
+    return case.with_name(f"{case.name}-cache")
+
+
+def check_case_place(path: Path, sources: Sequence[Path]) -> None:
+    refuse_evidence(path, sources)
+    if any(inside(source, [folder_beside(path)]) for source in sources):
+        raise ContrailError(
+            f"{folder_beside(path)} would hold this case's index, but it holds evidence. Choose another name."
+        )
+
+
+def new_case_path(name: Path, sources: Sequence[Path]) -> Path:
+    """Where to save a case. The examiner has agreed to replace a file of exactly this name, and no other."""
+    path = case_name(name)
+    check_case_place(path, sources)
+    if path.name != name.name and path.exists():
+        raise ContrailError(f"{path} already exists. Choose another name, or give that one in full.")
+    return path

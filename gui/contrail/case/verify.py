@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from contrail.case import activity, places
-from contrail.case.cache import Cache, folder_beside
+from contrail.case.cache import Cache
 from contrail.case.casefile import CaseFile
 from contrail.case.index.reader import Index
 from contrail.case.judgements import Judgements
@@ -31,13 +31,13 @@ def verify_case(path: Path, moved_to: Sequence[Path] = (), progress: Progress = 
     `moved_to` gives, in order, where to look for the sources that are not where the case recorded them.
     """
     with closing(CaseFile(path)) as file:
-        sources, cache, others = Sources(file), Cache(folder_beside(path), 0), iter(moved_to)
+        sources, cache, others = Sources(file), Cache(places.folder_beside(path), 0), iter(moved_to)
         now = {source: next(others, place) if is_gone(place) else place for source, place in sources.all().items()}
         if unused := next(others, None):
             raise ContrailError(f"{unused} was not used: every other source of {path} is where the case recorded it.")
         if absent := next((place for place in moved_to if not place.exists()), None):
             raise ContrailError(f"{absent} does not exist.")
-        places.refuse_evidence(path, now.values())
+        places.check_case_place(path, list(now.values()))
         result = compare(sources, hash_sources(sources, now, cache.folder, progress))
         activity.record(file, "Verified", outcome(result))
         return _names_mask(file, cache, result).all(result) if result.differences else result

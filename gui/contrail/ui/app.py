@@ -42,6 +42,8 @@ def run(sources: Sequence[Path], *, demo: bool) -> int:
     window.show()
     if sources or demo:
         QTimer.singleShot(0, lambda: window.casework.open(sources, demo=demo))
+    else:
+        QTimer.singleShot(0, window.casework.offer_rescue)
     try:
         return app.exec()
     finally:

@@ -9,7 +9,7 @@ from typing import TypeVar
 from PySide6.QtCore import QObject, QSettings, Signal
 from PySide6.QtWidgets import QWidget
 
-from contrail.case import Case
+from contrail.case import Case, private
 from contrail.case.views import Verification
 from contrail.model.progress import Progress
 from contrail.ui import widgets
@@ -89,6 +89,22 @@ class Casework(QObject):
 
         name = ", ".join(path.name or str(path) for path in paths) or "the demo"
         self.leave(lambda: self._index(f"Opening {name}", work, done))
+
+    def offer_rescue(self) -> None:
+        """Ask about the latest work that a crash left unsaved. Cancel keeps it for the next start."""
+        self._jobs.run(self, lambda _: private.unsaved_work(), self._ask_to_rescue)
+
+    def _ask_to_rescue(self, files: list[Path]) -> None:
+        if not files or self.bench or self.busy:
+            return
+        question = "Contrail was stopped while a case had tags, notes or details that were not saved. Save them now?"
+        answer = widgets.ask(self._window, question, "Save…", "Discard")
+        if answer == "Discard":
+            self._jobs.run(self, lambda _: private.discard(files[0]), lambda _: None)
+        elif answer and (
+            name := widgets.choose_save(self._window, "Save the case, outside the evidence", "case.contrail", _CASES)
+        ):
+            self._jobs.run(self, lambda _: private.rescue(files[0], name), lambda path: self.open([path]))
 
     def drop(self, paths: Sequence[Path]) -> None:
         add, new = "Add to this case", "Open as a new case"
