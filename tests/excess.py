@@ -2,6 +2,7 @@
 
 import json
 import os
+import random
 import socket
 import stat
 import struct
@@ -252,6 +253,11 @@ def only_openings(home, size):
 @case(10**3, 10**6, "NUL")
 def scattered_nuls(home, size):
     place(home, LOG).write_bytes(b"junk\0" * size)
+
+
+@case(10**5, 10**8, "binary data")
+def random_bytes(home, size):
+    place(home, LOG).write_bytes(prompt(b'"Go"') + random.Random(1).randbytes(size))
 
 
 @case(17, 1024, "limit")

@@ -84,6 +84,14 @@ def test_a_raw_line_feed_in_a_string_is_mended():
     assert damage.reason == "line 1 begins a value that runs over several lines; the value was recovered"
 
 
+def test_binary_data_is_one_fragment():
+    noise = b"\0" + b"\x89{PNG\n\0\0" * 500
+
+    values, (damage,) = read(b'{"n":1}\n' + noise + b'{"n":2}\n')
+
+    assert (values, damage.raw) == ([{"n": 1}, {"n": 2}], noise)
+
+
 def test_lines_are_numbered_through_damage():
     found = jsonl.lines(BytesIO(b'{"n":1}\n\n{"n\n\0\0\n{"n":5}{"n":5}\n{"n":6}\n'))
 

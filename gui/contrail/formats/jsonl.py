@@ -18,7 +18,8 @@ _EFFORT = 64
 _UTF8_MARK = b"\xef\xbb\xbf"
 _WIDE = ("utf-32-le", "utf-32-be", "utf-16-le", "utf-16-be")
 _WIDE_START = re.compile("\ufeff|[\t\n\r -~]{4}")
-_NULS_OR_NOT = re.compile(rb"\0+|[^\0]+")
+_RUNS = re.compile(rb'(?P<binary>(?:(?:[^\0{]++|\{(?!\s*+"))*+\0++){16,}+)|\0+|[^\0]+')
+"""Many runs of NULs with no object between them, as another file's clusters have, are one place, not thousands."""
 _OBJECT = re.compile(r'\{\s*"')
 _INSIDE_A_VALUE = re.compile(r"[ \t]*[,\]}]")
 _decode = msgspec.json.Decoder().decode
@@ -73,6 +74,9 @@ def lines(
             yield from _salvage(bytes(bad), bad_start, bad_number, wanted)
             bad.clear()
             yield _too_long(start, end, number)
+            continue
+        if bad and len(bad) <= MAX_STRETCH and not raw.rstrip().endswith(b"}"):
+            bad += raw  # Only an object ends a damaged stretch.
             continue
         try:
             line: Line | None = Line(start, end, number, decode(raw), raw)
@@ -137,13 +141,15 @@ def _wide_lines(stream: BinaryIO, codec: str) -> Iterator[Line | Damage]:
 
 
 def _salvage(data: bytes, offset: int, number: int, wanted: Wanted) -> Iterator[Line | Damage]:
-    for run in _NULS_OR_NOT.finditer(data):
+    for run in _RUNS.finditer(data):
         start = offset + run.start()
-        if run[0][0] == 0:
+        if run["binary"]:
+            yield Fragment(start, offset + run.end(), f"line {number} has binary data with NUL bytes", number, run[0])
+        elif run[0][0] == 0:
             yield Damage(start, start + len(run[0]), f"line {number} has a run of {len(run[0]):,} NUL bytes")
         else:
             yield from _pick_values(run[0], start, number, wanted, sound=len(run[0]) < len(data))
-            number += run[0].count(b"\n")
+        number += run[0].count(b"\n")
 
 
 def _pick_values(data: bytes, at: int, number: int, wanted: Wanted, sound: bool) -> Iterator[Line | Damage]:
