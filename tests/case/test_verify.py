@@ -6,7 +6,8 @@ import pytest
 from contrail.case import Case, verify_case
 from contrail.case.places import folder_beside
 from contrail.model.origin import ContrailError
-from tests.case.work import HISTORY, LOG, reopen
+from tests.case.work import HISTORY, LOG, reopen, write_home
+from tests.helpers import Evidence
 from tests.planted import TOKEN
 
 NEW = "home/dev/.copilot/logs/process-2-2.log"
@@ -42,6 +43,15 @@ def test_a_change_is_reported_at_every_opening(case, root, path):
     for _ in range(2):
         with reopen(path) as case:
             assert named(case.verification) == {NEW: "new"}
+
+
+def test_opening_logs_as_verified_only_what_it_hashed(case, root, path, tmp_path):
+    case.add_source(write_home(Evidence(tmp_path / "second")))
+    case.close()
+    (root / NEW).write_text("later")
+
+    with reopen(path) as case:
+        assert [entry.detail for entry in case.activity() if entry.action == "Verified"] == ["5 files: 1 difference"]
 
 
 def test_a_source_that_is_gone_is_missing_unless_its_new_place_is_given(case, root, path, tmp_path):

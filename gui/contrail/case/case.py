@@ -135,7 +135,7 @@ class Case:
             self._retired += self._indexes
             self._indexes, self._judged = indexes, True
             self._refresh()
-            self._note(self._compare_indexes())
+            self._note(verify.compare_indexes(self._sources, indexes))
 
     def verify(self, progress: Progress = quiet) -> Verification:
         found = verify.hash_sources(self._sources, self._sources.all(), self._cache.folder, progress)
@@ -241,11 +241,12 @@ class Case:
         paths = {source: _locate(path, moved) for source, path in recorded.items()}
         places.check_case_place(self._file.path, list(paths.values()))  # Before anything is written.
         rules = self._sources.rules_with(added_rules) if added_rules else self._sources.rules()
-        rebuilt = False
+        rebuilt = []
         for source, path in paths.items():
             index = self._cache.current(source, path, rules, progress)
             if index is None:
-                index, rebuilt = self._cache.build(source, path, rules, progress), True
+                index = self._cache.build(source, path, rules, progress)
+                rebuilt.append(index)
             self._indexes.append(index)
             if path != recorded[source]:
                 self._sources.relocate(source, path, verify.hashes_in(index))
@@ -254,14 +255,11 @@ class Case:
         self._refresh()
         self.log("Opened the case", f"{self._file.path}, with Contrail {__version__}")
         self._store_rules(rules, added_rules)
-        result = self._compare_indexes()
         if rebuilt:
-            self._note(result)
-        elif result.differences:  # Nothing was hashed just now, but what is shown is still not what was recorded.
-            self.verification = self.contents.masking.all(result)
-
-    def _compare_indexes(self) -> Verification:
-        return verify.compare(self._sources, {index.source: verify.hashes_in(index) for index in self._indexes})
+            self._note(verify.compare_indexes(self._sources, rebuilt))
+        # An index that was not rebuilt can still be of evidence that had changed by an earlier opening.
+        if len(rebuilt) < len(paths) and (known := verify.compare_indexes(self._sources, self._indexes)).differences:
+            self.verification = self.contents.masking.all(known)
 
     def _note(self, result: Verification) -> Verification:
         self.log("Verified", verify.outcome(result))

@@ -26,6 +26,7 @@ _WHO = {
     "checkpoint": "a file in the worktree; its author is not recorded",
     "rewind backup": "a file that the agent changed; its author is not recorded",
     "MCP server": "an MCP server's configuration; its author is not recorded",
+    "session automation": "a session automation; its author is not recorded",
     "stored credential": "Copilot, as a credential that it stores",
 }
 _MADE_FROM_A_PROMPT = frozenset({"session folder", "session title", "rewind snapshot"})

@@ -65,6 +65,11 @@ def compare(sources: Sources, found: Mapping[int, Hashes]) -> Verification:
     return Verification(datetime.now(UTC), sum(map(len, recorded.values())), tuple(changes))
 
 
+def compare_indexes(sources: Sources, indexes: Sequence[Index]) -> Verification:
+    """By the hashes that indexing took, without reading the evidence."""
+    return compare(sources, {index.source: hashes_in(index) for index in indexes})
+
+
 def outcome(result: Verification) -> str:
     return f"{count(result.files, 'file')}: {count(len(result.differences), 'difference')}"
 
