@@ -165,3 +165,14 @@ def test_the_calls_of_a_deleted_parent_count_once_in_its_fullest_fork(evidence):
 
     assert (found.sessions[TWO].tool_calls, found.sessions[THREE].tool_calls) == (0, 2)
     assert [view.item.inherited for view in found.actions] == [True, True]
+
+
+def test_rows_join_their_own_turns_however_often_the_words_repeat(evidence):
+    said = [("Go on", "Done"), ("Go on", "Stuck"), ("Stop", "Done"), ("Go on", None)]
+    add_log(evidence, ONE, *(one for a, b in said for one in (prompt(a), *([reply(b)] if b else []))))
+    add_store(evidence, *(turn(ONE, index, *said[index]) for index in (3, 2, 1)))
+
+    items = Findings(evidence).items(Kind.PROMPT, Kind.REPLY)
+
+    rows = ["".join({origin.where.partition(", row ")[2][:1] for origin in item.origins}) for item in items]
+    assert rows == ["", "", "3", "3", "2", "2", "1"]

@@ -15,6 +15,7 @@ from contrail.model.records import Fact, Preview, Store, Topic
 from contrail.model.transcript import Checkpoint, Item, Kind
 
 _ASKED = (Kind.PROMPT, Kind.INJECTED, Kind.SUBAGENT_PROMPT)
+_ROLES = dict.fromkeys(_ASKED, Kind.PROMPT)
 _SURVIVAL = {
     Status.LIVE: "live row of",
     Status.DELETED: "deleted row of",
@@ -53,8 +54,11 @@ class Conversation:
         """In order within each slot."""
         self.facts: list[Fact] = []
         self._by_start: defaultdict[str, list[Entry]] = defaultdict(list)
+        self._by_text: defaultdict[tuple[Kind, str], list[Entry]] = defaultdict(list)
+        """Logged entries only, in order."""
         for entry in self.entries:
             self._by_start[start_of(entry.item.text)].append(entry)
+            self._by_text[_ROLES.get(entry.item.kind, entry.item.kind), entry.item.text.strip()].append(entry)
         self._prompts = [
             entry.slot for entry in self.entries if entry.item.kind is Kind.PROMPT and not entry.item.removed
         ]
@@ -67,19 +71,13 @@ class Conversation:
 
     def add_exchange(self, exchange: Exchange) -> None:
         best = exchange.best
-        asked = self._find(exchange.prompt, best.prompt_cut, _ASKED, logged=True)
-        answers = self._find(exchange.reply, True, (Kind.REPLY,), logged=True)
+        asked = self._in_log(exchange.prompt, best.prompt_cut, _ASKED)
+        answers = self._in_log(exchange.reply, True, (Kind.REPLY,))
         if not asked and not (answers and not exchange.prompt):
             if not (self.size and best.store is Store.FOLDER):  # A snapshot can also be of a command.
                 self._insert(exchange)
             return
-        pairs: list[tuple[Entry | None, Entry | None]]
-        pairs = [(a, b) for a in asked for b in answers if self._turn_of(a.slot) == self._turn_of(b.slot)]
-        wanted = exchange.index or 0
-        prompt, reply = min(
-            pairs or [(entry, None) for entry in asked] or [(None, entry) for entry in answers],
-            key=lambda pair: abs(self._turn_of((pair[0] or pair[1] or asked[0]).slot) - wanted),
-        )
+        prompt, reply = self._pair(asked, answers, exchange.index or 0)
         if prompt:
             prompt.cite(exchange.prompt_origins)
         if reply := reply or (answers[0] if answers else None):
@@ -166,6 +164,24 @@ class Conversation:
             found[-1].cite(line.origins)
         return bool(found)
 
+    def _pair(self, asked: list[Entry], answers: list[Entry], wanted: int) -> tuple[Entry | None, Entry | None]:
+        """A prompt and a reply of one turn or, failing that, either alone: those nearest to the wanted turn."""
+        turns = {self._turn_of(entry) for entry in min(asked, answers, key=len)}
+        for turn in sorted(turns, key=lambda turn: (abs(turn - wanted), turn)):
+            prompt, reply = self._nearest(asked, turn), self._nearest(answers, turn)
+            if self._turn_of(prompt) == self._turn_of(reply):
+                return prompt, reply
+        return (self._nearest(asked, wanted), None) if asked else (None, self._nearest(answers, wanted))
+
+    def _nearest(self, entries: list[Entry], turn: int) -> Entry:
+        at = bisect_left(entries, turn, key=self._turn_of)
+        return min(entries[max(at - 1, 0) : at + 1], key=lambda entry: abs(self._turn_of(entry) - turn))
+
+    def _in_log(self, text: str | None, cut: bool, kinds: tuple[Kind, ...]) -> list[Entry]:
+        if text and (whole := self._by_text.get((kinds[0], text.strip()))):
+            return whole
+        return self._find(text, cut, kinds, logged=True) if cut else []
+
     def _find(self, text: str | None, cut: bool, kinds: tuple[Kind, ...], *, logged: bool = False) -> list[Entry]:
         if not text:
             return []
@@ -181,8 +197,8 @@ class Conversation:
         replies = (entry for entry in (*self.entries, *self.added) if entry.item.kind is Kind.REPLY)
         return [entry for entry in replies if start and " ".join(entry.item.text[:2000].split()).startswith(start)]
 
-    def _turn_of(self, slot: int) -> int:
-        return bisect_right(self._prompts, slot) - 1
+    def _turn_of(self, entry: Entry) -> int:
+        return bisect_right(self._prompts, entry.slot) - 1
 
     def _slot_at(self, time: datetime | None) -> int:
         later = (

@@ -55,35 +55,52 @@ def start_of(text: str) -> str:
     return text.lstrip()[:_START].rstrip()
 
 
+class _Exchanges:
+    """Narrows the exchanges that a turn can be a copy of. A session can have thousands that begin alike."""
+
+    def __init__(self) -> None:
+        self.all: list[Exchange] = []
+        self._by_start: defaultdict[str, list[Exchange]] = defaultdict(list)
+        self._by_texts: defaultdict[tuple[str | None, str | None], list[Exchange]] = defaultdict(list)
+
+    def add(self, exchange: Exchange) -> None:
+        self.all.append(exchange)
+        self._by_start[start_of(exchange.prompt or "")].append(exchange)
+        prompt, reply = exchange.prompt and exchange.prompt.strip(), exchange.reply and exchange.reply.strip()
+        for key in {(prompt, reply), (prompt, None), (None, reply)}:
+            self._by_texts[key].append(exchange)
+
+    def like(self, prompt: str | None, prompt_cut: bool, reply: str | None, reply_cut: bool) -> list[Exchange]:
+        whole_prompt = prompt.strip() if prompt and not prompt_cut else None
+        whole_reply = reply.strip() if reply and not reply_cut else None
+        if whole_prompt is not None or whole_reply is not None:
+            return self._by_texts.get((whole_prompt, whole_reply), [])
+        start = start_of(prompt or "")
+        return self._by_start[start] if len(start) >= _START - 1 else self.all
+
+
 def collapse(turns: Iterable[Turn], known_prompts: Iterable[str], reply_starts: list[str]) -> list[Exchange]:
     """One exchange per distinct turn, in the conversation's order. The hints help to split full-text rows."""
-    exchanges: list[Exchange] = []
-    by_start: defaultdict[str, list[Exchange]] = defaultdict(list)
-    first_lines: defaultdict[str, list[str]] = defaultdict(list)
+    exchanges = _Exchanges()
+    by_length: defaultdict[int, set[str]] = defaultdict(set)
     for text in known_prompts:
-        first_lines[_first_line(text)].append(text)
+        by_length[len(text)].add(text)
     for turn in sorted(turns, key=_precedence):
         prompt, reply, unsplit = turn.prompt, turn.reply, False
         if turn.combined and prompt:
-            prompt, reply, unsplit = _split(prompt, first_lines.get(_first_line(prompt), []), reply_starts)
+            prompt, reply, unsplit = _split(prompt, by_length, reply_starts)
         prompt_cut = turn.prompt_cut and not (turn.combined and reply)
         reply_cut = turn.reply_cut or (turn.combined and turn.prompt_cut)
-        key = start_of(prompt or "")
-        candidates = by_start[key] if len(key) >= _START - 1 or (prompt and not prompt_cut) else exchanges
+        candidates = exchanges.like(prompt, prompt_cut, reply, reply_cut)
         matches = [e for e in candidates if _is_copy(e, turn.index, prompt, prompt_cut, reply, reply_cut)]
         exchange = next((match for match in matches if turn.index in match.indexes), matches[0] if matches else None)
         if exchange is None:
             exchange = Exchange(turn, prompt, reply, unsplit=unsplit)
-            exchanges.append(exchange)
-            by_start[key].append(exchange)
+            exchanges.add(exchange)
             if prompt and not unsplit:
-                first_lines[_first_line(prompt)].append(prompt)
+                by_length[len(prompt)].add(prompt)
         exchange.absorb(turn, bool(reply))
-    return sorted(exchanges, key=_place)
-
-
-def _first_line(text: str) -> str:
-    return text[:200].partition("\n")[0]
+    return sorted(exchanges.all, key=_place)
 
 
 def _precedence(turn: Turn) -> tuple[object, ...]:
@@ -107,11 +124,16 @@ def _is_copy(
     return index is None or not exchange.indexes or any(abs(index - other) <= 1 for other in exchange.indexes)
 
 
-def _split(text: str, prompts: list[str], reply_starts: list[str]) -> tuple[str, str | None, bool]:
-    """The full-text index joins prompt and reply with a line feed, which either may also contain."""
-    for prompt in sorted(prompts, key=len, reverse=True):
-        if text == prompt or text.startswith(prompt + "\n"):
-            return prompt, text[len(prompt) + 1 :] or None, False
+def _split(text: str, prompts: dict[int, set[str]], reply_starts: list[str]) -> tuple[str, str | None, bool]:
+    """The full-text index joins prompt and reply with a line feed, which either may also contain.
+
+    `prompts` are those that are known, by length. The longest that fits is taken.
+    """
+    end = len(text)
+    while end > 0:
+        if end in prompts and text[:end] in prompts[end]:
+            return text[:end], text[end + 1 :] or None, False
+        end = text.rfind("\n", 0, end)
     for start in reply_starts:
         if (at := text.find("\n" + start)) > 0:
             return text[:at], text[at + 1 :], False
