@@ -3,6 +3,7 @@
 import re
 from datetime import datetime
 from typing import Any
+from unicodedata import normalize
 
 import re2
 from msgspec import Struct, field
@@ -30,13 +31,14 @@ _TOKEN = re.compile(
     re.IGNORECASE,
 )
 _ANCHORS = re.compile(r"\\[bBAz]|(\\Q.*?(?:\\E|$)|\\.|\[\^?\]?(?:\[:\w+:\]|\\.|[^\]])*\])|[\^$]")
+_BETWEEN_WORDS = re.compile(r"(?<=\S) (?=\S)")
 _MAX_QUERY = 10_000
 
 
 class Term(Struct, frozen=True):
     pattern: Any
     plain: str = ""
-    """In lower case, if the term is a literal in ASCII. Looking for that is quicker than a call to RE2."""
+    """In lower case, if the term is one word in ASCII. Looking for that is quicker than a call to RE2."""
 
     def span_in(self, text: str) -> tuple[int, int] | None:
         if self.plain and text.isascii():
@@ -102,13 +104,20 @@ def parse(query: str) -> Parsed:
             parsed.terms.append(Term(_pattern(pattern)))
             sieves.append((0, _ANCHORS.sub(lambda match: match[1] or "(?:)", pattern)))
         elif text:
-            parsed.terms.append(Term(_compile(re2.escape(text)), text.lower() if text.isascii() else ""))
-            sieves.append((len(text), re2.escape(text)))
+            literal = _literal(text)
+            parsed.terms.append(Term(_compile(literal), text.lower() if text.isascii() and " " not in text else ""))
+            sieves.append((len(text), literal))
     if not (parsed.terms or parsed.filters or parsed.after or parsed.before):
         raise ContrailError('Type words, a "phrase" or a /pattern/ to search for.')
     if sieves:
         parsed.sieve = _compile(max(sieves)[1].encode())
     return parsed
+
+
+def _literal(text: str) -> str:
+    """A pattern for a text however its accents are encoded, its case is folded or its lines are wrapped."""
+    forms = {text, text.casefold(), normalize("NFC", text), normalize("NFD", text)} if not text.isascii() else {text}
+    return "|".join(r"\s+".join(map(re2.escape, _BETWEEN_WORDS.split(form))) for form in sorted(forms))
 
 
 def _pattern(pattern: str) -> Any:
