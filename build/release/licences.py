@@ -93,9 +93,9 @@ def _top(entry: Entry) -> str:
 
 
 def _package(package: metadata.Distribution) -> Part:
-    about = package.metadata
-    classifiers = [line.split(" :: ")[-1] for line in about.get_all("Classifier", []) if line.startswith("License")]
-    declared = about["License-Expression"] or " OR ".join(classifiers) or about["License"]
+    about = package.metadata.json
+    classifiers = [line.split(" :: ")[-1] for line in about.get("classifier", ()) if line.startswith("License")]
+    declared = str(about.get("license_expression") or " OR ".join(classifiers) or about.get("license", ""))
     if not declared:
         raise BuildError(f"{package.name} declares no licence.")
     own = [file for file in package.files or () if file.parts[0].endswith(".dist-info")]
