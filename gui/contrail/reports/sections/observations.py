@@ -55,7 +55,7 @@ def _secrets(desk: Desk) -> Iterator[Text]:
         if sent := sum(secret.sent_to_model for secret in found):
             said += f" {count(sent, 'is', 'are')} in text that was sent to the AI model."
         if old := sum(secret.outlived_deletion for secret in found):
-            said += f" {count(old, 'has', 'have')} a copy in deleted or overwritten data."
+            said += f" {count(old, 'has', 'have')} a copy in deleted data."
         yield spans(said) + desk.see(Section.SECRETS)
 
 

@@ -30,7 +30,7 @@ def secrets(desk: Desk) -> Iterator[Block]:
         *(
             Column("Copies", 9, right=True),
             Column("Sent to the model", 12),
-            Column("In deleted or overwritten data", 17),
+            Column("In deleted data", 17),
         ),
     )
     yield from tables(columns, (_row(secret, number, desk) for number, secret in enumerate(found, 1)))
