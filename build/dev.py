@@ -90,6 +90,8 @@ X11_LIBRARIES = (
 FONT = Need("a font", "fonts-dejavu-core", "ttf-dejavu", "font(dejavusans)")
 PIP = Need("pip", "python3-venv", "python-pip", "python3-pip")
 BINUTILS = Need("objdump", "binutils", "binutils", "binutils")
+_PYTHON = "libpython{}.{}".format(*sys.version_info)
+LIBPYTHON = library(f"{_PYTHON}.so.1.0", _PYTHON, "python")
 FONT_FOLDERS = ("/usr/share/fonts", "/usr/local/share/fonts", "~/.local/share/fonts", "~/.fonts")
 INSTALLERS = {
     "apt-get": ("install", "-y", "--no-install-recommends"),
@@ -134,6 +136,8 @@ def install(needs: Sequence[Need]) -> None:
 
 
 def is_present(need: Need) -> bool:
+    if need is BINUTILS:
+        return bool(shutil.which(need.name))
     if need is FONT:
         return any(any(Path(os.path.expanduser(folder)).rglob("*.[ot]t[fc]")) for folder in FONT_FOLDERS)
     try:
@@ -259,10 +263,11 @@ def check(_: Sequence[str]) -> int:
 def package(arguments: Sequence[str]) -> int:
     environment = provide_environment()
     provide_qt(window=True)
-    if sys.platform.startswith("linux") and not shutil.which(BINUTILS.name):
-        install([BINUTILS])
-        if not shutil.which(BINUTILS.name):
-            raise SetupError(advice(package_manager(), [BINUTILS]))
+    if sys.platform.startswith("linux"):
+        needs = [BINUTILS, *([LIBPYTHON] if sys.base_prefix == "/usr" else [])]  # Debian's Python comes without it.
+        install([need for need in needs if not is_present(need)])
+        if missing := [need for need in needs if not is_present(need)]:
+            raise SetupError(advice(package_manager(), missing))
     return call(environment, "python", str(ROOT / "build" / "package.py"), *arguments)
 
 

@@ -54,6 +54,6 @@ def _control(folder: Path, architecture: str) -> bytes:
         "Depends": ", ".join([f"libc6 (>= {platform.libc_ver()[1]})", *sorted(set(DESKTOP_LIBRARIES.values()))]),
         "Section": "utils",
         "Priority": "optional",
-        "Description": f"{SUMMARY}\n Opens a copy of a home directory, recovers deleted sessions and writes a report.",
+        "Description": f"{SUMMARY}\n Opens a copy of a home directory, recovers deleted sessions\n and writes reports.",
     }
     return "".join(f"{name}: {value}\n" for name, value in fields.items()).encode()
