@@ -126,6 +126,14 @@ def snappy_blocks(home, size):
     place(home, TABLE).write_bytes(table_of(*[block] * size, sealed(varint(65 * MIB) + b"\1")))
 
 
+@case(1, 20_000_000, "limit")
+def snappy_entries(home, size):
+    """Three bytes make an entry, by sharing all of the key before."""
+    body = b"\0\x0f\0VERSION" + tag(1) + b"\x0f\0\0" * size + struct.pack("<II", 0, 1)
+    block = sealed(bytes(cramjam.snappy.compress_raw(body)) + b"\1")
+    place(home, TABLE).write_bytes(table_of(*[block] * 8, sealed(varint(65 * MIB) + b"\1")))
+
+
 @case(1, 2000, "limit")
 def git_bomb(home, size):
     packer = zlib.compressobj(9)
@@ -165,7 +173,7 @@ def far_index(home, size):
     place(home, f"{CHAT}.jsonl").write_text(f'{{"kind":0,"v":{{}}}}\n{{"kind":1,"k":["requests",{size}],"v":1}}\n')
 
 
-@case(12, 100_000, None)
+@case(12, 5000, None)
 def yaml_aliases(home, size):
     levels = "".join(f"a{n + 1}: &a{n + 1} [{', '.join([f'*a{n}'] * 9)}]\n" for n in range(size))
     place(home, f"{SESSION}/workspace.yaml").write_text(f"name: Laughs\na0: &a0 [ha]\n{levels}")
@@ -175,6 +183,11 @@ def yaml_aliases(home, size):
 @case(1000, 10_000_000, "nested too deeply")
 def deep_yaml(home, size):
     place(home, f"{SESSION}/workspace.yaml").write_text("name: Deep\na: " + "[" * size)
+
+
+@case(21_000, 10**6, "limit of 100,000")
+def long_yaml(home, size):
+    place(home, f"{SESSION}/workspace.yaml").write_text("name: Long\nlist:\n" + "  - [a, b, c]\n" * size)
 
 
 def _looped_database(home, rows, length, at, page):
@@ -232,6 +245,18 @@ def socket_file(home, _):
 @case(10**5, 10**8, None)
 def long_line(home, size):
     place(home, LOG).write_bytes(prompt(b'"%s"' % (b"Some words \\n" * (size // 13))))
+
+
+@case(10**5, 10**8, None)
+def long_lines_of_text(home, size):
+    place(home, LOG).write_bytes(prompt(b'"Go"'))
+    for name in (".copilot/logs/process-1790000000000-1.log", f"{SESSION}/plan.md"):
+        place(home, name).write_bytes(b"Some words " * (size // 11))
+
+
+@case(10**3, 10**8, None)
+def line_of_empty_objects(home, size):
+    place(home, LOG).write_bytes(prompt(b'"Go","more":[%s{}]' % (b"{}," * (size // 3))))
 
 
 @case(10**5, 10**8, "cut short")

@@ -13,6 +13,7 @@ import subprocess
 import sys
 import tempfile
 import threading
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 from tests.excess import CASES, faults, source_of
@@ -21,17 +22,25 @@ MEMORY = 4 * 10**9
 SECONDS = 120
 
 
+def apart(function, *arguments, **options):
+    """Call in another process, since a child starts with its parent's peak of memory."""
+    with ProcessPoolExecutor(1) as pool:
+        return pool.submit(function, *arguments, **options).result()
+
+
+def faults_in(name, output):
+    return faults(name, json.loads(output.read_bytes()))
+
+
 def measure(name, folder):
     """CPU seconds, megabytes and faults."""
-    # Written by another process, since a child starts with its parent's peak of memory.
-    written = subprocess.run(
-        [sys.executable, "-m", __spec__.name, "--write", name, folder], capture_output=True, text=True
-    )
-    if written.returncode:
-        return 0, 0, [f"cannot be made here: {written.stderr.splitlines()[-1]}"]
+    try:
+        source = apart(source_of, name, folder, full=True)
+    except PermissionError as error:
+        return 0, 0, [f"cannot be made here: {error}"]
     output = folder / "export.json"
     process = subprocess.Popen(
-        [sys.executable, "-m", "contrail.cli", "export", written.stdout.strip(), "-o", output],
+        [sys.executable, "-m", "contrail.cli", "export", source, "-o", output],
         stdout=subprocess.DEVNULL,
         env=os.environ | {"TMPDIR": str(folder)},
         preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_AS, (MEMORY, MEMORY)),
@@ -42,7 +51,7 @@ def measure(name, folder):
     _, status, usage = os.wait4(process.pid, 0)
     timer.cancel()
     process.returncode = os.waitstatus_to_exitcode(status)
-    found = [f"exit status {process.returncode}"] if status else faults(name, json.loads(output.read_bytes()))
+    found = [f"exit status {process.returncode}"] if status else apart(faults_in, name, output)
     return usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024 / 10**6, found
 
 
@@ -57,7 +66,4 @@ def main(names):
 
 
 if __name__ == "__main__":
-    if sys.argv[1:2] == ["--write"]:
-        print(source_of(sys.argv[2], Path(sys.argv[3]), full=True))
-    else:
-        sys.exit(main(sys.argv[1:]))
+    sys.exit(main(sys.argv[1:]))

@@ -125,3 +125,13 @@ def test_a_snappy_bomb_is_refused():
     (damage,) = table.entries(table_of(sealed(writer.varint(2**32 - 1) + b"\0a\1")))
 
     assert "past the limit" in damage.reason
+
+
+def test_entries_past_the_limit_are_refused_and_earlier_blocks_kept(monkeypatch):
+    monkeypatch.setattr(table, "MAX_ENTRIES", 3)
+    data = table_of(block([(0, b"a" + tag(1), b"one")]), block([(0, b"b" + tag(2), b""), *[(9, b"", b"")] * 5]))
+
+    writes, (damage,) = read(table, data)
+
+    assert writes == [(1, b"a", b"one")]
+    assert damage.reason == "the table has more than the limit of 3 entries"

@@ -17,6 +17,7 @@ from contrail.readers.reader import Artefact, Reader, databases, each
 from contrail.readers.rows import Meaning, read_rows, row_fact, text_in
 
 MAX_YAML = 16 * 2**20
+MAX_YAML_EVENTS = 100_000
 _CLIENTS = {"github/cli": Client.CLI, "github/autopilot": Client.DESKTOP, "vscode-agent-host": Client.VSCODE}
 _LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 _NULLS = ("", "null", "~")
@@ -27,7 +28,9 @@ def _scalars(text: str, loader: type = _LOADER) -> dict[str, str]:
     """The top-level scalars, all as text. Only parser events are read, so aliases and depth cost nothing."""
     found: dict[str, str] = {}
     depth, key = 0, None
-    for event in yaml.parse(text, loader):
+    for number, event in enumerate(yaml.parse(text, loader)):
+        if number == MAX_YAML_EVENTS:
+            raise ValueError(f"it has more than the limit of {MAX_YAML_EVENTS:,} keys, values and brackets")
         if isinstance(event, yaml.CollectionStartEvent):
             depth, key = depth + 1, None
             if depth > 64:

@@ -15,6 +15,8 @@ TRAILER = 5
 MAX_BLOCK = 64 * 2**20
 MAX_INFLATED = 512 * 2**20
 """For all the blocks of one table. LevelDB aims at tables of 2 MB."""
+MAX_ENTRIES = 500_000
+"""For one table. An entry can take three bytes of a block, and a hundred times that in memory."""
 _MAX_SHARING = 64
 """Keys share their starts, in runs of 16, so together they can be longer than their block, but not this many times."""
 _PLAIN, _SNAPPY = 0, 1
@@ -28,12 +30,18 @@ def entries(data: bytes) -> Iterator[Entry | Damage]:
     except MalformedError as error:
         blocks = list(_unindexed(data))
         yield Damage(blocks[-1][1] if blocks else 0, len(data), f"the table's index is lost: {error}")
-    left = MAX_INFLATED
+    left, room = MAX_INFLATED, MAX_ENTRIES
     for start, end in blocks:
         try:
             block = _block(data, start, end, min(left, MAX_BLOCK))
             left -= len(block)
-            yield from [_entry(*pair, start, end, data[end - TRAILER] == _SNAPPY) for pair in _pairs(block)]
+            found = []
+            for pair in _pairs(block):
+                if (room := room - 1) < 0:
+                    yield Damage(start, blocks[-1][1], f"the table has more than the limit of {MAX_ENTRIES:,} entries")
+                    return
+                found.append(_entry(*pair, start, end, data[end - TRAILER] == _SNAPPY))
+            yield from found
         except MalformedError as error:
             yield Damage(start, end, f"a block cannot be read: {error}")
 
