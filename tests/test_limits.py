@@ -76,3 +76,14 @@ def test_an_encrypted_archive_gets_advice(tmp_path):
 
     with pytest.raises(ContrailError, match=r"home\.zip is encrypted.*password"):
         export(path)
+
+
+def test_loose_files_past_the_limit_are_a_gap(tmp_path, monkeypatch):
+    monkeypatch.setattr("contrail.evidence.source.MAX_LOOSE", 2)
+    for name in "abc":
+        place(tmp_path, f"loose/{name}.jsonl").write_bytes(prompt(b'"Go"'))
+
+    found = export(tmp_path / "loose")
+
+    assert len(found["sessions"]) == 2
+    assert "Only 2 loose files were tried, of 3" in found["problems"][0]["message"]

@@ -81,6 +81,8 @@ class Search:
         self.collections: list[Collection] = []
         self.unsearched: list[Node] = []
         """Folders outside any area that could not be entered."""
+        self.untried: list[Node] = []
+        """Loose files past the limit."""
         self.containers: list[tuple[str, str]] = []
         """Archives and images near the top of the source: the path of each, and what to do with it."""
 

@@ -163,7 +163,9 @@ def _survey(top: Place, search: Search) -> list[Gathered]:
         return areas
     loose = {node.name: node for node in top.peek().values()}
     found: dict[tuple[str, str], Found] = {}
-    for done, node in enumerate([node for node in loose.values() if node.kind is Kind.FILE][:MAX_LOOSE]):
+    files = [node for node in loose.values() if node.kind is Kind.FILE]
+    search.untried = files[MAX_LOOSE:]
+    for done, node in enumerate(files[:MAX_LOOSE]):
         search.progress(f"Looking at {node.name}", done, 0)
         found |= {(one.place.node.path, one.name): one for one in found_alone(top, node, loose, chosen=False)}
     return _gather(found.values(), search.progress)
@@ -193,6 +195,9 @@ def _assemble(result: Source, top: Place, areas: list[Gathered], search: Search)
         for path, advice in search.containers
         if _COLLECTED.search(path)
     ]
+    if untried := search.untried:
+        message = f"Only {MAX_LOOSE:,} loose files were tried, of {MAX_LOOSE + len(untried):,}. Open fewer at a time."
+        result.problems.append(problem(ProblemKind.GAP, search.source, untried[0].path, message))
     result.expected = {node.path: node.facts.digest for area in areas for _, node, _ in area.files if node.facts.digest}
     for tool in dict.fromkeys(collection.tool for collection in search.collections):
         result.kind += f", {tool} collection"
