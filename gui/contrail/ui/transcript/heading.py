@@ -1,17 +1,19 @@
 """The fixed top of the pane: the session's title and facts, and what is shown of it."""
 
+from collections.abc import Sequence
+
 from PySide6.QtCore import QSettings, Qt, Signal
 from PySide6.QtWidgets import QCheckBox, QHBoxLayout, QRadioButton, QSizePolicy, QVBoxLayout, QWidget
 
-from contrail.case.views import SessionView
+from contrail.case.views import ProblemView, SessionView
 from contrail.model.session import State
-from contrail.model.text import one_line
+from contrail.model.text import count, one_line
 from contrail.model.transcript import Kind
 from contrail.reports.words import STATES
 from contrail.ui.transcript.card import Look
 from contrail.ui.transcript.feed import Feed
 from contrail.ui.transcript.intro import facts_line
-from contrail.ui.widgets import button, label, set_role
+from contrail.ui.widgets import button, label, link_button, set_role
 
 _SWITCHES = {Kind.TOOL_CALL: "Tool calls", Kind.REASONING: "Reasoning", Kind.BOOKKEEPING: "Bookkeeping"}
 
@@ -19,6 +21,7 @@ _SWITCHES = {Kind.TOOL_CALL: "Tool calls", Kind.REASONING: "Reasoning", Kind.BOO
 class Heading(QWidget):
     kinds_changed = Signal()
     remnants_requested = Signal()
+    damage_requested = Signal()
 
     def __init__(self, settings: QSettings) -> None:
         super().__init__()
@@ -27,6 +30,9 @@ class Heading(QWidget):
         self.facts = label(role="muted", wrap=True)
         self.remnants = button("Other remnants", self.remnants_requested.emit)
         self.remnants.setToolTip("Titles, previews, files touched and whatever else outlived this session")
+        self.damage = label(role="warning", wrap=True)
+        self.see_damage = link_button("See the damage", self.damage_requested.emit)
+        self.show_damage(())
         self.switches = {kind: QCheckBox(name) for kind, name in _SWITCHES.items()}
         self.formatted, self.verbatim = QRadioButton("Formatted"), QRadioButton("Verbatim")
         self.verbatim.setToolTip("Every character as it was written, without Markdown")
@@ -50,6 +56,14 @@ class Heading(QWidget):
         set_role(self.state, "danger" if session.state is State.DELETED else "muted")
         self.facts.setText(facts_line(session, look))
         self.remnants.setVisible(session.state is State.DELETED)
+
+    def show_damage(self, problems: Sequence[ProblemView]) -> None:
+        if problems:
+            first = one_line(problems[0].problem.message, 120)
+            places = f"in {count(len(problems), 'place')}" if len(problems) > 1 else f"({first})"
+            self.damage.setText(f"▲ This log is damaged {places}, so turns may be missing.")
+        for widget in (self.damage, self.see_damage):
+            widget.setVisible(bool(problems))
 
     def show_counts(self, feed: Feed) -> None:
         self._controls.setVisible(bool(feed.outline.codes) or not feed.ready)
@@ -76,6 +90,9 @@ class Heading(QWidget):
         first.addWidget(self.title, 1)
         first.addWidget(self.state)
         first.addWidget(self.remnants)
+        warning = QHBoxLayout()
+        warning.addWidget(self.damage, 1)
+        warning.addWidget(self.see_damage)
         controls = QHBoxLayout(self._controls)
         controls.setContentsMargins(0, 4, 0, 0)
         controls.setSpacing(10)
@@ -89,4 +106,5 @@ class Heading(QWidget):
         column.setSpacing(3)
         column.addLayout(first)
         column.addWidget(self.facts)
+        column.addLayout(warning)
         column.addWidget(self._controls)

@@ -144,7 +144,7 @@ def _add_changes(checkpoint: Checkpoint, body: Body) -> None:
 
 def _standing(item: Item, theme: Theme) -> Iterator[Span]:
     """What an examiner must know before relying on the item."""
-    if item.removed and not item.note.startswith("removed"):
+    if item.removed and not item.note.lower().startswith("removed"):
         yield Span("removed from the conversation", theme.danger, bold=True)
     if item.partial:
         yield Span("partial text", theme.warning, bold=True)

@@ -4,8 +4,10 @@ from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QKeyEvent, QKeySequence
 from PySide6.QtWidgets import QFrame, QMenu, QSplitter, QStackedLayout, QVBoxLayout, QWidget
 
+from contrail.case import Contents
 from contrail.case.table import ANYTHING
-from contrail.case.views import Link, Pane, Ref, RefKind
+from contrail.case.views import Link, Pane, ProblemView, Ref, RefKind
+from contrail.model.origin import ProblemKind
 from contrail.model.text import MASK_CLOSE, MASK_OPEN, count
 from contrail.ui.context import Context
 from contrail.ui.pane import PaneWidget
@@ -19,6 +21,19 @@ from contrail.ui.whole_text import WholeText
 from contrail.ui.widgets import EmptyState, copy_text
 
 
+def _damage(contents: Contents, ref: Ref | None) -> list[ProblemView]:
+    """Damage in the session's own log, as opposed to the stores that it shares with others."""
+    if ref is None:
+        return []
+    session = contents.session(ref).session
+    logs = {(at.source, at.file) for at in session.origins if at.file.endswith((".jsonl", f"{session.id}.json"))}
+    return [
+        view
+        for view in (contents.problems() if logs else ())
+        if view.problem.kind is ProblemKind.DAMAGE and (view.problem.origin.source, view.problem.origin.file) in logs
+    ]
+
+
 class TranscriptPane(PaneWidget):
     def __init__(self, context: Context, parent: QWidget | None = None) -> None:
         super().__init__(context, parent)
@@ -28,6 +43,7 @@ class TranscriptPane(PaneWidget):
         self.find_bar = FindBar(context, lambda: self.view.current or 0)
         self.whole = WholeText(context, margin=14)
         self.empty = EmptyState()
+        self._damage: list[ProblemView] = []
         self._wanted: tuple[Ref, str] | None = None
         """The item to go to once its session is loaded, and the text to highlight."""
         self.feed.hidden, self.feed.verbatim = self.heading.hidden, self.heading.verbatim.isChecked()
@@ -39,6 +55,9 @@ class TranscriptPane(PaneWidget):
         session = next(iter(sessions)) if sessions and len(sessions) == 1 else None
         if session != self.feed.session:
             self.view.set_highlight("")
+            self._show_damage([])
+        contents = self.context.contents
+        self.context.jobs.run(self, lambda _: _damage(contents, session), self._show_damage, key="damage")
         self.whole.dismiss()
         self.find_bar.set_session(session)
         self.feed.open(session)
@@ -46,7 +65,7 @@ class TranscriptPane(PaneWidget):
         if session is None:
             self.empty.set_text("Choose a session", "Select one session in the tree to read its conversation here.")
         else:
-            self.heading.show_session(self.context.contents.session(session), self.feed.look)
+            self.heading.show_session(contents.session(session), self.feed.look)
 
     def follow(self, link: Link, highlight: str = "") -> None:
         if link.ref is not None and link.ref.kind is RefKind.ITEM:
@@ -103,6 +122,7 @@ class TranscriptPane(PaneWidget):
         self.heading.kinds_changed.connect(lambda: self.feed.hide(self.heading.hidden))
         self.heading.verbatim.toggled.connect(self._set_verbatim)
         self.heading.remnants_requested.connect(self._open_remnants)
+        self.heading.damage_requested.connect(self._open_damage)
         self.find_bar.found.connect(self._found)
         self.find_bar.cleared.connect(lambda: self.view.set_highlight(""))
         self.find_bar.closed.connect(self.view.setFocus)
@@ -156,6 +176,13 @@ class TranscriptPane(PaneWidget):
     def _open_remnants(self) -> None:
         """Only remnants have a kind, so the filter picks their list. The scope stays this session."""
         self.context.link_followed.emit(Link(Pane.DELETED, filters=(("Kind", ANYTHING),)), "")
+
+    def _show_damage(self, problems: list[ProblemView]) -> None:
+        self._damage = problems
+        self.heading.show_damage(problems)
+
+    def _open_damage(self) -> None:
+        self.context.link_followed.emit(Link(ref=self._damage[0].ref), "")
 
     def _open_whole(self, position: int) -> None:
         if card := self.feed.cards.get(position):
