@@ -17,13 +17,19 @@ from contrail.reports.words import capital
 from contrail.ui.context import Context
 from contrail.ui.jobs import Job
 from contrail.ui.panes.facts import TopicList
-from contrail.ui.panes.journey import Journey
+from contrail.ui.panes.journey import Journey, proves_deletion
 from contrail.ui.panes.lists import ListView, splitter
 from contrail.ui.panes.sheet import Html, Sheet
 from contrail.ui.panes.switch import SwitchPane, in_a_row
 from contrail.ui.style import mono_font
 from contrail.ui.tables.export import CSV_FILES, export_file
 from contrail.ui.widgets import button, label
+
+
+def _deletion(secret: SecretView, page: Html) -> str:
+    if any(map(proves_deletion, secret.journey)):
+        return page.text("A copy outlived one", Tone.DANGER)
+    return "Not proven: a copy lies in free space, where an update also leaves one" if secret.outlived_deletion else ""
 
 
 def describe_secret(secret: SecretView, page: Html) -> None:
@@ -38,7 +44,7 @@ def describe_secret(secret: SecretView, page: Html) -> None:
             ("Confidence", page.text(capital(secret.confidence))),
             ("Introduced by", page.text(capital(secret.introduced_by))),
             ("Sent to model", sent),
-            ("Deletion", page.text("A copy outlived one", Tone.DANGER) if secret.outlived_deletion else ""),
+            ("Deletion", _deletion(secret, page)),
             ("Found by", page.text(secret.rule)),
         ]
     )
