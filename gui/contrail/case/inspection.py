@@ -14,7 +14,7 @@ from contrail.case.views import Detail, HexPage, Page, Ref, RefKind
 from contrail.evidence.text import encoding_of
 from contrail.model.origin import ContrailError, Origin, Status
 from contrail.model.records import Fact, WebEntry
-from contrail.model.text import MASK_CLOSE, MASK_OPEN, count, one_line, show_size
+from contrail.model.text import MASK_CLOSE, MASK_OPEN, count, one_line
 from contrail.model.transcript import Item, Outcome
 from contrail.model.values import flatten
 
@@ -61,7 +61,7 @@ def _record_detail(contents: Contents, ref: Ref) -> Detail:
 def _item_fields(item: Item) -> Fields:
     fields: Fields = [("Subagent", item.agent), ("Model", item.model)]
     if call := item.call:
-        decided = f"{call.decided_by}: {call.decision}" if call.decided_by else call.decision
+        decided = f"{call.decided_by} ({call.decision})" if call.decided_by else call.decision
         fields += [("Outcome", call.outcome), ("Exit code", call.exit_code), ("Decided by", decided)]
         fields += [("Refusal", call.refusal), ("MCP server", call.mcp_server), ("Call id", call.id)]
     elif point := item.checkpoint:
@@ -140,7 +140,7 @@ def _other_detail(contents: Contents, ref: Ref) -> Detail:
         case RefKind.FILE:
             file = contents.file(ref)
             fields = [
-                ("Size", f"{show_size(file.size)} ({file.size:,})"),
+                ("Size", count(file.size, "byte")),
                 ("Read by", file.read_by),
                 ("Original path", file.original_path),
             ]

@@ -107,16 +107,13 @@ def _findings(contents: Contents, scope: Scope, views: list[SessionView]) -> Ite
     deleted = sorted(
         (view for view in views if view.session.deleted), key=lambda view: (-view.secrets, -view.session.prompts)
     )
-    for view in deleted[:_NAMED]:
+    named = deleted if len(deleted) == _NAMED + 1 else deleted[:_NAMED]
+    for view in named:
         held = f", with {count(view.secrets, 'secret')}" if view.secrets else ""
         text = f"“{one_line(view.name, 60)}” was deleted; {count(view.session.prompts, 'prompt')} recovered{held}."
         yield Finding(text, Link(ref=view.ref), Tone.DANGER)
-    if len(deleted) > _NAMED:
-        yield Finding(
-            f"{count(len(deleted) - _NAMED, 'more session was', 'more sessions were')} deleted.",
-            Link(Pane.DELETED),
-            Tone.DANGER,
-        )
+    if rest := len(deleted) - len(named):
+        yield Finding(f"{rest:,} more sessions were deleted.", Link(Pane.DELETED), Tone.DANGER)
     secrets = [secret for secret in contents.journeys.in_scope(scope) if not secret.false_alarm]
     if secrets:
         sent = sum(any(stop.sent_to_model for _, stop in secret.journey) for secret in secrets)
