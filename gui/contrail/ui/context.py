@@ -39,7 +39,9 @@ class Context(QObject):
         self.contents: Contents = case.contents
         self.scope: Scope = WHOLE_CASE
         self.selection: Ref | None = None
-        self._suggested = False
+        self.chosen: Ref | None = None
+        """The last selection that was the examiner's own, and no pane's suggestion."""
+        self._held = False
         self.zone: tzinfo = UTC
         self.theme: Theme = LIGHT
         for signal in (self.contents_changed, self.scope_changed, self.look_changed):
@@ -55,15 +57,17 @@ class Context(QObject):
 
     def select(self, ref: Ref | None) -> None:
         """Show a thing in the Source panel, and make it the target of tags and notes."""
-        if ref != self.selection:
-            self.selection, self._suggested = ref, False
-            self.selection_changed.emit()
+        self.chosen, self._held = ref, ref is not None
+        self._set_selection(ref)
+
+    def let_go(self) -> None:
+        """The examiner has turned to another list, whose current row may now become the selection."""
+        self._held = False
 
     def suggest(self, ref: Ref) -> None:
-        """Select the row that a pane opens on, unless the examiner has chosen something else."""
-        if self.selection is None or self._suggested:
-            self.select(ref)
-            self._suggested = True
+        """Select the row that a pane opens on, unless the examiner has just chosen something else."""
+        if not self._held:
+            self._set_selection(ref)
 
     def set_look(self, zone: tzinfo, theme: Theme) -> None:
         if (zone, theme) != (self.zone, self.theme):
@@ -79,3 +83,8 @@ class Context(QObject):
             self.contents = self.case.contents
             self.contents_changed.emit()
         self.marks_changed.emit()
+
+    def _set_selection(self, ref: Ref | None) -> None:
+        if ref != self.selection:
+            self.selection = ref
+            self.selection_changed.emit()

@@ -21,7 +21,7 @@ class PaneWidget(QWidget):
         raise NotImplementedError
 
     def follow(self, link: Link, highlight: str = "") -> None:
-        """Apply a link's filters, or go to its thing. The scope is set and the pane is visible, perhaps still loading."""
+        """Apply a link's filters, or go to its thing. The pane is in scope and visible, perhaps still loading."""
 
     def start_find(self) -> None:
         """Ctrl+F."""

@@ -182,7 +182,7 @@ def test_every_control_has_a_name(at_work):
         ]
 
 
-def test_the_source_panel_follows_the_row_that_a_pane_opens_on_until_the_examiner_chooses(at_work):
+def test_the_source_panel_follows_the_row_that_a_pane_opens_on(at_work):
     examiner = at_work
     examiner.tab(Pane.SECRETS)
     assert examiner.context.selection.kind is RefKind.SECRET
@@ -190,8 +190,3 @@ def test_the_source_panel_follows_the_row_that_a_pane_opens_on_until_the_examine
     assert examiner.context.selection.kind is RefKind.FILE
     examiner.tab(Pane.SECRETS)
     assert examiner.context.selection.kind is RefKind.SECRET
-
-    node = next(iter(examiner.bench.tree.model.tree.sessions.values()))
-    examiner.click_node(node)
-    examiner.tab(Pane.FILES)
-    assert examiner.context.selection == node.ref

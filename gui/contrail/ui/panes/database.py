@@ -34,6 +34,7 @@ def _databases(contents: Contents) -> list[FileView]:
 
 class DatabaseBrowser(ListView):
     counted = False
+    side_shares = (4, 8)
 
     def __init__(self, context: Context) -> None:
         tables = SideList(("Table", "Live", "Old"))

@@ -71,7 +71,7 @@ class Preview(QWidget):
 
     def show_thing(self, write: Callable[[Html], object], ref: Ref | None, highlight: str = "") -> None:
         """Without a `ref` there is no text."""
-        self.sheet.compose(write, lambda page: self.text.setHidden(ref is None or page.complete))
+        self.sheet.compose(write, lambda page: self.text.setHidden(ref is None or page.complete), highlight)
         if ref is None:
             self.text.hide()
             self.text.show_text("")
@@ -96,8 +96,11 @@ class ListView(PaneWidget):
     counted = True
     """The button that switches to it says how many rows it has."""
     shares = (3, 2)
+    side_shares = (3, 8)
     spare: tuple[str, ...] = ()
     """Columns that the preview repeats, in the order in which they give way in a narrow window."""
+    roomy: tuple[str, ...] = ()
+    """Columns for whose sake the spare ones give way sooner."""
 
     def __init__(
         self,
@@ -115,14 +118,15 @@ class ListView(PaneWidget):
         self.highlight = ""
         self.table = TableView(context, name, empty)
         self.table.starts_on_first = True
-        self.table.grid.spare = self.spare
+        self.table.grid.spare, self.table.grid.roomy = self.spare, self.roomy
         self.preview = Preview(context, name)
         self.below = below or self.preview
         self.below.hide()
         parts = zip((self.table, self.below), self.shares, strict=True)
         self.split = splitter(context, name, Qt.Orientation.Vertical, *parts)
         if side is not None:
-            self.split = splitter(context, f"{name} side", Qt.Orientation.Horizontal, (side, 3), (self.split, 8))
+            across = zip((side, self.split), self.side_shares, strict=True)
+            self.split = splitter(context, f"{name} side", Qt.Orientation.Horizontal, *across)
         self.column = QVBoxLayout(self)
         self.column.setContentsMargins(0, 0, 0, 0)
         self.column.addWidget(self.split, 1)

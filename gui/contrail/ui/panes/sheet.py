@@ -33,8 +33,9 @@ def _field_name(name: str) -> str:
 class Html:
     """A page in the making. `text`, `title` and `link` escape what they get; the others take their results."""
 
-    def __init__(self, context: Context) -> None:
+    def __init__(self, context: Context, highlight: str = "") -> None:
         self.context = context
+        self.highlight = highlight
         self.theme = context.theme
         self.contents = context.contents
         self.complete = False
@@ -45,7 +46,7 @@ class Html:
     def text(self, text: str, tone: Tone = Tone.PLAIN, *, bold: bool = False, limit: int = _LONGEST) -> str:
         if not text:
             return ""
-        html = marked_up(cut(text, limit), self.theme)
+        html = marked_up(cut(text, limit), self.theme, self.highlight)
         html = f"<b>{html}</b>" if bold else html
         return html if tone is Tone.PLAIN else f'<span style="color: {self.theme.ink(tone)}">{html}</span>'
 
@@ -130,9 +131,11 @@ class Sheet(SafeBrowser):
             self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
             self.document().documentLayout().documentSizeChanged.connect(self._fit)
 
-    def compose(self, write: Callable[[Html], object], then: Callable[[Html], object] | None = None) -> None:
+    def compose(
+        self, write: Callable[[Html], object], then: Callable[[Html], object] | None = None, highlight: str = ""
+    ) -> None:
         """Have `write` fill a page in a job, and show it."""
-        page = Html(self._context)
+        page = Html(self._context, highlight)
 
         def show(_: object) -> None:
             self.show_page(page)
@@ -144,6 +147,9 @@ class Sheet(SafeBrowser):
     def show_page(self, page: Html) -> None:
         self._actions = page.actions
         self.setHtml("".join(page.parts))
+        if page.highlight and not (found := self.document().find(page.highlight)).isNull():
+            found.clearSelection()
+            self.setTextCursor(found)
 
     def _act(self, url: QUrl) -> None:
         if (number := int(url.toString())) < len(self._actions):

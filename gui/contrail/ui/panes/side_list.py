@@ -22,7 +22,7 @@ class SideList(QTreeWidget):
         self.setTextElideMode(Qt.TextElideMode.ElideMiddle)
         self.setRootIsDecorated(False)
         self.setUniformRowHeights(True)
-        self.setStyleSheet("QTreeView::item { padding: 3px 2px; }")
+        self.setStyleSheet("QTreeView::item { padding: 3px 2px; } QHeaderView::section { padding: 5px 2px 5px 4px; }")
         self.header().setStretchLastSection(False)
         self.header().setMinimumSectionSize(24)
         self.header().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)

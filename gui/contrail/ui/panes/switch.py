@@ -72,6 +72,7 @@ class SwitchPane(PaneWidget):
         return next(iter(self.buttons))
 
     def switch_to(self, view: ListView) -> None:
+        focused = self._stack.isAncestorOf(self.window().focusWidget())
         self.view = view
         self.buttons[view].setChecked(True)
         for each in self.buttons:
@@ -79,6 +80,8 @@ class SwitchPane(PaneWidget):
         view.tools.show()
         self._stack.setCurrentWidget(view)
         self.setFocusProxy(view)
+        if focused:
+            view.setFocus()
 
     def load(self) -> None:
         """Say on each button how much is behind it."""
@@ -114,4 +117,5 @@ class SwitchPane(PaneWidget):
 
     def _toggled(self, view: ListView, down: bool) -> None:
         if down and view is not self.view:
+            self.context.let_go()
             self.switch_to(view)

@@ -32,7 +32,7 @@ def period_link(period: Period) -> Link:
 class TimelinePane(PaneWidget):
     def __init__(self, context: Context) -> None:
         super().__init__(context)
-        self._charted = ALWAYS
+        self._charted, self._scope = ALWAYS, context.scope
         self.chart = ActivityChart(context, 124)
         self.table = TableView(context, "Timeline", ("Nothing here has a time", "Choose a wider scope in the tree."))
         self.table.grid.spare = ("User", "Session")
@@ -48,6 +48,9 @@ class TimelinePane(PaneWidget):
         self.table.query_changed.connect(self._show_period)
 
     def load(self) -> None:
+        if self._scope != self.context.scope:  # A period chosen on one chart may lie wholly outside the next.
+            self._charted, self._scope = ALWAYS, self.context.scope
+            self.table.set_period(ALWAYS)
         self.table.show_table(partial(table, self.context.contents, Listing.TIMELINE, self.context.scope))
         self._chart_period(self._charted)
 

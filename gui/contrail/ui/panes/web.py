@@ -32,6 +32,7 @@ _DRAFTS_ON_TOP = 2
 class Keys(ListView):
     listing = Listing.WEB_STORAGE
     spare = ("Origin", "Store")
+    roomy = ("Key",)
 
     def __init__(self, context: Context) -> None:
         hint = "Copilot Desktop's web view keeps it outside .copilot, in the app's data folder. The CLI has none."
@@ -61,6 +62,7 @@ class Keys(ListView):
 
 class Drafts(ListView):
     spare = ("Typed in", "Status", "Time")
+    roomy = ("Draft", "Change")
 
     def __init__(self, context: Context) -> None:
         hint = "Text that was typed into a prompt box is listed here, version by version, whether or not it was sent."

@@ -193,6 +193,7 @@ class Menus(QObject):
 
 def _show_pane(pane: Pane, bench: Workbench) -> None:
     bench.navigator.show_pane(pane)
+    bench.tabs.focus_pane()
 
 
 def _filled_on_show(above: QMenu, title: str, fill: Callable[[QMenu], None]) -> QMenu:

@@ -52,11 +52,14 @@ class Navigator(QObject):
     def show_pane(self, pane: Pane) -> None:
         """Opening a hit narrows the scope. Going back to the Search tab finds all the hits still there."""
         scope = self._masked(self._searched) if pane is Pane.SEARCH else self._context.scope
-        self.go(Place(pane, scope, self._context.selection))
+        if (pane, scope) != self.here[:2]:
+            self.go(Place(pane, scope, self._context.chosen))
+            self._context.let_go()
 
     def show_whole_case(self) -> None:
         pane = Pane.OVERVIEW if self._tabs.current is Pane.TRANSCRIPT else self._tabs.current
         self.go(self.here._replace(pane=pane, scope=WHOLE_CASE))
+        self._context.let_go()
 
     def back(self) -> None:
         self._step(self.behind, self.ahead)
@@ -79,6 +82,8 @@ class Navigator(QObject):
         def arrive(found: tuple[Pane | None, Scope]) -> None:
             pane, scope = found
             self.go(Place(pane or self._tabs.current, scope, link.ref or self._context.selection))
+            if link.ref is None:
+                self._context.let_go()
             if pane is not None:
                 self._tabs.pane(pane).follow(link, highlight)
 
@@ -108,13 +113,18 @@ class Navigator(QObject):
             self._tabs.pane(place.pane).follow(Link(ref=ref))
 
     def _show(self, place: Place) -> None:
-        # A pane loads when it is visible and stale. With the old one hidden first, only the new one does.
-        if place.pane is not self._tabs.current:
-            self._tabs.pane(self._tabs.current).hide()
+        old, moving = self._tabs.pane(self._tabs.current), place.pane is not self._tabs.current
+        focused = moving and old.isAncestorOf(old.window().focusWidget())
+        if focused:
+            self._tabs.bar.setFocus()  # Or hiding the pane would hand the focus to whatever comes next.
+        if moving:
+            old.hide()  # A pane loads when it is visible and stale. With the old one hidden, only the new one does.
         if place.pane is Pane.SEARCH:
             self._searched = place.scope
         self._context.set_scope(place.scope)
         self._tabs.show_pane(place.pane)
+        if focused:
+            self._tabs.focus_pane()
         self._context.select(place.selection)
         self.moved.emit()
 

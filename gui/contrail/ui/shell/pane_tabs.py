@@ -92,6 +92,9 @@ class PaneTabs(QFrame):
         self._show_scope()
         return self.pane(pane)
 
+    def focus_pane(self) -> None:
+        (self.pane(self.current).focusProxy() or self.bar).setFocus()
+
     def _build_scope_bar(self) -> QFrame:
         self.scope_bar = frame("scopeBar")
         self.scope_text = label()

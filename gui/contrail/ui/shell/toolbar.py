@@ -1,6 +1,7 @@
 """The row under the menus: Open, Back and Forward, search, the time zone and Export."""
 
 from PySide6.QtCore import QSize, Qt, Signal
+from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QLineEdit, QMenu, QPushButton, QSizePolicy, QToolBar, QWidget
 
 from contrail.ui.icons import icon
@@ -11,6 +12,7 @@ from contrail.ui.widgets import button, named
 
 class Toolbar(QToolBar):
     searched = Signal(str)
+    hits_wanted = Signal()
 
     def __init__(self, menus: Menus, preferences: Preferences) -> None:
         super().__init__("Toolbar", movable=False)
@@ -28,6 +30,8 @@ class Toolbar(QToolBar):
         self.search.setPlaceholderText('Search everything (Ctrl+K)     role:user   "exact phrase"   /pattern/')
         self.search.setMaximumWidth(860)
         self.search.returnPressed.connect(lambda: self.searched.emit(self.search.text().strip()))
+        down = QShortcut(QKeySequence(Qt.Key.Key_Down), self.search, context=Qt.ShortcutContext.WidgetShortcut)
+        down.activated.connect(self.hits_wanted)
         self.search.addAction(menus.keywords, QLineEdit.ActionPosition.TrailingPosition)
         self._lens = self.search.addAction(
             icon("search", preferences.theme.muted), QLineEdit.ActionPosition.LeadingPosition

@@ -46,6 +46,7 @@ class MainWindow(QMainWindow):
         self.preferences.look_changed.connect(self._pass_on_look)
         self.menus.search_wanted.connect(self.toolbar.start_search)
         self.toolbar.searched.connect(self._search)
+        self.toolbar.hits_wanted.connect(lambda: self.bench and self.bench.focus_hits())
         self._restore_geometry()
         self._show_case()
 

@@ -89,6 +89,10 @@ class Workbench(QWidget):
     def search(self, query: str) -> None:
         self._show_search().search(query)
 
+    def focus_hits(self) -> None:
+        if self.tabs.current is Pane.SEARCH:
+            self.tabs.pane(Pane.SEARCH).setFocus(Qt.FocusReason.TabFocusReason)
+
     def search_keywords(self) -> None:
         if path := widgets.choose_open(self, "Search a keyword list", "Text files (*.txt);;All files (*)"):
             self._show_search().load_keywords(path)

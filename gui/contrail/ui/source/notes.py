@@ -5,7 +5,7 @@ from functools import partial
 
 from PySide6.QtCore import QSignalBlocker, QTimer
 from PySide6.QtGui import QTextCursor
-from PySide6.QtWidgets import QPlainTextEdit, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QPlainTextEdit, QSizePolicy, QVBoxLayout, QWidget
 
 from contrail.case import Case
 from contrail.case.views import Ref
@@ -25,10 +25,13 @@ class NotesTab(QWidget):
         self._lock = threading.Lock()
         self.editor = named(QPlainTextEdit(tabChangesFocus=True), "Note on the selection")
         self.editor.setPlaceholderText("Your note on the selection")
+        self.subject = label(role="heading", wrap=True)
+        self.subject.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         self.state = label(role="muted", wrap=True)
         self._pause = QTimer(self, singleShot=True, interval=_PAUSE_MS)
         layout = QVBoxLayout(self)
         layout.setContentsMargins(8, 8, 8, 0)
+        layout.addWidget(self.subject)
         layout.addWidget(self.editor, 1)
         layout.addWidget(self.state)
         self._pause.timeout.connect(self.flush)

@@ -17,6 +17,7 @@ from PySide6.QtWidgets import (
 from contrail.case import citation, detail
 from contrail.case.views import Detail, FileView
 from contrail.model.origin import Origin
+from contrail.model.text import one_line
 from contrail.ui.context import Context
 from contrail.ui.source.facts import Facts, short_origin
 from contrail.ui.source.notes import NotesTab
@@ -140,6 +141,7 @@ class SourcePanel(QFrame):
 
     def _show(self, found: Detail | None, files: dict[tuple[int, str], FileView | None], names: list[str]) -> None:
         self.detail, self._files = found, files
+        self.notes.subject.setText(one_line(found.title, 90) if found else "")
         with QSignalBlocker(self.origins):
             self.origins.clear()
             self.origins.addItems(names)

@@ -35,6 +35,8 @@ class Grid(QTableView):
         self._wanted: list[int] = []
         self.spare: tuple[str, ...] = ()
         """Columns to hide, in this order, while the others have too little room."""
+        self.roomy: tuple[str, ...] = ()
+        """Columns that need more room than others of their kind."""
         self._fitting = False
         self._chosen = self._remembered()
         self.setModel(rows)
@@ -145,10 +147,10 @@ class Grid(QTableView):
             if (
                 title in numbers
                 and title not in self._chosen
-                and sum(share(columns, self._wanted, hidden, room)) > room
+                and sum(share(columns, self._wanted, hidden, room, self.roomy)) > room
             ):
                 hidden[numbers[title]] = _HIDDEN
-        return share(columns, self._wanted, fixed | hidden, room)
+        return share(columns, self._wanted, fixed | hidden, room, self.roomy)
 
     def _dragged(self, number: int, _: int, width: int) -> None:
         if not self._fitting and width and self.horizontalHeader().underMouse():

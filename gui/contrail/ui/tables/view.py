@@ -21,6 +21,7 @@ from contrail.ui.widgets import EmptyState, copy_text, label
 
 _TYPING_PAUSE = 200
 _NO_MATCH = ("No row matches", "Change the text or remove a filter to see more.")
+_NONE_IN_PERIOD = ("Nothing in this period", "Choose another period, clear it, or remove a filter.")
 
 
 class TableView(QWidget):
@@ -238,7 +239,8 @@ class TableView(QWidget):
         self.grid.horizontalHeader().setSortIndicator(sorted_at, order)
         self.count_label.setText(f"{table.count:,} of {table.total:,}")
         self.export_button.setEnabled(table.count > 0)
-        self.empty_state.set_text(*(_NO_MATCH if table.total else self.empty))
+        no_match = _NO_MATCH if self.query.period == ALWAYS else _NONE_IN_PERIOD
+        self.empty_state.set_text(*(no_match if table.total else self.empty))
         self._pages.setCurrentWidget(self.grid if table.count else self.empty_state)
 
     def _moved(self) -> None:
@@ -255,6 +257,9 @@ class TableView(QWidget):
     def _set_current(self, row: Row | None, *, again: bool = False) -> None:
         """After a reload the same row is announced `again`, since its masking, zone or theme may differ."""
         if again or row is not self.current:
+            left = self.current.ref if self.current else None
+            if left and left == self.context.selection and left != (row and row.ref) and self.isVisible():
+                self.context.let_go()  # A filter, or another table, has taken the selected row away.
             self.current = row
             self.selected.emit(row.ref if row else None)
 

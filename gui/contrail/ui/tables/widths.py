@@ -1,6 +1,6 @@
 """Shares a table's width between its columns."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from contrail.case.table import Column, ColumnKind
 
@@ -8,7 +8,7 @@ MARGIN = 8
 """On either side of a cell's text."""
 
 _LONG = (ColumnKind.TEXT, ColumnKind.CODE)
-_MAIN_LEAST, _OTHER_LEAST = 200, 120
+_MAIN_LEAST, _OTHER_LEAST, _ROOMY_LEAST = 200, 120, 220
 _MOST = {ColumnKind.WORD: 150, ColumnKind.NAME: 300, ColumnKind.NUMBER: 160, ColumnKind.TIME: 260}
 
 
@@ -23,7 +23,9 @@ def main_column(columns: Sequence[Column]) -> int:
     return 0
 
 
-def share(columns: Sequence[Column], wanted: Sequence[int], fixed: dict[int, int], room: int) -> list[int]:
+def share(
+    columns: Sequence[Column], wanted: Sequence[int], fixed: dict[int, int], room: int, roomy: Collection[str] = ()
+) -> list[int]:
     """Widths that fill `room`, given what each column's content wants and those that the examiner has fixed.
 
     Times, numbers and words are kept whole. Longer texts give way in proportion, down to a width that is still
@@ -34,7 +36,8 @@ def share(columns: Sequence[Column], wanted: Sequence[int], fixed: dict[int, int
     for number, column in enumerate(columns):
         most = min(wanted[number], _MOST.get(column.kind, 900 if number == main else 450))
         flexible = column.kind in _LONG or column.kind is ColumnKind.NAME
-        least = min(most, _MAIN_LEAST if number == main else _OTHER_LEAST) if flexible else most
+        readable = _ROOMY_LEAST if column.title in roomy else _MAIN_LEAST if number == main else _OTHER_LEAST
+        least = min(most, readable) if flexible else most
         widths.append(fixed.get(number, least))
         hunger.append(0 if number in fixed else most - least)
     spare = max(0, room - sum(widths))

@@ -42,6 +42,7 @@ class TreePanel(QFrame):
         self.view.selectionModel().selectionChanged.connect(self._on_selection)
         self.view.clicked.connect(lambda index: self._choose(index, False))
         self.view.activated.connect(lambda index: self._choose(index, True))
+        self.view.doubleClicked.connect(self._fold)
         self.view.expanded.connect(lambda index: self._note_opened(index, True))
         self.view.collapsed.connect(lambda index: self._note_opened(index, False))
         self.view.customContextMenuRequested.connect(self._show_menu)
@@ -133,6 +134,11 @@ class TreePanel(QFrame):
 
     def _choose(self, index: QModelIndex, activated: bool) -> None:
         self.chosen.emit(self.model.node(index), activated)
+
+    def _fold(self, index: QModelIndex) -> None:
+        """A double click on a session opens its transcript, and must not hide its forks."""
+        if self.model.node(index).view is None:
+            self.view.setExpanded(index, not self.view.isExpanded(index))
 
     def _note_opened(self, index: QModelIndex, opened: bool) -> None:
         if not self._arranging and self._filter == EVERY_SESSION:

@@ -43,6 +43,7 @@ class SessionTree(QTreeView):
         self.setProperty("bare", True)
         self.setHeaderHidden(True)
         self.setUniformRowHeights(True)
+        self.setExpandsOnDoubleClick(False)
         self.setIndentation(_INDENT)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
