@@ -18,7 +18,10 @@ from contrail.ui.widgets import button
 
 _OWN_COLUMNS = 3
 """Status, Written and Removed come before the table's own columns."""
-_NO_DATABASE = ("No databases", "SQLite files such as data.db and session-store.db can be browsed here.")
+_NO_DATABASE = (
+    "No databases",
+    "SQLite files such as data.db and session-store.db can be browsed here. Problems lists any that cannot.",
+)
 _NO_ROWS = ("No rows", "This table has no live rows, and none could be recovered.")
 _NO_TABLES = ("No tables", "No table could be read from this file. Problems says why, if it is damaged.")
 _VERSIONS = 40

@@ -8,8 +8,8 @@ MARGIN = 8
 """On either side of a cell's text."""
 
 _LONG = (ColumnKind.TEXT, ColumnKind.CODE)
-_MAIN_LEAST, _OTHER_LEAST, _ROOMY_LEAST = 200, 120, 220
-_MOST = {ColumnKind.WORD: 150, ColumnKind.NAME: 300, ColumnKind.NUMBER: 160, ColumnKind.TIME: 260}
+_MAIN_LEAST, _OTHER_LEAST, _ROOMY_LEAST, _WORD_LEAST = 200, 120, 220, 150
+_MOST = {ColumnKind.WORD: 240, ColumnKind.NAME: 300, ColumnKind.NUMBER: 160, ColumnKind.TIME: 260}
 
 
 def main_column(columns: Sequence[Column]) -> int:
@@ -28,7 +28,7 @@ def share(
 ) -> list[int]:
     """Widths that fill `room`, given what each column's content wants and those that the examiner has fixed.
 
-    Times, numbers and words are kept whole. Longer texts give way in proportion, down to a width that is still
+    Times, numbers and short words are kept whole. Longer texts give way in proportion, down to a width that is still
     readable; past that the table scrolls.
     """
     main = main_column(columns)
@@ -37,7 +37,7 @@ def share(
         most = min(wanted[number], _MOST.get(column.kind, 900 if number == main else 450))
         flexible = column.kind in _LONG or column.kind is ColumnKind.NAME
         readable = _ROOMY_LEAST if column.title in roomy else _MAIN_LEAST if number == main else _OTHER_LEAST
-        least = min(most, readable) if flexible else most
+        least = min(most, readable if flexible else _WORD_LEAST if column.kind is ColumnKind.WORD else most)
         widths.append(fixed.get(number, least))
         hunger.append(0 if number in fixed else most - least)
     spare = max(0, room - sum(widths))
