@@ -46,7 +46,7 @@ def _record_detail(contents: Contents, ref: Ref) -> Detail:
     fields: Fields = []
     if isinstance(record, Item):
         [view] = contents.items(ref.session, [ref.position], _FIELD)
-        title += f" {view.number}" if view.number else f": {record.label}" if record.call else ""
+        title += f" {view.number}" if view.number else f": {record.label or record.call.tool}" if record.call else ""
         title = record.label if record.checkpoint else title
         fields = [*_item_fields(record), ("Inherited from the parent", view.item.inherited)]
         fields += [(f"Flag: {flag.name}", flag.reason) for flag in (view.action.flags if view.action else ())]
@@ -79,14 +79,7 @@ def _other_detail(contents: Contents, ref: Ref) -> Detail:
             session = view.session
             fields = [("Id", session.id), ("State", f"{session.state}. {session.reason}")]
             fields += [("Deleted", session.deleted and session.deleted.basis), ("User", view.home.name)]
-            fields += [
-                (
-                    "Client",
-                    " ".join(
-                        filter(None, (session.client, session.version and f"(logged by version {session.version})"))
-                    ),
-                )
-            ]
+            fields += [("Client", session.software)]
             fields += [
                 ("Project", session.project),
                 ("Folder", session.cwd),

@@ -77,3 +77,10 @@ class Session(Stored, frozen=True):
     """The number of leading items that a fork copied from its parent."""
     counted_from: int = 0
     """The first item that is listed and counted here. Those before it are listed under the parent."""
+
+    @property
+    def software(self) -> str:
+        """The client, and the part whose version was logged: the CLI inside the app, or VS Code's extension."""
+        part = "Copilot Chat" if self.client is Client.VSCODE else "CLI"
+        names = dict.fromkeys(filter(None, (self.client, self.version and part)))
+        return f"{' with '.join(names)} {self.version or ''}".strip()

@@ -6,6 +6,7 @@ import pytest
 from PySide6.QtCore import Qt
 
 from contrail.case.views import Link, Pane
+from contrail.model.records import Client
 from contrail.model.session import State
 from contrail.model.transcript import Kind, Outcome
 from contrail.ui.theme import DARK
@@ -52,6 +53,16 @@ def test_a_session_shows_its_prompts_and_no_secret(context, demo, open_pane):
     assert all(context.contents.mask(prompt) in words for prompt in demo.prompts[view.session.id])
     assert "⟦" in words
     assert not [secret for secret in demo.secrets if secret in words]
+
+
+@pytest.mark.parametrize(
+    ("client", "words"),
+    [(Client.CLI, "CLI"), (Client.DESKTOP, "Desktop with CLI"), (Client.VSCODE, "VS Code with Copilot Chat")],
+)
+def test_a_version_is_given_to_the_part_that_logged_it(stage, client, words):
+    pane = stage([], client=client, version="1.0.9")
+
+    assert pane.pane.heading.facts.text().replace("\xa0", " ").startswith(f"{words} 1.0.9")
 
 
 def test_a_deleted_session_reads_as_a_conversation(qtbot, context, demo, open_pane):

@@ -24,7 +24,7 @@ def facts_line(session: Session, look: Look) -> str:
     facts = (
         "General chat" if session.general_chat else session.project,
         session.branch,
-        " ".join(filter(None, (session.client, session.version))),
+        session.software,
         session.model,
         f"{count(session.prompts, 'prompt')}, {count(session.tool_calls, 'tool call')}"
         if session.state is State.PRESENT

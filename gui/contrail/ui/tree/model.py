@@ -76,7 +76,7 @@ class TreeModel(QAbstractItemModel):
             times = dict.fromkeys(self._context.time(time, exact=False) for time in (session.started, session.ended))
             lines += [
                 f"{STATE_NAMES[session.state]}{', archived' if session.archived else ''}: {session.reason}",
-                " ".join(filter(None, (session.client, session.version))),
+                session.software,
                 " to ".join(filter(None, times)),
                 session.branch and f"Branch {session.branch}",
                 session.forked_from and f"Forked from {session.forked_from}",
