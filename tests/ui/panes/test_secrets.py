@@ -1,10 +1,14 @@
 import pytest
+from msgspec.structs import replace
 
 from contrail.case import Case
 from contrail.case.views import Link
 from contrail.evidence.files import Area
+from contrail.model.origin import Status
 from contrail.ui.context import Context
 from contrail.ui.panes import SecretsPane
+from contrail.ui.panes.secrets import describe_secret
+from contrail.ui.panes.sheet import Html
 from tests.ui.tables.driving import click, click_link, click_row, column
 
 
@@ -41,6 +45,20 @@ def test_a_stop_of_the_journey_leads_to_its_place(pane, wait, context, links):
     assert "outlived a deletion" in journey.toPlainText()
     click_link(journey, stop.place)
     assert links == [Link(ref=stop.target)]
+
+
+def test_no_more_is_claimed_than_the_records_show(pane, wait, context):
+    assert set(column(pane.found.table, "Sent to model")) == {"yes", "not seen"}
+
+    bounded = (stop for each in context.contents.secrets() for stop in each.journey if "no later" in stop.time_meaning)
+    stop = next(bounded)
+    pane.follow(Link(ref=stop.ref))
+    wait()
+    assert f"before {context.time(stop.time, exact=False)}" in pane.found.card.journey.toPlainText()
+
+    loose, page = replace(stop, status=Status.CARVED, session=None, outlived_deletion=True), Html(context)
+    describe_secret(replace(pane.found.card.secret, journey=(loose,), outlived_deletion=True), page)
+    assert "Not proven" in "".join(page.parts)
 
 
 def test_a_false_alarm_can_be_marked_and_taken_back(pane, wait, context):

@@ -41,7 +41,7 @@ def describe_action(ref: Ref, page: Html) -> None:
             *(_call_fields(page, view, call) if call else []),
             *(page.plain_fields([("Commit", point.commit), ("Agreement", point.agreement)]) if point else []),
             ("Subagent", page.text(item.agent or "")),
-            ("Time", page.text(page.context.time(item.time))),
+            ("Time", page.text(("before " if item.time and item.time_is_bound else "") + page.context.time(item.time))),
             ("Session", page.session_link(ref)),
         ]
     )

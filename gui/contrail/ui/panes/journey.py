@@ -54,6 +54,8 @@ class Journey(Sheet):
         place = capital(stop.place)
         go = page.link(place, Link(ref=stop.target), secret.label) if stop.target else page.action(place, show_source)
         when = page.context.time(stop.time, exact=False) or "no time"
+        if stop.time and stop.time_meaning.startswith("no later than"):
+            when = f"before {when}"
         head = [f"<b>{go}</b>", page.muted(when)]
         if chosen:
             head[0] = f'<a name="chosen"></a><span style="background: {page.theme.selection}">{head[0]}</span>'
