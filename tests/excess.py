@@ -152,7 +152,7 @@ def deep_event(home, size):
 def nearly_too_deep_events(home, step):
     """Around the depth at which Python gives up, one part of the program could accept what another cannot."""
     start = b'{"type":"tool.execution_start","data":{"toolName":"x","toolCallId":"%d","arguments":{"a":%s}}}\n'
-    lines = (start % (depth, b"[" * depth + b'"x"' + b"]" * depth) for depth in range(1, 1100, step))
+    lines = (start % (depth, b"[" * depth + b'"x"' + b"]" * depth) for depth in (*range(1, 1100, step), 500_000))
     place(home, LOG).write_bytes(prompt(b'"Go"') + b"".join(lines))
 
 

@@ -41,7 +41,7 @@ def test_a_comment_does_not_join_two_numbers():
 
 
 @pytest.mark.parametrize(
-    "text", ["[" * 50_000 + "]" * 50_000, "// note\n" + '{"a":' * 50_000], ids=["arrays", "objects"]
+    "text", ["[" * 500_000 + "]" * 500_000, "// note\n" + '{"a":' * 500_000], ids=["arrays", "objects"]
 )
 def test_deep_nesting_is_refused(text):
     with pytest.raises(ValueError, match="nested too deeply"):
