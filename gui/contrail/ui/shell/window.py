@@ -46,7 +46,7 @@ class MainWindow(QMainWindow):
         self.preferences.look_changed.connect(self._pass_on_look)
         self.menus.search_wanted.connect(self.toolbar.start_search)
         self.toolbar.searched.connect(self._search)
-        self.toolbar.hits_wanted.connect(lambda: self.bench and self.bench.focus_hits())
+        self.toolbar.hits_wanted.connect(self._focus_hits)
         self._restore_geometry()
         self._show_case()
 
@@ -145,6 +145,10 @@ class MainWindow(QMainWindow):
     def _search(self, query: str) -> None:
         if self.bench:
             self.bench.search(query)
+
+    def _focus_hits(self) -> None:
+        if self.bench:
+            self.bench.focus_hits()
 
 
 def _local_paths(data: QMimeData) -> list[Path]:
