@@ -23,8 +23,7 @@ from contrail.model.transcript import Decider, Item, Outcome, ToolCall
 from contrail.secrets import Confidence
 
 TEXT, CODE, NAME, NUMBER, TIME = ColumnKind.TEXT, ColumnKind.CODE, ColumnKind.NAME, ColumnKind.NUMBER, ColumnKind.TIME
-_YES_NO = ("yes", "no")
-_SENT = ("yes", "not seen")
+_SEEN = ("yes", "not seen")
 
 
 class Listing(StrEnum):
@@ -176,8 +175,8 @@ def _secrets(contents: Contents, scope: Scope) -> Iterator[Row]:
             stops[0].time if stops else None,
             len(stops),
             contents.masking.line(", ".join(dict.fromkeys(stop.place for stop in stops))),
-            _SENT[not any(stop.sent_to_model for stop in stops)],
-            _YES_NO[not any(stop.outlived_deletion for stop in stops)],
+            _SEEN[not any(stop.sent_to_model for stop in stops)],
+            _SEEN[not any(stop.outlived_deletion for stop in stops)],
         )
         yield Row(Ref(RefKind.SECRET, 0, secret.number), cells, Tone.MUTED if secret.false_alarm else Tone.PLAIN)
 
@@ -230,8 +229,8 @@ _IN_MEMORY = {
             Column("First seen", TIME),
             Column("Copies", NUMBER),
             Column("Places", TEXT),
-            Column("Sent to model", choices=_SENT),
-            Column("Outlived deletion", choices=_YES_NO),
+            Column("Sent to model", choices=_SEEN),
+            Column("Outlived deletion", choices=_SEEN),
         ),
         _secrets,
     ),

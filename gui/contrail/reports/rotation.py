@@ -30,7 +30,7 @@ def _row(secret: SecretView) -> list[str | int | None]:
         secret.confidence,
         secret.advice,
         "yes" if secret.sent_to_model else "not seen",
-        "yes" if secret.outlived_deletion else "no",
+        "yes" if secret.outlived_deletion else "not seen",
         secret.introduced_by,
         iso(min(times, default=None)),
         iso(max(times, default=None)),

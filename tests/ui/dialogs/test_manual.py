@@ -13,7 +13,7 @@ from contrail.ui.shell.preferences import Preferences
 def root(tmp_path, qapp):
     root = tmp_path.resolve() / "manual"
     (root / "docs").mkdir(parents=True)
-    (root / "README.md").write_text("# Start\n\n[Keys](docs/z.md#the-keys) ![ours](docs/a.png) ![outside](../b.png)")
+    (root / "README.md").write_text("# Start\n\n| [Keys](docs/z.md#the-keys) ![ours](docs/a.png) ![outside](../b.png)")
     (root / "docs/a.md").write_text("# Unlinked\n")
     (root / "docs/z.md").write_text("# Linked\n\n## The keys\n\n[Home](../README.md)")
     picture = QImage(4, 4, QImage.Format.Format_RGB32)

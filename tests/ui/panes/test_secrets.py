@@ -56,8 +56,8 @@ def test_no_more_is_claimed_than_the_records_show(pane, wait, context):
     wait()
     assert f"before {context.time(stop.time, exact=False)}" in pane.found.card.journey.toPlainText()
 
-    loose, page = replace(stop, status=Status.CARVED, session=None, outlived_deletion=True), Html(context)
-    describe_secret(replace(pane.found.card.secret, journey=(loose,), outlived_deletion=True), page)
+    loose, page = replace(stop, status=Status.CARVED, session=None, outlived_deletion=False), Html(context)
+    describe_secret(replace(pane.found.card.secret, journey=(loose,), outlived_deletion=False), page)
     assert "Not proven" in "".join(page.parts)
 
 

@@ -15,8 +15,6 @@ _SENT = frozenset(
     {"prompt", "reply", "reasoning", "tool call", "tool output", "refusal", "attachment", "subagent prompt"}
     | {"subagent reply", "injected message", "system prompt"}
 )
-_ERASED = (Status.DELETED, Status.CARVED)
-"""An older version of something that still exists has outlived no deletion."""
 
 
 def locator(masker: Masker) -> Callable[[bytes, int], int]:
@@ -44,14 +42,15 @@ def sightings_in(
     is_item = isinstance(record, Item)
     by_user = isinstance(record, Item) and record.call is not None and record.call.by_user
     orphan = isinstance(record, Fact) and record.remnant and record.status is Status.LIVE
-    outlived = deleted or orphan or record.status in _ERASED or (isinstance(record, Item) and record.removed)
+    # An old version, or a copy in free space, proves no deletion: an update leaves those too.
+    outlived = deleted or orphan or record.status is Status.DELETED or (isinstance(record, Item) and record.removed)
     for secret, place in places.items():
         target = (type_of(record), position, pointer)
         sent = is_item and place in _SENT and not by_user
         origins = record.origins
         if isinstance(record, Item) and record.checkpoint:
             changes = record.checkpoint.changed or ()
-            holders = (c for c in changes if any(span[2] == secret for span in masker.spans(c.text or "")))
+            holders = (c for c in changes if any(span[2] == secret for span in masker.spans(f"{c.text}\n{c.diff}")))
             origins = (*(origin for change in holders for origin in change.origins), *origins)
         yield (
             secret,
@@ -83,7 +82,7 @@ def journeys(
         if same := extra.get(key := (secret, session, spot.place, origins[0].file)):
             same.origins += origins
             continue
-        outlived = deleted or spot.status in _ERASED
+        outlived = deleted or spot.status is Status.DELETED
         meaning = "the time of its record" if spot.time else ""
         extra[key] = Sighting(
             spot.place, spot.time, meaning, spot.status, origins, home, session, None, False, outlived

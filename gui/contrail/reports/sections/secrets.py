@@ -54,7 +54,7 @@ def _row(secret: SecretView, number: int, desk: Desk) -> tuple[Text, ...]:
         desk.time_cell(first.time, first.time_meaning) if first else desk.time_cell(None),
         spans(f"{len(secret.journey):,}"),
         strong("Yes", Ink.WARNING) if secret.sent_to_model else muted("Not seen"),
-        strong("Yes", Ink.DANGER) if secret.outlived_deletion else muted("No"),
+        strong("Yes", Ink.DANGER) if secret.outlived_deletion else muted("Not seen"),
     )
 
 

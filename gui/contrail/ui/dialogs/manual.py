@@ -21,7 +21,7 @@ from contrail.ui.widgets import named, tooltip
 
 _IMAGE_WIDTH = 760
 _TITLE = re.compile(r"^# +(.+)", re.MULTILINE)
-_LINKED_PAGE = re.compile(r"\(docs/([^)#]+\.md)")
+_LINKED_PAGE = re.compile(r"^\| \[[^]]+\]\(docs/([^)#]+\.md)", re.MULTILINE)
 
 
 class Rendered(NamedTuple):
@@ -30,7 +30,7 @@ class Rendered(NamedTuple):
 
 
 def read_pages(root: Path) -> dict[Path, str]:
-    """The title of each page: the README, the pages that it links to in that order, then the rest."""
+    """The title of each page: the README, the pages of its table in that order, then the rest."""
     readme = root / "README.md"
     if not readme.is_file():
         return {}

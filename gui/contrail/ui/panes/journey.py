@@ -14,11 +14,6 @@ STOPS_A_PAGE = 25
 _LEAD = 45
 
 
-def proves_deletion(stop: SightingView) -> bool:
-    """Free space also holds stale copies of rows that nobody deleted."""
-    return stop.outlived_deletion and (stop.status is not Status.CARVED or stop.session is not None)
-
-
 class Journey(Sheet):
     def __init__(self, context: Context) -> None:
         super().__init__(context, "The secret's journey")
@@ -60,7 +55,7 @@ class Journey(Sheet):
         if chosen:
             head[0] = f'<a name="chosen"></a><span style="background: {page.theme.selection}">{head[0]}</span>'
         notes = [page.text("sent to the model", Tone.WARNING)] if stop.sent_to_model else []
-        if proves_deletion(stop):
+        if stop.outlived_deletion:
             notes.append(page.text("outlived a deletion", Tone.DANGER))
         if stop.status is not Status.LIVE:
             notes.append(page.text(stop.status, STATUS_TONES[stop.status]))

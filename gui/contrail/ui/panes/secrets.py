@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QMenu, QPlainTextEdit, QSizePolicy, QVBoxLayout, Q
 from contrail.case import Listing
 from contrail.case.table import Row
 from contrail.case.views import Link, Ref, RefKind, SecretView, Tone
+from contrail.model.origin import Status
 from contrail.model.progress import Progress
 from contrail.model.records import Topic
 from contrail.model.text import one_line, visible
@@ -17,7 +18,7 @@ from contrail.reports.words import capital
 from contrail.ui.context import Context
 from contrail.ui.jobs import Job
 from contrail.ui.panes.facts import TopicList
-from contrail.ui.panes.journey import Journey, proves_deletion
+from contrail.ui.panes.journey import Journey
 from contrail.ui.panes.lists import ListView, splitter
 from contrail.ui.panes.sheet import Html, Sheet
 from contrail.ui.panes.switch import SwitchPane, in_a_row
@@ -27,9 +28,10 @@ from contrail.ui.widgets import button, label
 
 
 def _deletion(secret: SecretView, page: Html) -> str:
-    if any(map(proves_deletion, secret.journey)):
+    if secret.outlived_deletion:
         return page.text("A copy outlived one", Tone.DANGER)
-    return "Not proven: a copy lies in free space, where an update also leaves one" if secret.outlived_deletion else ""
+    carved = any(stop.status is Status.CARVED for stop in secret.journey)
+    return "Not proven: a copy lies in free space, where an update also leaves one" if carved else ""
 
 
 def describe_secret(secret: SecretView, page: Html) -> None:
