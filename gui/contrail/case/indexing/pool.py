@@ -21,6 +21,7 @@ R = TypeVar("R")
 _POLL = 0.1
 _MOST_WORKERS = 60  # Windows cannot wait on more than 63 pipes at once.
 _READY = "ready"
+_NOT_STARTED = "A worker process could not be started. Check that security software lets Contrail start its workers."
 
 
 class Crash(Struct, Generic[T]):
@@ -86,7 +87,7 @@ class Pool:
         waiting, busy = deque(tasks), dict[Connection, T]()
         finished: list[R | Crash[T]] = []
         while waiting or busy or finished:
-            for pipe in [pipe for pipe in self._workers if pipe not in busy][: len(waiting)]:
+            for pipe in [pipe for pipe in self._workers if pipe in self._ready and pipe not in busy][: len(waiting)]:
                 busy[pipe] = waiting.popleft()
                 try:
                     pipe.send((function, busy[pipe]))
@@ -95,7 +96,8 @@ class Pool:
             yield from finished
             finished.clear()
             tick(0)
-            for pipe in cast(list[Connection], wait(list(busy), _POLL)) if busy else ():
+            watched = [*busy, *(self._starting() if waiting else ())]
+            for pipe in cast(list[Connection], wait(watched, _POLL)) if watched else ():
                 finished += self._receive(pipe, busy, tick)
 
     def close(self) -> None:
@@ -106,6 +108,13 @@ class Pool:
             self._workers.popitem()[1].join()
         if self._here:
             self._here.close()
+
+    def _starting(self) -> list[Connection]:
+        """They get no task yet. On Windows, one that dies this early leaves its pipe open, and a send would hang."""
+        pipes = [pipe for pipe in self._workers if pipe not in self._ready]
+        if not all(self._workers[pipe].is_alive() for pipe in pipes):
+            raise ContrailError(_NOT_STARTED)
+        return pipes
 
     def _receive(self, pipe: Connection, busy: dict[Connection, T], tick: Callable[[int], None]) -> list[Any]:
         try:
@@ -129,8 +138,6 @@ class Pool:
         process.join()
         pipe.close()
         if pipe not in self._ready:  # The fault is not the task's, and another worker would fare no better.
-            raise ContrailError(
-                "A worker process could not be started. Check that security software lets Contrail start its workers."
-            )
+            raise ContrailError(_NOT_STARTED)
         self.grow(len(self._workers) + 1)
         return Crash(busy.pop(pipe))
