@@ -75,7 +75,7 @@ class Call(Struct):
             decision,
             self._refusal(error) if outcome is Outcome.DENIED else "",
             diff or as_text(request.get("diff")) or _diff_of(arguments),
-            tuple(path for edit in as_list(done.get("fileEdits")) if (path := as_text(as_dict(edit).get("path")))),
+            _edited(done["fileEdits"]) if "fileEdits" in done else (),
             self.mcp_server,
             self.by_user,
             (self.ended - self.time).total_seconds() if self.ended and self.time and self.started else None,
@@ -161,6 +161,10 @@ def _output(tool: str, done: dict[str, Any], error: dict[str, Any]) -> tuple[str
     return output, diff
 
 
+def _edited(edits: object) -> tuple[str, ...]:
+    return tuple(path for edit in as_list(edits) if (path := as_text(as_dict(edit).get("path"))))
+
+
 def _exit_code(tool: str, done: dict[str, Any], output: str | None) -> int | None:
     code = as_int(as_dict(done.get("shellExecution")).get("exitCode"))
     if code is None and output and tool in _SHELLS and (match := _EXIT.search(output[-200:])):
@@ -174,5 +178,7 @@ def _diff_of(arguments: Any) -> str:
         return arguments if arguments.startswith("*** Begin Patch") else ""
     keys = as_dict(arguments)
     old, new = as_text(keys.get("old_str")), as_text(keys.get("new_str")) or as_text(keys.get("file_text"))
+    if not (old or new):
+        return ""
     signed = (("-", old), ("+", new))
     return "\n".join(sign + line for sign, text in signed if text for line in text.removesuffix("\n").split("\n"))

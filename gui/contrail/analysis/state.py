@@ -6,7 +6,7 @@ from datetime import datetime
 
 from msgspec import Struct, field
 
-from contrail.model.origin import Origins, Status
+from contrail.model.origin import Origins, Problem, Status
 from contrail.model.records import Fact, Mention, Preview, SessionInfo, Store, Topic, Trace, Turn
 from contrail.model.session import Deletion, State, Survival
 from contrail.model.text import count
@@ -32,6 +32,8 @@ class Surroundings(Struct, frozen=True):
     hidden_sessions: str = ""
     """Why a folder that may hold transcripts was not collected, if a record says so."""
     hidden_chats: str = ""
+    uncompared: Problem | None = None
+    """Set if `history` or `drafts` had to be cut."""
 
 
 class Traces(Struct):

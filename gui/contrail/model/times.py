@@ -26,6 +26,8 @@ def from_epoch(value: object, per_second: int = 1, epoch: datetime = EPOCH) -> d
     """A count of `per_second` units since `epoch`. Zero, and what is not a possible time, is None."""
     if isinstance(value, bool) or not isinstance(value, int | float) or not value:
         return None
+    if per_second == 1000 and 10**9 <= value < 10**10:
+        return None  # Seconds, it seems, and certainly no time in 1970.
     try:
         moment = epoch + timedelta(microseconds=value * 1_000_000 // per_second)
     except (OverflowError, ValueError):

@@ -32,6 +32,10 @@ class NamedRow:
         self.order = row.order
 
     @property
+    def columns(self) -> Collection[str]:
+        return self._places
+
+    @property
     def lost(self) -> frozenset[str]:
         lost = self.row.lost
         return frozenset(name for name, place in self._places.items() if place in lost) if lost else frozenset()
@@ -43,8 +47,8 @@ class NamedRow:
 
     def text(self, column: str) -> str | None:
         """The value, if it is a text."""
-        value = self.get(column)
-        return value if isinstance(value, str) else None
+        place = self._places.get(column)
+        return value if place is not None and type(value := self.row.values[place]) is str else None
 
     def fragment(self, column: str) -> str | None:
         """The surviving start of a lost text."""
@@ -93,10 +97,11 @@ class StoreFile:
 
     def rows(self, tables: Collection[str] | None = None) -> Iterator[NamedRow]:
         """Every version of every row, table by table. Rows of no known table come only when no tables are named."""
-        shape, places = None, {}
+        table: str | None = None
+        places: dict[str, int] = {}
         for row in self._database.rows(tables):
-            if shape != (row.table, len(row.values)):
-                shape, places = (row.table, len(row.values)), self._places(row)
+            if row.table != table or len(row.values) != len(places):
+                table, places = row.table, self._places(row)
             yield NamedRow(self, row, places)
 
     def free_text(self) -> Iterator[Text]:

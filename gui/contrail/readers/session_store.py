@@ -17,7 +17,7 @@ WRITTEN = "when the row was written, at the next prompt or at exit"
 _EDITOR_CUTS = (1000, 5000)
 _SUMMARY = ("title", "overview", "history", "work_done", "technical_details", "important_files", "next_steps")
 _SESSION = ("id", "summary", "cwd", "repository", "branch", "host_type", "created_at", "updated_at")
-_TURN = ("id", "session_id", "turn_index", "user_message", "assistant_response", "timestamp")
+_TURN = frozenset({"id", "session_id", "turn_index", "user_message", "assistant_response", "timestamp"})
 
 
 class _Rows:
@@ -49,7 +49,8 @@ class _Rows:
     def turn(self, row: NamedRow) -> Iterator[Record]:
         prompt, reply = text_in(row, "user_message"), text_in(row, "assistant_response")
         session_id = session_in(row)
-        yield from row_text(row, session_id, skip=_TURN)
+        if not _TURN.issuperset(row.columns):
+            yield from row_text(row, session_id, skip=_TURN)
         if not session_id:
             for kind, text in (("prompt", prompt), ("reply", reply)):
                 if text:

@@ -171,6 +171,8 @@ class _Indexer:
             sessions, rest = planning.name_sessions(home, self._pointers.pop(number, {}), total + 1)
             total += len(sessions)
             around = planning.surroundings(self._source, home, rest.carried, self._shards)
+            if around.uncompared:
+                self._problems.append(StoredProblem(around.uncompared, number))
             batches += [SessionBatch(number, around, secrets, batch) for batch in planning.batch_sessions(sessions)]
             rests[number] = HomeRest(number, secrets, rest.traces, set(), {})
         tick = self._meter("Joining sessions", total)
@@ -178,10 +180,8 @@ class _Indexer:
             joining = self._take(result, tick)
             rest_of_home = rests[joining.home]
             rest_of_home.history |= joining.history
-            for draft, words in joining.drafts.items():
-                rest_of_home.drafts[draft] = max(
-                    words, rest_of_home.drafts.get(draft, ""), key=lambda w: ("same" in w, w)
-                )
+            for draft, match in joining.drafts.items():
+                rest_of_home.drafts[draft] = max(match, rest_of_home.drafts.get(draft, ""))
         for last in self._pool.run(join_rest, rests.values(), tick):
             joining = self._take(last, tick)
             self._versions[joining.home] = joining.versions

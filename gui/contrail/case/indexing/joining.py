@@ -3,6 +3,7 @@
 from array import array
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
+from itertools import compress
 
 import msgspec
 from msgspec import Struct, field, structs
@@ -27,7 +28,7 @@ from contrail.secrets import Masker
 
 _LOG = msgspec.msgpack.Decoder(StoredLog)
 _TALK = frozenset(KIND_CODES[kind] for kind in sessions.TALK)
-_BOOKKEEPING = KIND_CODES[Kind.BOOKKEEPING]
+_IS_LISTED = bytes(code != KIND_CODES[Kind.BOOKKEEPING] for code in range(256))
 
 
 class Named(Struct):
@@ -179,9 +180,8 @@ class _Joiner:
         """List a session's own items, and give the session with its counts."""
         counts: Counter[str] = Counter()
         checkpoints = []
-        for position, (pointer, code) in enumerate(zip(layout.pointers, layout.codes, strict=True)):
-            if code == _BOOKKEEPING:
-                continue
+        shown = layout.codes.translate(_IS_LISTED)
+        for position, pointer in compress(enumerate(layout.pointers), shown):
             item = held.get(pointer) or self._shards.get(pointer, ITEM)
             if point := item.checkpoint:
                 files = None if point.changed is None else len(point.changed)

@@ -14,7 +14,7 @@ from contrail.case.indexing.reading import Pointers, Work
 from contrail.evidence.disk import locate
 from contrail.evidence.files import Area, Home
 from contrail.evidence.source import Source
-from contrail.model.origin import Origin
+from contrail.model.origin import Origin, Problem, ProblemKind
 from contrail.model.records import Fact, Topic, WebEntry
 from contrail.model.values import UUID
 from contrail.readers.documents import is_session_folder
@@ -134,7 +134,16 @@ def surroundings(source: Source, home: Home, carried: Iterable[int], shards: Sha
         tuple(drafts)[:_MAX_CARRIED],
         _hidden(home, Area.COPILOT),
         _hidden(home, Area.VSCODE),
+        _uncompared(home) if max(len(history), len(drafts)) > _MAX_CARRIED else None,
     )
+
+
+def _uncompared(home: Home) -> Problem:
+    message = (
+        f"only the first {_MAX_CARRIED:,} drafts and history lines were compared with prompts, "
+        "so a later one may have been sent although no match is shown"
+    )
+    return Problem(ProblemKind.GAP, Origin(home.source, home.path, None, None, None, "the home"), message)
 
 
 def _latest(source: Source, home: Home) -> tuple[datetime | None, str]:

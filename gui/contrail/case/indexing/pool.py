@@ -32,7 +32,7 @@ class Crash(Struct, Generic[T]):
 
 def _serve(pipe: Connection, folder: Path, number: int, rules: RuleFiles) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    gc.set_threshold(100_000, 50, 100)  # Records form no cycles, and millions are made.
+    gc.set_threshold(1_000_000, 50, 100)  # Records form no cycles, and millions are made.
     try:
         workshop = None
         pipe.send(_READY)
@@ -43,6 +43,8 @@ def _serve(pipe: Connection, folder: Path, number: int, rules: RuleFiles) -> Non
                 result = function(workshop, task)
                 workshop.flush()
                 pipe.send((result,))
+                del result
+                gc.collect(0)
             except OSError as error:
                 pipe.send(error)
             except Exception:  # noqa: BLE001 - our own bug: it is raised again in the parent
