@@ -9,7 +9,7 @@ from collections.abc import Callable
 from datetime import datetime
 from multiprocessing.connection import Connection
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from contrail.model.text import code_point, one_line
 from contrail.resources import resource
@@ -33,15 +33,22 @@ def typeset(volume: bytes, made: datetime, waiting: Callable[[], None]) -> bytes
     context = multiprocessing.get_context("spawn")
     ours, theirs = context.Pipe()
     child = context.Process(target=_serve, args=(theirs, int(made.timestamp())), daemon=True)
+
+    def receive() -> Any:
+        while not ours.poll(_POLL_SECONDS):
+            if not (child.is_alive() or ours.poll()):  # On Windows, a child that dies early leaves its pipe open.
+                raise EOFError
+            waiting()
+        return ours.recv()
+
     with ours:
         with theirs:
             child.start()
         try:
+            receive()  # It has started.
             # Not an argument: `start` would wait for ever to hand so much to a child that died while starting.
             ours.send_bytes(volume)
-            while not ours.poll(_POLL_SECONDS):
-                waiting()
-            result = ours.recv()
+            result = receive()
         except (EOFError, OSError):
             raise TypesetError("the typesetter stopped, perhaps for lack of memory") from None
         finally:
@@ -53,6 +60,7 @@ def typeset(volume: bytes, made: datetime, waiting: Callable[[], None]) -> bytes
 
 
 def _serve(parent: Connection, timestamp: int) -> None:
+    parent.send(None)
     volume = parent.recv_bytes().decode()
     import typst
 
