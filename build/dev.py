@@ -15,6 +15,7 @@ and on Linux the system libraries that Qt needs.
 
 from __future__ import annotations
 
+import compileall
 import ctypes
 import importlib.util
 import os
@@ -203,6 +204,8 @@ def provide_environment() -> dict[str, str]:
     python = [] if VENV.exists() else ["--python", sys.executable]
     if subprocess.call([uv, "sync", "--frozen", *python], cwd=ROOT, env=environment):
         raise SetupError("uv could not install the dependencies. Its message is above.")
+    # Where PYTHONDONTWRITEBYTECODE is set, as in many containers, every worker would compile the source anew.
+    compileall.compile_dir(ROOT / "gui", quiet=2)
     return environment
 
 

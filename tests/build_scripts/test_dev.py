@@ -23,6 +23,7 @@ def commands(monkeypatch):
         return 0
 
     monkeypatch.setattr(dev.subprocess, "call", record)
+    monkeypatch.setattr(dev.compileall, "compile_dir", lambda *_, **__: True)
     monkeypatch.setattr(dev, "find_uv", lambda: "uv")
     monkeypatch.setattr(dev, "package_manager", lambda: "apt-get")
     monkeypatch.setattr(dev, "as_root", lambda: None)
