@@ -7,9 +7,11 @@ from pathlib import Path
 import pytest
 from hypothesis import given, settings
 
+from contrail.formats import jsonl
 from contrail.model.origin import Problem
 from contrail.model.records import Event
 from contrail.readers import events
+from contrail.readers.events import read_log
 from contrail.readers.reader import Artefact
 from tests.corruption import corrupted
 from tests.helpers import Evidence, only
@@ -123,3 +125,17 @@ def test_corruption_gives_only_events_and_problems(data):
 
     assert (found[0].data, found[-1].data) == ({"content": "first"}, {"content": "last"})
     assert (repaired[0]["data"], repaired[-1]["data"]) == (found[0].data, found[-1].data)
+
+
+@pytest.mark.parametrize("odd", [b"\n", b'{"type":"user.mess\n', b'{"type":"hook.start"}\n', b"\0" * 50])
+def test_reading_in_batches_gives_what_reading_line_by_line_gives(evidence, monkeypatch, odd):
+    usual = {"type": "user.message", "data": {"content": "é" * 300}, "timestamp": "2026-01-02T03:04:05Z"}
+    lines = [json.dumps({**usual, "id": f"e{number}"}).encode() + b"\n" for number in range(200)]
+    file = evidence.add("session-state/s1/events.jsonl", b"".join([*lines[:150], odd, *lines[150:]]))
+
+    in_batches = list(read_log(Artefact(file)))
+    monkeypatch.setattr(jsonl, "sound_lines", lambda *_: ())
+
+    assert in_batches == list(read_log(Artefact(file)))
+    assert in_batches[-1].id == "e199"
+    assert evidence.bytes_at(in_batches[-1].origin) == lines[-1]

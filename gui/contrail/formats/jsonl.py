@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Callable, Iterator
-from typing import Any, BinaryIO
+from io import SEEK_CUR, BytesIO
+from typing import Any, BinaryIO, TypeVar
 
 import msgspec
 from msgspec import Struct
@@ -10,9 +11,11 @@ from msgspec import Struct
 from contrail.formats.damage import Damage
 from contrail.formats.json_document import LENIENT, encodable
 
+T = TypeVar("T")
 MAX_LINE = 256 * 2**20
 MAX_STRETCH = 16 * 2**20
 """Consecutive bad lines are put together up to this size, in case they are one value."""
+_BATCH, _BATCH_END = 2**16, 2**24
 _EFFORT = 64
 """How many times over a damaged stretch may be scanned."""
 _UTF8_MARK = b"\xef\xbb\xbf"
@@ -51,21 +54,37 @@ def _is_object(value: Any) -> bool:
     return isinstance(value, dict)
 
 
-def lines(
-    stream: BinaryIO, wanted: Wanted = _is_object, decode: Callable[[bytes], Any] = _decode
-) -> Iterator[Line | Damage]:
-    """Decode a stream. `wanted` tells a whole record from a piece of one, which matters only around damage.
+def sound_lines(stream: BinaryIO, decode: Callable[[bytes], T]) -> Iterator[tuple[list[bytes], list[T]]]:
+    """Lines with their values, many at a time, which is quicker than `lines`.
 
-    `decode` gives the value of a sound line, and raises ValueError for any other.
+    It ends before the first batch in which `decode` refuses a line, and leaves the stream there for `lines`.
     """
-    head = stream.read(16)
+    while block := stream.read(_BATCH):
+        block += stream.readline(_BATCH_END)
+        raws = BytesIO(block).readlines()
+        try:
+            if len(raws[-1]) >= _BATCH_END:
+                raise ValueError
+            values = list(map(decode, raws))
+        except (ValueError, RecursionError):
+            stream.seek(-len(block), SEEK_CUR)
+            return
+        yield raws, values
+
+
+def lines(stream: BinaryIO, wanted: Wanted = _is_object, number: int = 0) -> Iterator[Line | Damage]:
+    """Decode a stream, of which `number` lines were read already.
+
+    `wanted` tells a whole record from a piece of one, which matters only around damage.
+    """
+    begin = stream.tell()
+    head = b"" if begin else stream.read(16)
     for codec in _WIDE:
         if start_of_text := _WIDE_START.match(head.decode(codec, "replace")):
             stream.seek(len("\ufeff".encode(codec)) if start_of_text[0] == "\ufeff" else 0)
             yield from _wide_lines(stream, codec)
             return
-    end = stream.seek(3 if head.startswith(_UTF8_MARK) else 0)
-    number = 0
+    end = stream.seek(3 if head.startswith(_UTF8_MARK) else begin)
     bad, bad_start, bad_number = bytearray(), 0, 0
     while raw := stream.readline(MAX_LINE):
         start, end, number = end, end + len(raw), number + 1
@@ -79,7 +98,7 @@ def lines(
             bad += raw  # Only an object ends a damaged stretch.
             continue
         try:
-            line: Line | None = Line(start, end, number, decode(raw), raw)
+            line: Line | None = Line(start, end, number, _decode(raw), raw)
         except (ValueError, RecursionError):
             line = _lenient(start, end, number, raw, "utf-8")
         if line is not None and not bad:

@@ -95,11 +95,11 @@ class StoreFile:
     def facts(self) -> list[tuple[str, str]]:
         return self._database.facts
 
-    def rows(self, tables: Collection[str] | None = None) -> Iterator[NamedRow]:
+    def rows(self, tables: Collection[str] | None = None, unwanted: Collection[str] = ()) -> Iterator[NamedRow]:
         """Every version of every row, table by table. Rows of no known table come only when no tables are named."""
         table: str | None = None
         places: dict[str, int] = {}
-        for row in self._database.rows(tables):
+        for row in self._database.rows(tables, unwanted):
             if row.table != table or len(row.values) != len(places):
                 table, places = row.table, self._places(row)
             yield NamedRow(self, row, places)

@@ -1,9 +1,9 @@
 """`session-state/<id>/events.jsonl` and the flat `<id>.jsonl`: the transcript. Unknown types are kept."""
 
-import hashlib
 import re
 from collections.abc import Iterator
-from itertools import chain, islice
+from hashlib import sha256
+from itertools import accumulate, chain, islice, repeat
 from typing import Annotated, Any, Generic, TypedDict, TypeVar
 
 import msgspec
@@ -48,37 +48,59 @@ class _UsageRecord(TypedDict, total=False):
     parentToolCallId: Any
 
 
+_IMPORT = "session.import_legacy"
 _USAGE = "session.usage_record"
 _USAGE_START = b'{"type":"%s"' % _USAGE.encode()
 _decode_usual = msgspec.json.Decoder(_Usual[dict[str, Any]]).decode
 _decode_usage = msgspec.json.Decoder(_Usual[_UsageRecord]).decode
 
 
-def _decode(raw: bytes) -> Any:
-    try:
-        # What a decoder skips, it does not check for bad UTF-8.
-        if raw.startswith(_USAGE_START) and raw.isascii() and (usage := _decode_usage(raw)).type == _USAGE:
-            return usage
-        return _decode_usual(raw)
-    except msgspec.ValidationError:
-        return msgspec.json.decode(raw)
+def _decode(raw: bytes) -> _Usual[Any]:
+    # What a decoder skips, it does not check for bad UTF-8.
+    if raw.startswith(_USAGE_START) and raw.isascii() and (usage := _decode_usage(raw)).type == _USAGE:
+        return usage
+    if (value := _decode_usual(raw)).type == _IMPORT:
+        raise ValueError("it stands for many events")
+    return value
 
 
 def is_event(value: Any) -> bool:
-    if isinstance(value, dict):
-        return isinstance(value.get("type"), str) and ("data" in value or "timestamp" in value)
-    return isinstance(value, _Usual)
+    return isinstance(value, dict) and isinstance(value.get("type"), str) and ("data" in value or "timestamp" in value)
 
 
 def read_log(artefact: Artefact) -> Iterator[Record]:
-    file = artefact.file
+    """Usual events are decoded in batches. From the first batch that holds anything else, it goes line by line."""
+    file, number, offset = artefact.file, 0, 0
     with file.open() as stream:
-        decoded = jsonl.lines(stream, is_event, _decode)
+        for raws, values in jsonl.sound_lines(stream, _decode):
+            if not number:
+                yield _session(file, values[0].data)
+            yield from _usual_events(file, raws, values, offset, number)
+            number, offset = number + len(raws), stream.tell()
+        decoded = jsonl.lines(stream, is_event, number)
         first = list(islice(decoded, 1))
-        yield _session(file, first[0] if first else None)
+        if not number:
+            value = first[0].value if first and isinstance(first[0], jsonl.Line) else None
+            yield _session(file, as_dict(as_dict(value).get("data")))
         yield from _records(file, chain(first, decoded))
-    if not first:
+    if not (first or number):
         yield file.damage("the log is empty")
+
+
+def _usual_events(
+    file: EvidenceFile, raws: list[bytes], values: list[_Usual[Any]], offset: int, before: int
+) -> list[Event]:
+    sizes = list(map(len, raws))
+    hashes = [sha256(raw).hexdigest() for raw in raws]
+    places = [f"line {number}" for number in range(before + 1, before + 1 + len(raws))]
+    starts = accumulate(sizes, initial=offset)
+    origins = map(Origin, repeat(file.source), repeat(file.path), starts, sizes, hashes, places)
+    return [
+        Event(
+            value.type, value.data, value.id or None, parse_time(value.timestamp), value.agent_id or None, origin, raw
+        )
+        for value, origin, raw in zip(values, origins, raws, strict=True)
+    ]
 
 
 def repaired_lines(file: EvidenceFile) -> Iterator[bytes]:
@@ -89,11 +111,10 @@ def repaired_lines(file: EvidenceFile) -> Iterator[bytes]:
                 yield (line.raw.strip() if line.strict else msgspec.json.encode(line.value)) + b"\n"
 
 
-def _session(file: EvidenceFile, first: jsonl.Line | Damage | None) -> SessionInfo:
+def _session(file: EvidenceFile, start: dict[str, Any]) -> SessionInfo:
+    """`start` is the data of the log's first event."""
     *_, folder, name = f"/{file.name}".split("/")
     session_id = folder if name.lower() == "events.jsonl" else name.rpartition(".")[0]
-    value = first.value if isinstance(first, jsonl.Line) else None
-    start = value.data if isinstance(value, _Usual) else as_dict(as_dict(value).get("data"))
     if not file.path.endswith(file.name) and not re.fullmatch(UUID, session_id):
         session_id = as_text(start.get("sessionId")) or session_id  # Opened alone, so its place says nothing.
     copy = file.area is Area.VSCODE
@@ -106,37 +127,30 @@ def _session(file: EvidenceFile, first: jsonl.Line | Damage | None) -> SessionIn
 
 
 def _records(file: EvidenceFile, decoded: Iterator[jsonl.Line | Damage]) -> Iterator[Event | Problem]:
-    source, path, sha256 = file.source, file.path, hashlib.sha256
     problems = 0
     for line in decoded:
-        if not (isinstance(line, jsonl.Line) and (type(value := line.value) is _Usual or (value := _unusual(value)))):
-            problem, fragment = _damaged(file, line)
-            if (problems := problems + 1) <= MAX_PROBLEMS:
-                yield problem
-            if fragment:
-                yield _fragment(problem.origin, fragment)
+        if isinstance(line, jsonl.Line) and (kind := as_text(as_dict(line.value).get("type"))):
+            yield (event := _event(file, line, kind))
+            if kind == _IMPORT:
+                yield from legacy_events(as_dict(event.data.get("legacySession")), event.origin)
             continue
-        raw = line.raw
-        origin = Origin(source, path, line.start, len(raw), sha256(raw).hexdigest(), f"line {line.number}")
-        if not line.strict:
-            raw = msgspec.json.encode(tame(line.value))
-        time = parse_time(value.timestamp)
-        yield Event(value.type, value.data, value.id or None, time, value.agent_id or None, origin, raw)
-        if value.type == "session.import_legacy":
-            yield from legacy_events(as_dict(value.data.get("legacySession")), origin)
+        problem, fragment = _damaged(file, line)
+        if (problems := problems + 1) <= MAX_PROBLEMS:
+            yield problem
+        if fragment:
+            yield _fragment(problem.origin, fragment)
     if problems > MAX_PROBLEMS:
         yield file.damage(f"{problems - MAX_PROBLEMS:,} more places are damaged")
 
 
-def _unusual(value: object) -> _Usual[dict[str, Any]] | None:
-    """An event that lacks a member, or has one of another type."""
-    if not isinstance(value, dict) or not (kind := as_text(value.get("type"))):
-        return None
+def _event(file: EvidenceFile, line: jsonl.Line, kind: str) -> Event:
+    """Any other member may be missing, or of another type."""
+    value, origin = line.value, file.origin(line.start, line.raw, f"line {line.number}")
     data = value.get("data")
     if not isinstance(data, dict):
         data = {} if data is None else {"data": data}
-    event_id, time = as_text(value.get("id")) or "", as_text(value.get("timestamp")) or ""
-    return _Usual(kind, data, event_id, time, agent_id=as_text(value.get("agentId")))
+    time, raw = parse_time(value.get("timestamp")), line.raw if line.strict else msgspec.json.encode(tame(value))
+    return Event(kind, data, as_text(value.get("id")), time, as_text(value.get("agentId")), origin, raw)
 
 
 def _damaged(file: EvidenceFile, place: jsonl.Line | Damage) -> tuple[Problem, bytes]:

@@ -37,7 +37,7 @@ def read_rows(
     with open_database(artefact) as database:
         indexes = [name for name, table in database.tables.items() if "VIRTUAL TABLE" in table.sql.upper()]
         internal = {name + suffix for name in indexes for suffix in _FULL_TEXT_INTERNALS}
-        for row in database.rows():
+        for row in database.rows(unwanted=internal):
             if older and row.status is Status.LIVE:
                 row.status = Status.SUPERSEDED
             if meaning := meanings.get(row.table or "", other):

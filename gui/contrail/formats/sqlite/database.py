@@ -46,10 +46,11 @@ class Database:
             ]
         return facts
 
-    def rows(self, tables: Collection[str] | None = None) -> Iterator[Row]:
+    def rows(self, tables: Collection[str] | None = None, unwanted: Collection[str] = ()) -> Iterator[Row]:
         """Every version of every row, table by table, the live rows of each first.
 
         Rows of no known table come last, and only if `tables` is None. Those of `sqlite_master` come only by name.
+        An `unwanted` table is passed over, unless its rows are needed to account for cells of uncertain table.
         """
         pager, catalogue = self._pager, self._catalogue
         settled: set[tuple[Image, int]] = set()
@@ -57,6 +58,8 @@ class Database:
         for name, shape in {MASTER: catalogue.master, **catalogue.tables}.items():
             if name != MASTER if tables is None else name in tables:
                 survey = self._survey
+                if name in unwanted and not any(stray.tentative for stray in survey.strays[shape]):
+                    continue
                 recovery = Recovery(pager, shape.layout, shape.tree)
                 recovery.add_strays(survey.strays[shape], survey.overflow)
                 yield from recovery.rows(catalogue.complete)
