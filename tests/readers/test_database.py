@@ -29,6 +29,8 @@ def collect(home, mode, statements, length=60, suffixes=("", "-wal")):
 @pytest.mark.parametrize("map_from", [1, database.MAP_FROM])
 def test_a_deleted_row_is_read_by_name_and_cites_its_bytes(home, monkeypatch, map_from):
     monkeypatch.setattr(database, "MAP_FROM", map_from)
+    monkeypatch.setattr(database, "FORGET_FROM", map_from)
+    monkeypatch.setattr(database, "_READS_KEPT", 2)
     artefact = collect(home, "wal", "DELETE FROM notes WHERE id = 2")
 
     with open_database(artefact) as store:

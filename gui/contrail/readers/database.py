@@ -3,6 +3,7 @@
 import mmap
 from collections.abc import Collection, Iterator
 from contextlib import ExitStack, contextmanager
+from typing import Any
 
 from contrail.evidence.files import EvidenceFile
 from contrail.formats.sqlite import Buffer, Database, Part, Row, Span, Table, Value
@@ -12,6 +13,8 @@ from contrail.readers.reader import Artefact
 
 MAP_FROM = 4 * 2**20
 """Smaller files are read whole."""
+FORGET_FROM = 128 * 2**20
+_READS_KEPT = 4096
 SQLITE_HEADER = b"SQLite format 3\0"
 _WAL_HEADERS = (b"\x37\x7f\x06\x82", b"\x37\x7f\x06\x83")
 _STATUSES = {status.value: status for status in Status}
@@ -166,12 +169,25 @@ def open_database(artefact: Artefact) -> Iterator[StoreFile]:
         yield StoreFile(files, {part: _load(file, stack) for part, file in files.items()})
 
 
+class _ForgetfulMap(mmap.mmap):
+    """Gives its pages back now and then, so that a huge database does not stay in memory as it is read."""
+
+    reads = 0
+
+    def __getitem__(self, where: Any) -> Any:
+        self.reads += 1
+        if not self.reads % _READS_KEPT and (advice := getattr(mmap, "MADV_DONTNEED", None)):
+            self.madvise(advice)  # Windows has no such call, and trims a process by itself.
+        return super().__getitem__(where)
+
+
 def _load(file: EvidenceFile, stack: ExitStack) -> Buffer:
     if file.size < MAP_FROM:
         return file.read()
     with file.open() as stream:
         try:
-            return stack.enter_context(mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ))
+            kind = mmap.mmap if file.size < FORGET_FROM else _ForgetfulMap
+            return stack.enter_context(kind(stream.fileno(), 0, access=mmap.ACCESS_READ))
         except (OSError, ValueError):  # Some mounted images cannot be mapped.
             return file.read()
 
