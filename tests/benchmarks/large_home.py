@@ -1,6 +1,6 @@
 """Writes a large synthetic home: `python -m tests.benchmarks.large_home FOLDER [--sessions N] [--giant-mb N]`.
 
-A thousand sessions are about 500 MB. It prints the needles: words that occur once each, for a search to find.
+A thousand sessions are about 400 MB. It prints the needles: words that occur once each, for a search to find.
 """
 
 import argparse
