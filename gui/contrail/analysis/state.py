@@ -8,7 +8,7 @@ from msgspec import Struct, field
 
 from contrail.model.origin import Origins, Problem, Status
 from contrail.model.records import Fact, Mention, Preview, SessionInfo, Store, Topic, Trace, Turn
-from contrail.model.session import Deletion, State, Survival
+from contrail.model.session import NO_LIVE_ROW, Deletion, State, Survival
 from contrail.model.text import count
 from contrail.model.transcript import Checkpoint
 
@@ -150,7 +150,7 @@ def survival(traces: Traces, *, in_editor: bool) -> tuple[Survival, ...]:
     def add(store: Store, status: Status, noun: str, number: int = 1) -> None:
         if status is not Status.LIVE and store is not Store.APP_BACKUP:
             held.setdefault(_RECOVERED, Counter())["row"] += number
-            lacks.setdefault(store, "no live row")
+            lacks.setdefault(store, NO_LIVE_ROW)
         else:
             held.setdefault(store, Counter())[noun] += number
 

@@ -26,6 +26,10 @@ class Deletion(Struct, frozen=True, array_like=True, gc=False):
     origins: Origins = ()
 
 
+NO_LIVE_ROW = "no live row"
+"""The `detail` of a store that holds a session only in recovered rows."""
+
+
 class Survival(Struct, frozen=True, array_like=True, gc=False):
     """One column of the table that says which stores still hold a session."""
 

@@ -6,7 +6,7 @@ from datetime import datetime
 
 from contrail.case.views import FactView, Ref, SessionView
 from contrail.model.records import Client
-from contrail.model.session import Session, State
+from contrail.model.session import NO_LIVE_ROW, Session, State
 from contrail.model.text import count, one_line
 from contrail.model.times import EPOCH
 from contrail.model.transcript import Item, Kind
@@ -187,7 +187,7 @@ def _deletion(record: Session, desk: Desk) -> Iterator[Block]:
             muted(wording("stores").get(store.store)),
             brief(store.detail, 300)
             if store.held
-            else muted("no current record" if ".db" in store.store else "nothing"),
+            else muted("no current record" if store.detail == NO_LIVE_ROW else "nothing"),
         )
         for store in record.survival
     )
