@@ -3,6 +3,7 @@
 from datetime import UTC, datetime
 
 from contrail.evidence.files import Area, EvidenceFile, Home
+from contrail.model.events import Events
 from contrail.model.records import Fact
 from contrail.readers.registry import claim_all
 
@@ -56,5 +57,10 @@ def facts(records, kind):
     return [fact for fact in only(records, Fact) if fact.kind == kind]
 
 
+def singly(records):
+    """With each batch of events replaced by its events."""
+    return [one for record in records for one in (record.events if isinstance(record, Events) else [record])]
+
+
 def only(records, kind):
-    return [record for record in records if isinstance(record, kind)]
+    return [record for record in singly(records) if isinstance(record, kind)]

@@ -6,8 +6,10 @@ import io
 import msgspec
 
 from contrail.evidence.files import EvidenceFile
+from contrail.model.events import Event
 from contrail.model.origin import Origin
-from contrail.model.records import Event, Record
+from contrail.model.records import Record
+from tests.helpers import singly
 
 
 def in_memory(area, name, data):
@@ -16,7 +18,7 @@ def in_memory(area, name, data):
 
 def check_records(records, data):
     """Only records and problems come out, they can be stored, and each origin reads back."""
-    for record in records:
+    for record in singly(records):
         assert isinstance(record, Record)
         if isinstance(record, Event):
             msgspec.json.decode(record.raw)

@@ -7,14 +7,16 @@ from pathlib import Path
 import pytest
 from hypothesis import given, settings
 
+from contrail.analysis.transcript import TranscriptBuilder
 from contrail.formats import jsonl
-from contrail.model.origin import Problem
-from contrail.model.records import Event
+from contrail.model.events import COMMON, CommonData, Event
+from contrail.model.origin import Origin, Problem
+from contrail.model.records import SessionInfo, Store
 from contrail.readers import events
 from contrail.readers.events import read_log
 from contrail.readers.reader import Artefact
 from tests.corruption import corrupted
-from tests.helpers import Evidence, only
+from tests.helpers import Evidence, only, singly
 
 NAME = "session-state/s1/events.jsonl"
 
@@ -26,7 +28,7 @@ def event(content, kind="user.message", **more):
 
 def read(evidence, data):
     """Also checks that every origin reads back."""
-    session, *records = events.read_log(Artefact(evidence.add(NAME, data)))
+    session, *records = singly(events.read_log(Artefact(evidence.add(NAME, data))))
     assert session.session_id == "s1"
     for origin in (record.origin for record in records if record.origin.offset is not None):
         cited = evidence.bytes_at(origin)
@@ -133,9 +135,42 @@ def test_reading_in_batches_gives_what_reading_line_by_line_gives(evidence, monk
     lines = [json.dumps({**usual, "id": f"e{number}"}).encode() + b"\n" for number in range(200)]
     file = evidence.add("session-state/s1/events.jsonl", b"".join([*lines[:150], odd, *lines[150:]]))
 
-    in_batches = list(read_log(Artefact(file)))
+    in_batches = singly(read_log(Artefact(file)))
     monkeypatch.setattr(jsonl, "sound_lines", lambda *_: ())
 
     assert in_batches == list(read_log(Artefact(file)))
     assert in_batches[-1].id == "e199"
     assert evidence.bytes_at(in_batches[-1].origin) == lines[-1]
+
+
+class Watched(dict):
+    """Notes which members are asked for."""
+
+    def __init__(self, asked, members):
+        super().__init__(members)
+        self.asked = asked
+
+    def get(self, key, default=None):
+        self.asked.add(key)
+        return super().get(key, default)
+
+    def __contains__(self, key):
+        self.asked.add(key)
+        return super().__contains__(key)
+
+
+@pytest.mark.parametrize("members", [{}, {"toolCallId": "c1", "success": False, "content": "Hi", "result": {}}])
+def test_a_transcript_uses_no_member_of_a_common_event_that_is_not_decoded(members):
+    asked, origin = set(), Origin(1, NAME, 0, 0, None, "")
+    builder = TranscriptBuilder(SessionInfo("s1", Store.LOG, ()), lambda items: None)
+
+    builder.feed(Event(kind, Watched(asked, members), None, None, None, origin, b"") for kind in sorted(COMMON))
+    builder.finish()
+
+    assert {"content", "toolCallId"} <= asked <= CommonData.__annotations__.keys()
+
+
+def test_bad_utf8_in_a_member_that_is_not_decoded_is_still_reported(evidence):
+    found, problems = read(evidence, event("Hi").replace(b'{"content"', b'{"unused":"\xff","content"'))
+
+    assert (contents(found), problems) == (["Hi"], ["line 1 is not valid UTF-8; the value was recovered"])

@@ -76,3 +76,17 @@ def test_vs_codes_store_cuts_long_prompts(evidence):
     )
 
     assert (turn.prompt_cut, turn.reply_cut) == (True, False)
+
+
+def test_the_word_lists_of_the_full_text_index_are_not_given_as_texts(evidence):
+    words = " ".join(f"{number * 7919 % 100_003:06}longword" for number in range(3000))
+    records = read(
+        evidence,
+        "CREATE VIRTUAL TABLE search_index USING fts5(content, session_id UNINDEXED, source_type UNINDEXED)",
+        "INSERT INTO search_index (search_index, rank) VALUES ('pgsz', 64)",
+        f"INSERT INTO search_index VALUES ('a{words.replace(' ', ' commonprefix')}', '{ONE}', 'turn')",
+        *table("own_idx", term="a table of the same name"),
+    )
+
+    assert len(only(records, Turn)) == 1
+    assert {text.label for text in only(records, Text)} - {"free space"} == {"row of own_idx"}

@@ -2,13 +2,14 @@
 
 import ntpath
 import posixpath
+import re
 from functools import lru_cache
 from urllib.parse import unquote
 
 import re2
 
 _MAX_COMMAND = 100_000
-_PATCHED = re2.compile(rb"(?m)^\*\*\* (?:(?:Add|Update|Delete) File|Move to): *([^\r\n]*[^\s])")
+_PATCHED = re.compile(r"\n\*\*\* (?:(?:Add|Update|Delete) File|Move to): *+([^\r\n]*[^\t\n\f\r ])")
 _WORD = rb"""("[^"\n]+"|'[^'\n]+'|[^\s"'|;&<>()=-][^\s"'|;&<>()]*)"""
 _REDIRECT = re2.compile(
     rb"""'[^']*'|"(?:[^"\\]|\\.)*"|[=<-]>|"""  # Quoted text and arrows are matched to be passed over.
@@ -44,7 +45,7 @@ def is_outside(path: str, cwd: str) -> bool:
 
 def patched_files(patch: str) -> list[str]:
     """The files that an apply_patch envelope names."""
-    return list(dict.fromkeys(_text(path) for path in _PATCHED.findall(patch.encode("utf-8", "replace"))))
+    return list(dict.fromkeys(_PATCHED.findall(f"\n{patch}")))
 
 
 def redirected_files(command: str) -> list[str]:

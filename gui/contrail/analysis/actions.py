@@ -27,24 +27,27 @@ _TARGET_KEYS: dict[ActionKind, tuple[str, ...]] = {
     ActionKind.URL: ("url", "urls", "query"),
     ActionKind.OTHER: ("command", "url", *_PATH_KEYS, *_SEARCH_KEYS, "description", "question", "intent", "skill"),
 }
+_COMMAND, _READ, _WRITE, _MCP = ActionKind.COMMAND, ActionKind.READ, ActionKind.WRITE, ActionKind.MCP
 
 
 def describe(call: ToolCall, cwd: str | None) -> Action:
-    kind = ActionKind.MCP if call.mcp_server else _kind_of(call.tool)
+    kind = _MCP if call.mcp_server else _kind_of(call.tool)
     arguments = call.arguments
-    if kind is ActionKind.MCP:
+    if kind is _MCP:
         server = call.mcp_server
         name = f"{server}: {call.tool.removeprefix(f'{server}-')}" if server else call.tool
         return Action(kind, name, (), action_rules().flags(kind, call.tool))
     target = target_of(call.tool, arguments)
-    if kind is ActionKind.WRITE and isinstance(arguments, dict) and arguments.get("command") == "view":
-        kind = ActionKind.READ
-    if kind is ActionKind.COMMAND:
+    if kind is _WRITE and isinstance(arguments, dict) and arguments.get("command") == "view":
+        kind = _READ
+    if kind is _COMMAND:
         paths = _absolute([*redirected_files(target), *call.written], cwd)
-        flags = action_rules().flags(kind, target) + _path_flags(ActionKind.WRITE, paths, cwd)
-        if call.outcome is not Outcome.RAN:  # What it tried is still flagged, but a redirection wrote nothing.
+        flags = action_rules().flags(kind, target) + _path_flags(_WRITE, paths, cwd)
+        if (
+            paths and call.outcome is not Outcome.RAN
+        ):  # It stays flagged, but a redirection wrote nothing.
             paths = _absolute([*call.written], cwd)
-    elif kind is ActionKind.READ or kind is ActionKind.WRITE:
+    elif kind is _READ or kind is _WRITE:
         paths = _absolute([*_files(arguments), *call.written], cwd)
         flags = _path_flags(kind, paths, cwd)
     else:
@@ -56,13 +59,16 @@ def describe(call: ToolCall, cwd: str | None) -> Action:
 def target_of(tool: str, arguments: object) -> str:
     """The one string that says what a call is about: its command, path, address or pattern. It may be empty."""
     kind = _kind_of(tool)
-    if kind is ActionKind.WRITE:
+    if kind is _WRITE:
         return ", ".join(_files(arguments))
     if not isinstance(arguments, dict):
         return " ".join(_strings(arguments))
     for key in _TARGET_KEYS.get(kind) or _TARGET_KEYS[ActionKind.OTHER]:
-        if key in arguments and (found := _strings(arguments[key])):
-            return " ".join(found)
+        if value := arguments.get(key):
+            if isinstance(value, str):
+                return value
+            if found := _strings(value):
+                return " ".join(found)
     inner = arguments.get("action") or arguments.get("task")
     return " ".join(_strings(inner.get("command"))) if isinstance(inner, dict) else ""
 
@@ -71,7 +77,7 @@ def target_of(tool: str, arguments: object) -> str:
 def _kind_of(tool: str) -> ActionKind:
     """VS Code has two names for each tool, such as copilot_readFile and read_file."""
     if tool.startswith("mcp_"):
-        return ActionKind.MCP
+        return _MCP
     name = tool.removeprefix("copilot_").removeprefix("vscode_")
     return _KINDS.get(name.replace("_", "").lower(), ActionKind.OTHER)
 
@@ -99,6 +105,8 @@ def _files(arguments: object) -> list[str]:
 
 
 def _absolute(paths: list[str], cwd: str | None) -> tuple[str, ...]:
+    if len(paths) == 1:
+        return (absolute(paths[0], cwd),)
     return tuple(dict.fromkeys([absolute(path, cwd) for path in paths])) if paths else ()
 
 
@@ -113,6 +121,6 @@ def _path_flags(kind: ActionKind, paths: tuple[str, ...], cwd: str | None) -> tu
 def _flags_of_path(kind: ActionKind, path: str, cwd: str | None) -> tuple[Flag, ...]:
     slashed = path.replace("\\", "/")
     flags = action_rules().flags(kind, slashed)
-    if kind is ActionKind.WRITE and cwd and is_outside(path, cwd):
+    if kind is _WRITE and cwd and is_outside(path, cwd):
         flags += action_rules().flags(OUTSIDE, slashed)
     return flags

@@ -4,17 +4,19 @@ from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterable
 from datetime import datetime
+from functools import cached_property
 
-from msgspec import structs
+from msgspec import Struct, structs
 
 from contrail.analysis.contradictions import other_reply, turn_not_in_log
 from contrail.analysis.notices import REWIND
 from contrail.analysis.turns import STATUS_RANK, Exchange, same_text, start_of
-from contrail.model.origin import Origin, Status
+from contrail.model.origin import Origin, Status, distinct
 from contrail.model.records import Fact, Preview, Store, Topic
 from contrail.model.transcript import Checkpoint, Item, Kind
 
 _ASKED = (Kind.PROMPT, Kind.INJECTED, Kind.SUBAGENT_PROMPT)
+_PROMPT, _ANSWERED = Kind.PROMPT, (Kind.REPLY,)
 _ROLES = dict.fromkeys(_ASKED, Kind.PROMPT)
 _SURVIVAL = {
     Status.LIVE: "live row of",
@@ -24,23 +26,23 @@ _SURVIVAL = {
 }
 
 
-class Entry:
+class Entry(Struct, eq=False, gc=False):
     """An item, and where it goes: in its own slot of the log, or before that slot."""
 
-    def __init__(self, slot: int, item: Item, *, logged: bool) -> None:
-        self.slot = slot
-        self.item = item
-        self.logged = logged
-        self.changed = False
-        self.answers: Entry | None = None
-        """Of a rebuilt reply, the prompt in the same row."""
+    slot: int
+    item: Item
+    logged: bool
+    changed: bool = False
+    answers: "Entry | None" = None
+    """Of a rebuilt reply, the prompt in the same row."""
 
     def change(self, **fields: object) -> None:
         self.item = structs.replace(self.item, **fields)
         self.changed = True
 
     def cite(self, origins: Iterable[Origin]) -> None:
-        self.change(origins=tuple(dict.fromkeys((*self.item.origins, *origins))))
+        self.item = structs.replace(self.item, origins=distinct((*self.item.origins, *origins)))
+        self.changed = True
 
 
 class Conversation:
@@ -53,18 +55,24 @@ class Conversation:
         self.added: list[Entry] = []
         """In order within each slot."""
         self.facts: list[Fact] = []
-        self._by_start: defaultdict[str, list[Entry]] = defaultdict(list)
         self._by_text: defaultdict[tuple[Kind, str], list[Entry]] = defaultdict(list)
         """Logged entries only, in order."""
+        self._prompts: list[int] = []
+        self._rewinds: list[Entry] = []
         for entry in self.entries:
-            self._by_start[start_of(entry.item.text)].append(entry)
-            self._by_text[_ROLES.get(entry.item.kind, entry.item.kind), entry.item.text.strip()].append(entry)
-        self._prompts = [
-            entry.slot for entry in self.entries if entry.item.kind is Kind.PROMPT and not entry.item.removed
-        ]
-        self._rewinds = [
-            entry for entry in self.entries if entry.item.kind is Kind.NOTICE and entry.item.label == REWIND
-        ]
+            item = entry.item
+            self._by_text[_ROLES.get(item.kind, item.kind), item.text.strip()].append(entry)
+            if item.kind is _PROMPT and not item.removed:
+                self._prompts.append(entry.slot)
+            elif item.label == REWIND and item.kind is Kind.NOTICE:
+                self._rewinds.append(entry)
+
+    @cached_property
+    def _by_start(self) -> defaultdict[str, list[Entry]]:
+        by_start = defaultdict(list)
+        for entry in self.entries:
+            by_start[start_of(entry.item.text)].append(entry)
+        return by_start
 
     def texts(self, *kinds: Kind) -> list[str]:
         return [entry.item.text for entry in (*self.entries, *self.added) if entry.item.kind in kinds]
@@ -72,7 +80,7 @@ class Conversation:
     def add_exchange(self, exchange: Exchange) -> None:
         best = exchange.best
         asked = self._in_log(exchange.prompt, best.prompt_cut, _ASKED)
-        answers = self._in_log(exchange.reply, True, (Kind.REPLY,))
+        answers = self._in_log(exchange.reply, True, _ANSWERED)
         if not asked and not (answers and not exchange.prompt):
             if not (self.size and best.store is Store.FOLDER):  # A snapshot can also be of a command.
                 self._insert(exchange)
@@ -166,6 +174,8 @@ class Conversation:
 
     def _pair(self, asked: list[Entry], answers: list[Entry], wanted: int) -> tuple[Entry | None, Entry | None]:
         """A prompt and a reply of one turn or, failing that, either alone: those nearest to the wanted turn."""
+        if len(asked) == len(answers) == 1:
+            return asked[0], answers[0] if self._turn_of(asked[0]) == self._turn_of(answers[0]) else None
         turns = {self._turn_of(entry) for entry in min(asked, answers, key=len)}
         for turn in sorted(turns, key=lambda turn: (abs(turn - wanted), turn)):
             prompt, reply = self._nearest(asked, turn), self._nearest(answers, turn)

@@ -6,7 +6,8 @@ from typing import Any
 
 from msgspec import structs
 
-from contrail.model.records import Client, Event, Fact, SessionInfo, Topic
+from contrail.model.events import Event
+from contrail.model.records import Client, Fact, SessionInfo, Topic
 from contrail.model.times import parse_time
 from contrail.model.usage import Usage
 from contrail.model.values import UUID, as_dict, as_int, as_text

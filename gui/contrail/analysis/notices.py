@@ -8,16 +8,6 @@ from contrail.model.values import as_dict, as_text, flatten
 Data = dict[str, Any]
 REWIND = "Rewind"
 _INFO = {"rewind": REWIND, "fork": "Fork", "model": "Model changed", "folder_trust": "Folder trusted"}
-COUNTERS = frozenset(
-    {
-        "assistant.turn_start",
-        "assistant.turn_end",
-        "session.usage_record",
-        "session.usage_checkpoint",
-        "session.truncation",
-    }
-)
-"""Bookkeeping that holds only ids and numbers."""
 BOOKKEEPING = (
     "hook.",
     "model.",

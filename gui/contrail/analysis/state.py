@@ -1,6 +1,6 @@
 """Decides a session's state, when it was deleted, and which stores still hold it."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from datetime import datetime
 
@@ -144,18 +144,18 @@ def _signs_of_life(traces: Traces) -> Iterator[tuple[datetime, Origins]]:
 
 
 def survival(traces: Traces, *, in_editor: bool) -> tuple[Survival, ...]:
-    held: dict[str, Counter[str]] = {}
+    held: defaultdict[str, Counter[str]] = defaultdict(Counter)
     lacks: dict[str, str] = dict.fromkeys(PRIMARY, "gone")
 
     def add(store: Store, status: Status, noun: str, number: int = 1) -> None:
         if status is not Status.LIVE and store is not Store.APP_BACKUP:
-            held.setdefault(_RECOVERED, Counter())["row"] += number
+            held[_RECOVERED]["row"] += number
             lacks.setdefault(store, NO_LIVE_ROW)
         else:
-            held.setdefault(store, Counter())[noun] += number
+            held[store][noun] += number
 
-    for turn in traces.turns:
-        add(turn.store, turn.status, "row" if turn.combined else "turn")
+    for (store, status, combined), number in Counter([(t.store, t.status, t.combined) for t in traces.turns]).items():
+        add(store, status, "row" if combined else "turn", number)
     for preview in traces.previews:
         add(preview.store, preview.status, "preview")
     for info in traces.infos:

@@ -1,21 +1,24 @@
 """Turns a stream of events into transcript items, holding only the tool calls that are still open."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 from contrail.analysis.attachments import Assets
 from contrail.analysis.calls import Call
 from contrail.analysis.log_facts import LogFacts
-from contrail.analysis.notices import BOOKKEEPING, COUNTERS, allows_all, notice
-from contrail.model.records import Event, SessionInfo
+from contrail.analysis.notices import BOOKKEEPING, allows_all, notice
+from contrail.model.events import COUNTERS, Event
+from contrail.model.records import SessionInfo
 from contrail.model.transcript import Item, Kind
 from contrail.model.values import as_dict, as_list, as_text, flatten, tame
 
-Sink = Callable[[int, Item], None]
-"""Takes an item and its slot. Slots count from 0 in the log's order; a tool call's is filled when it ends."""
+Sink = Callable[[dict[int, Item]], None]
+"""Takes items by slot. Slots count from 0 in the log's order; a tool call's is filled when it ends."""
 
 _INJECTED_STARTS = ("<system_notification>", "<skill-context")
 _MAX_OPEN = 2000
+_HELD = 2**17
+"""Items go to the sink once their events have this many bytes."""
 _COUNTER = Kind.BOOKKEEPING
 
 
@@ -27,7 +30,8 @@ class TranscriptBuilder:
         self.merged_events: dict[str, int] = {}
         """The slot of each event that became part of a tool call."""
         self._sink = sink
-        self._slots = 0
+        self._slots = self._held = 0
+        self._made: dict[int, Item] = {}
         self._open: dict[str, Call] = {}
         self._requests: dict[str, str] = {}
         self._agents: dict[str, str] = {}
@@ -48,26 +52,35 @@ class TranscriptBuilder:
             "system.notification": self._injected,
         }
 
-    def feed(self, event: Event) -> None:
-        kind = event.type
-        if kind not in COUNTERS:
-            self._handlers.get(kind, self._other)(event)
-            return
-        if kind == "session.usage_record":
-            self.facts.model_call(event)
-        # Half of all events come this way, so it does without `_add`.
-        self._sink(
-            self._slots, Item(_COUNTER, event.time, "", (event.origin,), kind, event.id, None, self._agent(event))
-        )
-        self._slots += 1
+    def feed(self, events: Iterable[Event]) -> None:
+        handlers, made = self._handlers, self._made
+        for event in events:
+            kind = event.type
+            self._held += len(event.raw)
+            if kind not in COUNTERS:
+                (handlers.get(kind) or self._other)(event)
+                continue
+            if kind == "session.usage_record":
+                self.facts.model_call(event)
+            # Half of all events come this way, so it does without `_add`.
+            agent = self._agent(event) if event.agent_id or "parentToolCallId" in event.data else None
+            made[self._slots] = Item(_COUNTER, event.time, "", (event.origin,), kind, event.id, None, agent)
+            self._slots += 1
+        if self._held >= _HELD:
+            self._hand_over()
 
     def finish(self) -> None:
         for key in list(self._open):
             self._close(key)
+        self._hand_over()
+
+    def _hand_over(self) -> None:
+        made, self._made, self._held = self._made, {}, 0
+        self._sink(made)
 
     def _add(self, kind: Kind, event: Event, text: str, label: str = "", model: str | None = None, **more: Any) -> None:
         item = Item(kind, event.time, text, (event.origin,), label, event.id, model, self._agent(event), **more)
-        self._sink(self._slots, item)
+        self._made[self._slots] = item
         self._slots += 1
 
     def _agent(self, event: Event) -> str | None:
@@ -182,7 +195,7 @@ class TranscriptBuilder:
         if call.arguments is None:
             call.request = _shallow(call.request)  # It stands in for them.
         call.arguments = _shallow(call.arguments)
-        self._sink(call.slot, call.item())
+        self._made[call.slot] = call.item()
 
     def _start(self, event: Event) -> None:
         data = event.data

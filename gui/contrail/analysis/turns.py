@@ -12,6 +12,7 @@ from contrail.model.records import Store, Turn
 STATUS_RANK = {
     status: rank for rank, status in enumerate((Status.LIVE, Status.DELETED, Status.SUPERSEDED, Status.CARVED))
 }
+_FOLDER = Store.FOLDER
 _START = 24
 """Texts are grouped by this many first characters, so that a cut copy finds the whole one."""
 
@@ -32,7 +33,7 @@ class Exchange(Struct):
 
     @property
     def index(self) -> int | None:
-        return min(self.indexes, default=None)
+        return min(self.indexes) if self.indexes else None
 
     def absorb(self, turn: Turn, has_reply: bool) -> None:
         if turn.prompt:
@@ -92,8 +93,13 @@ def collapse(turns: Iterable[Turn], known_prompts: Iterable[str], reply_starts: 
         prompt_cut = turn.prompt_cut and not (turn.combined and reply)
         reply_cut = turn.reply_cut or (turn.combined and turn.prompt_cut)
         candidates = exchanges.like(prompt, prompt_cut, reply, reply_cut)
-        matches = [e for e in candidates if _is_copy(e, turn.index, prompt, prompt_cut, reply, reply_cut)]
-        exchange = next((match for match in matches if turn.index in match.indexes), matches[0] if matches else None)
+        exchange = None
+        for other in candidates:
+            if _is_copy(other, turn.index, prompt, prompt_cut, reply, reply_cut):
+                if turn.index in other.indexes:
+                    exchange = other
+                    break
+                exchange = exchange or other
         if exchange is None:
             exchange = Exchange(turn, prompt, reply, unsplit=unsplit)
             exchanges.add(exchange)
@@ -106,11 +112,12 @@ def collapse(turns: Iterable[Turn], known_prompts: Iterable[str], reply_starts: 
 def _precedence(turn: Turn) -> tuple[object, ...]:
     """Whole texts first, so that what is left of other copies can join them."""
     incomplete = turn.prompt_cut or turn.reply_cut or not turn.prompt
-    return turn.combined, incomplete, not turn.reply, turn.store is Store.FOLDER, STATUS_RANK[turn.status], -turn.order
+    return turn.combined, incomplete, not turn.reply, turn.store is _FOLDER, STATUS_RANK[turn.status], -turn.order
 
 
 def _place(exchange: Exchange) -> tuple[object, ...]:
-    return exchange.index is None, exchange.index or 0, exchange.time.timestamp() if exchange.time else float("inf")
+    index = exchange.index
+    return index is None, index or 0, exchange.time.timestamp() if exchange.time else float("inf")
 
 
 def _is_copy(

@@ -8,6 +8,23 @@ from contrail.model.progress import Progress, quiet
 CHUNK = 2**20
 
 
+class RunningHash:
+    """The SHA-256 of a file that is being read anyway, which spares reading it again."""
+
+    def __init__(self) -> None:
+        self._hash = hashlib.sha256()
+        self._size = 0
+
+    def add(self, offset: int | None, data: bytes) -> None:
+        if offset == self._size:
+            self._hash.update(data)
+            self._size += len(data)
+
+    def of(self, file: EvidenceFile) -> str | None:
+        """None unless every byte was added, in order."""
+        return self._hash.hexdigest() if 0 < self._size == file.size else None
+
+
 def digests(file: EvidenceFile, also: str | None = None, progress: Progress = quiet) -> tuple[str, str | None]:
     """The file's SHA-256 and, in the same pass, its digest by the hashlib algorithm `also`."""
     main = hashlib.sha256()

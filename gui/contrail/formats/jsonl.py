@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterator
 from io import SEEK_CUR, BytesIO
+from itertools import filterfalse
 from typing import Any, BinaryIO, TypeVar
 
 import msgspec
@@ -54,10 +55,10 @@ def _is_object(value: Any) -> bool:
     return isinstance(value, dict)
 
 
-def sound_lines(stream: BinaryIO, decode: Callable[[bytes], T]) -> Iterator[tuple[list[bytes], list[T]]]:
-    """Lines with their values, many at a time, which is quicker than `lines`.
+def sound_lines(stream: BinaryIO, decode: Callable[[list[bytes]], T]) -> Iterator[tuple[bytes, list[bytes], T]]:
+    """Batches of valid UTF-8, each with its lines and what `decode` makes of them. This is quicker than `lines`.
 
-    It ends before the first batch in which `decode` refuses a line, and leaves the stream there for `lines`.
+    It ends before the first batch that `decode` refuses, and leaves the stream there for `lines`.
     """
     while block := stream.read(_BATCH):
         block += stream.readline(_BATCH_END)
@@ -65,11 +66,13 @@ def sound_lines(stream: BinaryIO, decode: Callable[[bytes], T]) -> Iterator[tupl
         try:
             if len(raws[-1]) >= _BATCH_END:
                 raise ValueError
-            values = list(map(decode, raws))
+            for raw in filterfalse(bytes.isascii, raws):
+                raw.decode()  # What a JSON decoder skips, it does not check.
+            decoded = decode(raws)
         except (ValueError, RecursionError):
             stream.seek(-len(block), SEEK_CUR)
             return
-        yield raws, values
+        yield block, raws, decoded
 
 
 def lines(stream: BinaryIO, wanted: Wanted = _is_object, number: int = 0) -> Iterator[Line | Damage]:

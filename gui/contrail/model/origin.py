@@ -36,6 +36,11 @@ class Origin(Struct, frozen=True, array_like=True, gc=False):
 Origins = tuple[Origin, ...]
 
 
+def distinct(origins: Origins) -> Origins:
+    """Each origin once. Offsets mostly tell them apart, and are far quicker to compare."""
+    return origins if len({origin.offset for origin in origins}) == len(origins) else tuple(dict.fromkeys(origins))
+
+
 class Stored(Struct, frozen=True, array_like=True, tag=True, gc=False):
     """Base of every record that the index keeps."""
 

@@ -2,11 +2,11 @@
 
 from datetime import datetime
 from enum import StrEnum
-from typing import Any
 
 from msgspec import Struct
 
-from contrail.model.origin import Origin, Origins, Problem, Status, Stored
+from contrail.model.events import Event, Events
+from contrail.model.origin import Origins, Problem, Status, Stored
 from contrail.model.transcript import Checkpoint, Item
 
 
@@ -33,21 +33,6 @@ class Client(StrEnum):
     DESKTOP = "Desktop"
     CLI = "CLI"
     VSCODE = "VS Code"
-
-
-class Event(Struct, gc=False):
-    """One event of the session that the last `SessionInfo` before it names. `raw` is its JSON text.
-
-    Damaged bytes come as an event with an empty type, and their text under the key `text`.
-    """
-
-    type: str
-    data: dict[str, Any]
-    id: str | None
-    time: datetime | None
-    agent_id: str | None
-    origin: Origin
-    raw: bytes
 
 
 class Transcript(Struct, frozen=True):
@@ -241,4 +226,4 @@ class Credential(Struct, frozen=True):
 
 
 Trace = SessionInfo | Turn | Preview | Mention | Checkpoint | Fact | WebEntry | Text
-Record = Trace | Event | Transcript | Credential | Problem
+Record = Trace | Event | Events | Transcript | Credential | Problem

@@ -1,9 +1,11 @@
 """Times as evidence writes them, and as Contrail prints them."""
 
+from contextlib import suppress
 from datetime import UTC, datetime, timedelta, tzinfo
 
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _FIRST_YEAR, _LAST_YEAR = 2, 9998  # Any zone can be applied to these without overflow.
+_FIRST, _PAST_LAST = datetime(_FIRST_YEAR, 1, 1, tzinfo=UTC), datetime(_LAST_YEAR + 1, 1, 1, tzinfo=UTC)
 _from_iso = datetime.fromisoformat
 
 
@@ -20,6 +22,15 @@ def parse_time(value: object) -> datetime | None:
     if moment.tzinfo is UTC:
         return moment
     return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
+
+
+def parse_times(texts: list[str]) -> list[datetime | None]:
+    """`parse_time` of each, quicker when all are in UTC."""
+    with suppress(ValueError):
+        moments = list(map(_from_iso, texts))
+        if {moment.tzinfo for moment in moments} == {UTC} and min(moments) >= _FIRST and max(moments) < _PAST_LAST:
+            return list(moments)
+    return list(map(parse_time, texts))
 
 
 def from_epoch(value: object, per_second: int = 1, epoch: datetime = EPOCH) -> datetime | None:

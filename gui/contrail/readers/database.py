@@ -5,6 +5,8 @@ from collections.abc import Collection, Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Any
 
+from msgspec import Struct
+
 from contrail.evidence.files import EvidenceFile
 from contrail.formats.sqlite import Buffer, Database, Part, Row, Span, Table, Value
 from contrail.model.origin import Origin, Origins, Problem, Status
@@ -17,22 +19,20 @@ FORGET_FROM = 128 * 2**20
 _READS_KEPT = 4096
 SQLITE_HEADER = b"SQLite format 3\0"
 _WAL_HEADERS = (b"\x37\x7f\x06\x82", b"\x37\x7f\x06\x83")
+_NOTHING = frozenset[str]()
 _STATUSES = {status.value: status for status in Status}
 
 
-class NamedRow:
+class NamedRow(Struct, eq=False, gc=False):
     """One version of one row. Ask for its origins while the database is open."""
 
-    __slots__ = ("_origins", "_places", "_store", "order", "row", "status", "table")
-
-    def __init__(self, store: "StoreFile", row: Row, places: dict[str, int]) -> None:
-        self._store = store
-        self._places = places
-        self._origins: Origins | None = None
-        self.row = row
-        self.table = row.table
-        self.status = _STATUSES[row.status]
-        self.order = row.order
+    _store: "StoreFile"
+    _places: dict[str, int]
+    row: Row
+    table: str | None
+    status: Status
+    order: int
+    _origins: Origins | None = None
 
     @property
     def columns(self) -> Collection[str]:
@@ -41,7 +41,7 @@ class NamedRow:
     @property
     def lost(self) -> frozenset[str]:
         lost = self.row.lost
-        return frozenset(name for name, place in self._places.items() if place in lost) if lost else frozenset()
+        return frozenset(name for name, place in self._places.items() if place in lost) if lost else _NOTHING
 
     def get(self, column: str) -> Value:
         """None if the column is absent or its value is lost."""
@@ -67,19 +67,22 @@ class NamedRow:
             self._origins = tuple(self._cite())
         return self._origins
 
-    def _cite(self) -> Iterator[Origin]:
+    def _cite(self) -> list[Origin]:
         row, cite = self.row, self._store.cite
         name = f"table {row.table}" if row.table is not None else "table unknown"
         if row.rowid is not None:
-            name += f", row {row.rowid}"
-        history = _history(row)
+            name = f"{name}, row {row.rowid}"
+        history = "" if row.written is row.removed is None else _history(row)
+        origins: list[Origin] = []
         cited: set[Span] = set()
         for copy in row.copies:
-            yield cite(copy.spans[0], f"{copy.where}, {name}{history}")
-            for number, span in enumerate(copy.spans[1:], 1):
+            cell, *pieces = copy.spans
+            origins.append(cite(cell, f"{copy.where}, {name}{history}"))
+            for number, span in enumerate(pieces, 1) if pieces else ():
                 if span not in cited:  # Copies of a cell share its overflow pages.
                     cited.add(span)
-                    yield cite(span, f"overflow piece {number} of {copy.where}, {name}")
+                    origins.append(cite(span, f"overflow piece {number} of {copy.where}, {name}"))
+        return origins
 
 
 class StoreFile:
@@ -105,7 +108,7 @@ class StoreFile:
         for row in self._database.rows(tables, unwanted):
             if row.table != table or len(row.values) != len(places):
                 table, places = row.table, self._places(row)
-            yield NamedRow(self, row, places)
+            yield NamedRow(self, places, row, row.table, _STATUSES[row.status], row.order)
 
     def free_text(self) -> Iterator[Text]:
         """Readable text in free space that belongs to no row."""
@@ -196,4 +199,4 @@ def _history(row: Row) -> str:
     events = [f"written in commit {row.written}"] if row.written is not None else []
     if row.removed is not None:
         events.append(f"gone in commit {row.removed}")
-    return "; " + ", ".join(events) if events else ""
+    return "; " + ", ".join(events)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from hashlib import sha256
 from itertools import accumulate, chain, islice, repeat
-from typing import Annotated, Any, Generic, TypedDict, TypeVar
+from typing import Annotated, Any, Generic, TypeVar
 
 import msgspec
 from msgspec import Meta, Struct
@@ -12,9 +12,10 @@ from msgspec import Meta, Struct
 from contrail.evidence.files import Area, EvidenceFile
 from contrail.formats import jsonl
 from contrail.formats.damage import Damage
+from contrail.model.events import COMMON, CommonData, Event, Events
 from contrail.model.origin import Origin, Problem
-from contrail.model.records import Client, Event, Record, SessionInfo, Store
-from contrail.model.times import parse_time
+from contrail.model.records import Client, Record, SessionInfo, Store
+from contrail.model.times import parse_time, parse_times
 from contrail.model.values import UUID, as_dict, as_text, tame
 from contrail.readers.legacy import legacy_events
 from contrail.readers.reader import Artefact, Reader, each
@@ -35,31 +36,18 @@ class _Usual(Struct, Generic[T], rename="camel", forbid_unknown_fields=True, gc=
     agent_id: str | None = None
 
 
-class _Tokens(TypedDict, total=False):
-    model: Any
-    inputTokens: Any
-    outputTokens: Any
-
-
-class _UsageRecord(TypedDict, total=False):
-    """All that is used of some sixty figures."""
-
-    usage: _Tokens
-    parentToolCallId: Any
-
-
 _IMPORT = "session.import_legacy"
-_USAGE = "session.usage_record"
-_USAGE_START = b'{"type":"%s"' % _USAGE.encode()
-_decode_usual = msgspec.json.Decoder(_Usual[dict[str, Any]]).decode
-_decode_usage = msgspec.json.Decoder(_Usual[_UsageRecord]).decode
+_decode_whole = msgspec.json.Decoder(_Usual[dict[str, Any]]).decode
+_decode_common = msgspec.json.Decoder(_Usual[CommonData]).decode
 
 
-def _decode(raw: bytes) -> _Usual[Any]:
-    # What a decoder skips, it does not check for bad UTF-8.
-    if raw.startswith(_USAGE_START) and raw.isascii() and (usage := _decode_usage(raw)).type == _USAGE:
-        return usage
-    if (value := _decode_usual(raw)).type == _IMPORT:
+def _decode(raws: list[bytes]) -> list[_Usual[Any]]:
+    values = map(_decode_common, raws)
+    return [value if value.type in COMMON else _uncommon(raw) for value, raw in zip(values, raws, strict=True)]
+
+
+def _uncommon(raw: bytes) -> _Usual[Any]:
+    if (value := _decode_whole(raw)).type == _IMPORT:
         raise ValueError("it stands for many events")
     return value
 
@@ -72,10 +60,10 @@ def read_log(artefact: Artefact) -> Iterator[Record]:
     """Usual events are decoded in batches. From the first batch that holds anything else, it goes line by line."""
     file, number, offset = artefact.file, 0, 0
     with file.open() as stream:
-        for raws, values in jsonl.sound_lines(stream, _decode):
+        for block, raws, values in jsonl.sound_lines(stream, _decode):
             if not number:
                 yield _session(file, values[0].data)
-            yield from _usual_events(file, raws, values, offset, number)
+            yield Events(_usual_events(file, raws, values, offset, number), block)
             number, offset = number + len(raws), stream.tell()
         decoded = jsonl.lines(stream, is_event, number)
         first = list(islice(decoded, 1))
@@ -95,11 +83,10 @@ def _usual_events(
     places = [f"line {number}" for number in range(before + 1, before + 1 + len(raws))]
     starts = accumulate(sizes, initial=offset)
     origins = map(Origin, repeat(file.source), repeat(file.path), starts, sizes, hashes, places)
+    times = parse_times([value.timestamp for value in values])
     return [
-        Event(
-            value.type, value.data, value.id or None, parse_time(value.timestamp), value.agent_id or None, origin, raw
-        )
-        for value, origin, raw in zip(values, origins, raws, strict=True)
+        Event(value.type, value.data, value.id or None, time, value.agent_id or None, origin, raw)
+        for value, time, origin, raw in zip(values, times, origins, raws, strict=True)
     ]
 
 

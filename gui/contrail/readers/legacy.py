@@ -10,8 +10,9 @@ import msgspec
 from contrail.evidence.files import Area
 from contrail.evidence.text import decode_text
 from contrail.formats import json_document
+from contrail.model.events import Event
 from contrail.model.origin import Origin
-from contrail.model.records import Client, Event, Record, SessionInfo, Store, Text
+from contrail.model.records import Client, Record, SessionInfo, Store, Text
 from contrail.model.times import from_epoch, parse_time
 from contrail.model.values import as_dict, as_list, as_text, flatten, tame
 from contrail.readers.documents import Document, whole

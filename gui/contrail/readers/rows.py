@@ -5,6 +5,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from datetime import datetime
 
 from contrail.formats.sqlite import Value
+from contrail.formats.sqlite.fulltext import is_internal
 from contrail.model.origin import Status
 from contrail.model.records import Fact, Mention, Record, Store, Text, Topic
 from contrail.model.times import from_epoch, parse_time
@@ -14,7 +15,7 @@ from contrail.readers.reader import Artefact
 
 Meaning = Callable[[NamedRow], Iterable[Record]]
 _UUID = re.compile(UUID)
-_FULL_TEXT_INTERNALS = ("_data", "_idx", "_docsize", "_config")
+_CARVED = Status.CARVED
 _MIN_TEXT = 8
 _ID_OR_TIME = re.compile(rf"{UUID}|\d{{4}}-\d\d-\d\d[T ][\d:.]+Z?")
 
@@ -35,8 +36,7 @@ def read_rows(
     have none of their own. An `older` copy of a store has no live rows: what was live in it counts as superseded.
     """
     with open_database(artefact) as database:
-        indexes = [name for name, table in database.tables.items() if "VIRTUAL TABLE" in table.sql.upper()]
-        internal = {name + suffix for name in indexes for suffix in _FULL_TEXT_INTERNALS}
+        internal = {name for name, table in database.tables.items() if is_internal(name, table.columns)}
         for row in database.rows(unwanted=internal):
             if older and row.status is Status.LIVE:
                 row.status = Status.SUPERSEDED
@@ -54,13 +54,13 @@ def session_in(row: NamedRow, column: str = "session_id") -> str | None:
     value = row.text(column)
     if not value or value.startswith("pending-session"):
         return None
-    return value if row.status is not Status.CARVED or _UUID.fullmatch(value) else None
+    return value if row.status is not _CARVED or _UUID.fullmatch(value) else None
 
 
 def time_in(row: NamedRow, column: str) -> datetime | None:
     """A number is a time only if it is a recent one, in seconds or milliseconds."""
     value = row.get(column)
-    if not isinstance(value, int | float):
+    if not isinstance(value, (int, float)):
         return parse_time(value)
     return next((from_epoch(value, scale) for scale in (1, 1000) if 10**9 <= value / scale < 10**10), None)
 
@@ -77,7 +77,8 @@ def _readable(value: Value) -> str | None:
 
 def text_in(row: NamedRow, column: str) -> str | None:
     """A value as text, or what is left of its start."""
-    return _readable(row.get(column)) or row.fragment(column)
+    value = row.get(column)
+    return (value if type(value) is str else _readable(value)) or row.fragment(column)
 
 
 def fields_of(row: NamedRow, columns: Iterable[str] | None = None) -> tuple[tuple[str, str], ...]:

@@ -28,3 +28,13 @@ def test_sifting_names_each_record_that_holds_a_text_once(tmp_path):
         found = shards.sift(writer.flush(), lambda block, start: block.find(b"needle", start))
 
         assert list(found) == pointers[::2]
+
+
+def test_records_put_together_read_back_even_if_one_cannot_be_encoded_as_it_is(tmp_path):
+    with closing(ShardWriter(tmp_path, 0)) as writer, closing(Shards(tmp_path)) as shards:
+        pointers = [writer.put("first"), *writer.put_all(["x" * 300_000, "\ud800", "last"])]
+        writer.flush()
+
+        found = [shards.get(pointer, msgspec.msgpack.Decoder(str)) for pointer in pointers]
+
+    assert found == ["first", "x" * 300_000, "\\ud800", "last"]

@@ -1,8 +1,9 @@
 """What outlives a chat's own file."""
 
 from contrail.evidence.files import Area
+from contrail.model.events import Event
 from contrail.model.origin import Problem
-from contrail.model.records import Event, Fact, Mention, SessionInfo, Store, Text, Transcript, Turn
+from contrail.model.records import Fact, Mention, SessionInfo, Store, Text, Transcript, Turn
 from tests.chats import ID, SENT, STORAGE, add, chat, compact, read_all, request, uri
 from tests.databases import add_database
 from tests.helpers import only

@@ -1,7 +1,26 @@
 """Between the rows of an index and the terms of a case."""
 
-from contrail.case.index.schema import Type, micros
+import sqlite3
+from typing import Any
+
+from contrail.case.index.schema import COMMON, LISTS, Type, micros
 from contrail.case.views import Period, Ref, RefKind
+
+_ROWS_AT_ONCE = 50
+
+
+def insert_rows(database: sqlite3.Connection, name: str, values: list[Any]) -> None:
+    """Add to a list, given the values of one row after another. Many rows to a statement take less time."""
+    width = len(f"{COMMON}, {LISTS[name]}".split(","))
+    row = f"({','.join('?' * width)})"
+    done = 0
+    for rows in (_ROWS_AT_ONCE, 1):
+        step = rows * width
+        starts = range(done, len(values) - step + 1, step)
+        database.executemany(
+            f"INSERT INTO {name} VALUES {','.join([row] * rows)}", (values[at : at + step] for at in starts)
+        )
+        done += len(starts) * step
 
 
 def ref_to(source: int, session: int, kind: int, position: int, pointer: int) -> Ref:

@@ -42,7 +42,8 @@ INDEXES = """
     CREATE INDEX records_by_pointer ON records (pointer);
     CREATE INDEX records_by_session ON records (session);
 """
-Rows = dict[str, list[tuple[Any, ...]]]
+Rows = dict[str, list[Any]]
+"""For each list, the values of its rows, one row after another."""
 Listed = Item | Fact | WebEntry | Text
 
 

@@ -2,7 +2,7 @@
 
 import struct
 import threading
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import BinaryIO, TypeVar
 
@@ -20,6 +20,7 @@ _LENGTH = struct.Struct("<I")
 _HEAD = _LENGTH.size
 _BLOCK = 2**18
 _WINDOW = 2**15
+_UNENCODABLE = (OverflowError, UnicodeEncodeError, RecursionError)
 
 
 def _path(folder: Path, shard: int) -> Path:
@@ -29,43 +30,60 @@ def _path(folder: Path, shard: int) -> Path:
 class ShardWriter:
     def __init__(self, folder: Path, shard: int) -> None:
         self._file = _path(folder, shard).open("xb", buffering=0)
-        self._start = shard << _SHARD_SHIFT
-        self._buffer = bytearray()
+        self._start = self._end = shard << _SHARD_SHIFT
+        self._pieces: list[bytes] = []
         self._extents: list[Extent] = []
         self._encode = msgspec.msgpack.Encoder().encode
 
     def put(self, record: object) -> int:
         """Append a record, and give the pointer to it."""
-        try:
-            data = self._encode(record)
-        except (OverflowError, UnicodeEncodeError, RecursionError):
-            plain = tame(msgspec.to_builtins(record, builtin_types=(bytes,)))
-            data = self._encode(msgspec.convert(plain, type(record)))
-        buffer = self._buffer
-        pointer = self._start + len(buffer)
-        buffer += _LENGTH.pack(len(data))
-        buffer += data
-        if len(buffer) >= _BLOCK:
-            self._write()
+        pointer, data = self._end, self._encode_any(record)
+        self._pieces += _LENGTH.pack(len(data)), data
+        self._end += len(data) + _HEAD
+        if self._end - self._start >= _BLOCK:
+            self._write(self._end)
         return pointer
+
+    def put_all(self, records: Sequence[object]) -> list[int]:
+        try:
+            encoded = list(map(self._encode, records))
+        except _UNENCODABLE:
+            encoded = list(map(self._encode_any, records))
+        pointers, pieces, end = [], self._pieces, self._end
+        for data in encoded:
+            pointers.append(end)
+            pieces.append(_LENGTH.pack(size := len(data)))
+            pieces.append(data)
+            end += size + _HEAD
+            if end - self._start >= _BLOCK:
+                self._write(end)
+        self._end = end
+        return pointers
 
     def flush(self) -> list[Extent]:
         """Make everything readable, and give the extents written since the last flush."""
-        self._write()
+        self._write(self._end)
         extents, self._extents = self._extents, []
         return extents
 
     def close(self) -> None:
         self._file.close()
 
-    def _write(self) -> None:
-        if self._buffer:
-            view = memoryview(self._buffer)
+    def _encode_any(self, record: object) -> bytes:
+        try:
+            return self._encode(record)
+        except _UNENCODABLE:
+            plain = tame(msgspec.to_builtins(record, builtin_types=(bytes,)))
+            return self._encode(msgspec.convert(plain, type(record)))
+
+    def _write(self, end: int) -> None:
+        if self._pieces:
+            view = memoryview(b"".join(self._pieces))
             while view:
                 view = view[self._file.write(view) :]
-            self._extents.append((self._start, len(self._buffer)))
-            self._start += len(self._buffer)
-            self._buffer = bytearray()
+            self._extents.append((self._start, end - self._start))
+            self._start = end
+            self._pieces.clear()
 
 
 class Shards:

@@ -7,7 +7,8 @@ from contrail.model.records import Fact, Text, WebEntry
 from contrail.model.transcript import Item, Kind
 from contrail.model.values import leaves
 
-_PLACES = {
+_BOOKKEEPING, _PROMPT = Kind.BOOKKEEPING, Kind.PROMPT
+_PLACES = {kind: kind.value for kind in Kind} | {
     Kind.SUBAGENT_PROMPT: "subagent prompt",
     Kind.SUBAGENT_REPLY: "subagent reply",
     Kind.INJECTED: "injected message",
@@ -19,9 +20,9 @@ _PLACES = {
 def kind_of(record: Listed) -> str:
     """What a record is, in a word or two."""
     if isinstance(record, Item):
-        if record.kind is Kind.BOOKKEEPING and record.label.startswith("hook."):
+        if record.kind is _BOOKKEEPING and record.label.startswith("hook."):
             return "hook payload"
-        return "system prompt" if record.label == "system.message" else _PLACES.get(record.kind) or record.kind.value
+        return "system prompt" if record.label == "system.message" else _PLACES[record.kind]
     if isinstance(record, WebEntry):
         return "draft" if record.draft else "web storage"
     return record.kind if isinstance(record, Fact) else record.label
@@ -51,22 +52,23 @@ def texts_of(record: Listed) -> Iterator[tuple[str, str]]:
 
 def headline(record: Listed) -> tuple[str, str]:
     """A short lead, and the text that follows it in a list."""
-    if isinstance(record, WebEntry):
-        return f"{record.key}: ", record.draft or ("(removed)" if record.value is None else record.value)
-    if isinstance(record, Text):
-        return "", record.text
+    if isinstance(record, Item):
+        if call := record.call:
+            return f"{call.tool} ({call.outcome!s}): ", record.text
+        lead = "(removed) " if record.removed else ""
+        if record.label and record.kind is not _PROMPT:
+            lead += record.label + ": " * bool(record.text)
+        return lead, record.text
     if isinstance(record, Fact):
         return "", record.path or record.text or "; ".join(f"{name}: {value}" for name, value in record.fields)
-    if call := record.call:
-        return f"{call.tool} ({call.outcome}): ", record.text
-    lead = "(removed) " * record.removed
-    if record.label and record.kind is not Kind.PROMPT:
-        lead += record.label + ": " * bool(record.text)
-    return lead, record.text
+    if isinstance(record, WebEntry):
+        return f"{record.key}: ", record.draft or ("(removed)" if record.value is None else record.value)
+    return "", record.text
 
 
 def meaning_of(record: Listed) -> str:
+    if isinstance(record, Item):
+        return f"no later than: {record.time_meaning}" if record.time_is_bound else record.time_meaning
     if isinstance(record, Text):
         return "the file's time, or its first line's" if record.time else ""
-    bound = isinstance(record, Item) and record.time_is_bound
-    return f"no later than: {record.time_meaning}" if bound else record.time_meaning
+    return record.time_meaning

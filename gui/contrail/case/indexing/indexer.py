@@ -12,6 +12,7 @@ import msgspec
 from msgspec import structs
 
 from contrail.case.index import schema
+from contrail.case.index.rows import insert_rows
 from contrail.case.index.schema import Rows, Sighting, StoredFile, StoredHome, StoredProblem, StoredSession, Summary
 from contrail.case.index.shards import Shards
 from contrail.case.indexing import planning
@@ -192,9 +193,8 @@ class _Indexer:
                 f"{self._source.path} could not be indexed: a worker process stopped, perhaps for lack of memory."
             )
         for pointer in joining.chunks:
-            for name, rows in self._shards.get(pointer, _ROWS).items():
-                if rows:
-                    self._database.executemany(f"INSERT INTO {name} VALUES ({','.join('?' * len(rows[0]))})", rows)
+            for name, values in self._shards.get(pointer, _ROWS).items():
+                insert_rows(self._database, name, values)
             tick(0)
         self._sessions += joining.sessions
         self._sightings += joining.sightings

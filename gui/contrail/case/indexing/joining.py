@@ -1,7 +1,7 @@
 """The second pass, in a worker: join each session's records, lay out its transcript, and list what it holds."""
 
 from array import array
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from itertools import compress
 
@@ -27,7 +27,8 @@ from contrail.model.transcript import Item, Kind, Outcome
 from contrail.secrets import Masker
 
 _LOG = msgspec.msgpack.Decoder(StoredLog)
-_TALK = frozenset(KIND_CODES[kind] for kind in sessions.TALK)
+_PROMPT, _COMMAND, _DENIED = Kind.PROMPT, ActionKind.COMMAND, Outcome.DENIED
+_IS_TALK = bytes(code in map(KIND_CODES.get, sessions.TALK) for code in range(256))
 _IS_LISTED = bytes(code != KIND_CODES[Kind.BOOKKEEPING] for code in range(256))
 
 
@@ -142,7 +143,7 @@ class _Joiner:
         if stored is None:
             return sessions.Log()
         codes, pointers, get = stored.layout.codes, stored.layout.pointers, self._shards.get
-        talk = [(slot, get(pointers[slot], ITEM)) for slot, code in enumerate(codes) if code in _TALK]
+        talk = [(slot, get(pointers[slot], ITEM)) for slot in compress(range(len(codes)), codes.translate(_IS_TALK))]
         events = None
         if with_events:
             events = {
@@ -153,12 +154,12 @@ class _Joiner:
 
     def _lay_out(self, stored: StoredLog | None, joined: sessions.Joined) -> tuple[Layout, dict[int, Item], int]:
         """The final order, the items already in memory by pointer, and the number of inherited positions."""
-        put, held = self._workshop.searched.put, dict[int, Item]()
+        writer = self._workshop.searched
         logged, logged_codes = (stored.layout.pointers, stored.layout.codes) if stored else (array("q"), b"")
-        for entry in joined.conversation.entries:
-            if entry.changed:
-                logged[entry.slot] = put(entry.item)
-            held[logged[entry.slot]] = entry.item
+        changed = [entry for entry in joined.conversation.entries if entry.changed]
+        for entry, pointer in zip(changed, writer.put_all([entry.item for entry in changed]), strict=True):
+            logged[entry.slot] = pointer
+        held = {logged[entry.slot]: entry.item for entry in joined.conversation.entries}
         added: defaultdict[int, list[Item]] = defaultdict(list)
         for entry in joined.conversation.added:
             added[entry.slot].append(entry.item)
@@ -168,7 +169,7 @@ class _Joiner:
             codes += logged_codes[done:slot]
             done = slot
             for item in added[slot]:
-                pointers.append(put(item))
+                pointers.append(writer.put(item))
                 codes.append(KIND_CODES[item.kind])
                 held[pointers[-1]] = item
         inherited = joined.inherited_slots + sum(
@@ -178,7 +179,7 @@ class _Joiner:
 
     def _list_items(self, key: int, session: Session, layout: Layout, held: dict[int, Item]) -> Session:
         """List a session's own items, and give the session with its counts."""
-        counts: Counter[str] = Counter()
+        prompts = calls = commands = refusals = 0
         checkpoints = []
         shown = layout.codes.translate(_IS_LISTED)
         for position, pointer in compress(enumerate(layout.pointers), shown):
@@ -188,14 +189,16 @@ class _Joiner:
                 checkpoints.append(CheckpointBrief(point.seq, point.commit, files, position))
             elif position < session.counted_from:
                 continue
-            action = describe(item.call, session.cwd) if item.call else None
-            if action and item.call:
-                counts["tool_calls"] += 1
-                counts["commands"] += action.kind is ActionKind.COMMAND
-                counts["refusals"] += item.call.outcome is Outcome.DENIED
-            elif item.kind is Kind.PROMPT and not item.removed:
-                counts["prompts"] += 1
+            action = None
+            if call := item.call:
+                action = describe(call, session.cwd)
+                calls += 1
+                commands += action.kind is _COMMAND
+                refusals += call.outcome is _DENIED
+            elif item.kind is _PROMPT and not item.removed:
+                prompts += 1
             self._lister.item(key, position, pointer, item, action)
+        counts = {"prompts": prompts, "tool_calls": calls, "commands": commands, "refusals": refusals}
         return structs.replace(session, checkpoints=tuple(checkpoints), **counts)
 
     def _follow_secrets(self, key: int, layout: Layout, extents: list[Extent], *, deleted: bool) -> None:

@@ -7,12 +7,13 @@ from contrail.case.index.shards import ShardWriter
 from contrail.case.index.texts import headline, kind_of, meaning_of
 from contrail.model.action import Action, ActionKind
 from contrail.model.records import Fact, Text, WebEntry
-from contrail.model.transcript import Item, Kind
+from contrail.model.transcript import Item
 
 SHOWN = 240
 """How much of a text a list shows, and so how much of it a filter sees."""
 _COMMAND = 4000
-_CHUNK = 4000
+_CHUNK = 40_000
+_ITEM, _WRITE = int(Type.ITEM), ActionKind.WRITE
 _TYPES = {Item: Type.ITEM, Fact: Type.FACT, WebEntry: Type.WEB, Text: Type.TEXT}
 
 
@@ -30,27 +31,23 @@ class Lister:
         self._chunks: list[int] = []
 
     def item(self, session: int, position: int, pointer: int, item: Item, action: Action | None) -> None:
-        common = (self._home, session, Type.ITEM, position, pointer, micros(item.time))
+        rows = self._rows
+        common = (self._home, session, _ITEM, position, pointer, micros(item.time))
         if item.time:
             self._moment(common, item)
         if action and (call := item.call):
-            flags = ", ".join(flag.name for flag in action.flags)
-            own = (
-                action.kind,
-                action.target[:_COMMAND],
-                call.outcome,
-                call.exit_code,
-                call.decided_by,
-                flags,
-                call.refusal[:SHOWN],
-            )
-            self._rows["actions"].append(common + own)
-            if action.kind is ActionKind.WRITE:
-                self._rows["changes"] += [(*common, path, call.tool, call.outcome) for path in action.paths]
-        if item.kind is Kind.CHECKPOINT and item.checkpoint:
-            changes = item.checkpoint.changed or ()
-            self._rows["changes"] += [(*common, change.path, f"checkpoint: {change.change}", "") for change in changes]
-        self._spill()
+            flags = ", ".join([flag.name for flag in action.flags]) if action.flags else ""
+            target, refusal = action.target[:_COMMAND], call.refusal[:SHOWN]
+            rows["actions"] += common
+            rows["actions"] += action.kind, target, call.outcome, call.exit_code, call.decided_by, flags, refusal
+            if action.kind is _WRITE:
+                for path in action.paths:
+                    rows["changes"] += (*common, path, call.tool, call.outcome)
+        elif item.checkpoint:
+            for change in item.checkpoint.changed or ():
+                rows["changes"] += (*common, change.path, f"checkpoint: {change.change}", "")
+        if len(rows["moments"]) >= _CHUNK:
+            self._spill()
 
     def record(self, session: int, pointer: int, record: Fact | WebEntry | Text) -> None:
         common = (self._home, session, type_of(record), -1, pointer, micros(record.time))
@@ -58,25 +55,27 @@ class Lister:
         if isinstance(record, Fact):
             own = (record.topic, record.kind, headline(record)[1][:SHOWN], record.status, record.remnant, "")
             if record.path:
-                self._rows["changes"].append((*common, record.path, record.kind, ""))
+                self._rows["changes"] += (*common, record.path, record.kind, "")
         elif isinstance(record, WebEntry):
             own = (record.store, record.key, (record.value or "")[:SHOWN], record.status, False, record.origin)
         else:
             own = ("", record.label, "", record.status, False, "")
-        self._rows["records"].append(common + own)
+        self._rows["records"] += common + own
         if record.time and not isinstance(record, Text):
             self._moment(common, record)
-        self._spill()
+        if len(self._rows["records"]) >= _CHUNK:
+            self._spill()
 
     def finish(self) -> list[int]:
-        self._spill(0)
+        self._spill()
         return self._chunks
 
     def _moment(self, common: tuple[object, ...], record: Listed) -> None:
         lead, text = headline(record)
-        self._rows["moments"].append((*common, kind_of(record), lead + text[:SHOWN], meaning_of(record), record.status))
+        rows = self._rows["moments"]
+        rows += common
+        rows += kind_of(record), lead + text[:SHOWN], meaning_of(record), record.status
 
-    def _spill(self, limit: int = _CHUNK) -> None:
-        if len(self._rows["moments"]) + len(self._rows["records"]) >= limit:
-            self._chunks.append(self._writer.put(dict(self._rows)))
-            self._rows.clear()
+    def _spill(self) -> None:
+        self._chunks.append(self._writer.put(dict(self._rows)))
+        self._rows.clear()

@@ -3,6 +3,7 @@
 import errno
 from array import array
 from collections import defaultdict
+from itertools import repeat
 
 from msgspec import Struct, field
 
@@ -12,11 +13,11 @@ from contrail.case.index.shards import Extent
 from contrail.case.indexing.spotting import Spot, Spotter
 from contrail.case.indexing.workshop import Workshop
 from contrail.evidence.files import EvidenceFile
-from contrail.evidence.hashing import digests
+from contrail.evidence.hashing import RunningHash, digests
+from contrail.model.events import Event, Events
 from contrail.model.origin import CancelledError, ContrailError, Problem
 from contrail.model.records import (
     Credential,
-    Event,
     Fact,
     Mention,
     SessionInfo,
@@ -25,6 +26,7 @@ from contrail.model.records import (
     Topic,
     Trace,
     Transcript,
+    Turn,
     WebEntry,
 )
 from contrail.model.transcript import Item, Kind
@@ -34,6 +36,7 @@ from contrail.readers.registry import READERS
 
 HASHED_ONLY = "Hashed only"
 _LOG_RANK = 10
+_NO_LOG = "an event must follow the SessionInfo of its log"
 _TICK = 4 * 2**20
 _PROMPT, _BOOKKEEPING = KIND_CODES[Kind.PROMPT], KIND_CODES[Kind.BOOKKEEPING]
 
@@ -106,15 +109,20 @@ class _Slots:
         self._workshop = workshop
         self._pointers = array("q")
         self._codes = bytearray()
-        self._searched, self._other = workshop.searched.put, workshop.other.put
 
-    def put(self, slot: int, item: Item) -> None:
-        code = KIND_CODES[item.kind]
-        pointer = self._other(item) if code == _BOOKKEEPING and not item.text else self._searched(item)
-        while len(self._codes) <= slot:
-            self._pointers.append(0)
-            self._codes.append(0)
-        self._pointers[slot], self._codes[slot] = pointer, code
+    def put(self, made: dict[int, Item]) -> None:
+        pointers, codes = self._pointers, self._codes
+        new = max(max(made, default=-1) + 1 - len(codes), 0)
+        pointers.extend(repeat(0, new))
+        codes.extend(bytes(new))
+        bare: dict[int, Item] = {}
+        searched: dict[int, Item] = {}
+        for slot, item in made.items():
+            code = codes[slot] = KIND_CODES[item.kind]
+            (bare if code == _BOOKKEEPING and not item.text else searched)[slot] = item
+        for writer, items in ((self._workshop.other, bare), (self._workshop.searched, searched)):
+            for slot, pointer in zip(items, writer.put_all(list(items.values())), strict=True):
+                pointers[slot] = pointer
 
     def store(self, store: Store, rank: int, fork_point: int = 0, merged: dict[str, int] | None = None) -> int:
         layout = Layout(self._pointers.tobytes(), bytes(self._codes))
@@ -129,6 +137,8 @@ class _Intake:
         self.pointers: defaultdict[str | None, Pointers] = defaultdict(Pointers)
         self.problems: list[Problem] = []
         self.spotter = Spotter(workshop.scanner, self._scanned)
+        self.hash = RunningHash()
+        """Of the artefact's own file."""
         self.reported = self._unreported = 0
         self._workshop = workshop
         self._log: tuple[TranscriptBuilder, _Slots] | None = None
@@ -136,10 +146,17 @@ class _Intake:
     def read(self, reader: str, artefact: Artefact) -> None:
         builder, session_id = None, ""
         for record in READERS[reader].read(artefact):
-            if type(record) is Event:
-                assert builder, "an event must follow the SessionInfo of its log"
-                builder.feed(record)
+            if type(record) is Events:
+                assert builder, _NO_LOG
+                self.hash.add(record.events[0].origin.offset, record.raw)
+                builder.feed(record.events)
+                self.spotter.events(record, session_id)
+            elif type(record) is Event:
+                assert builder, _NO_LOG
+                builder.feed((record,))
                 self.spotter.event(record, session_id)
+            elif type(record) is Turn:
+                self._trace(record)
             elif isinstance(record, SessionInfo) and record.store in (Store.LOG, Store.CHAT_COPY):
                 self.end_log()
                 slots = _Slots(self._workshop)
@@ -151,7 +168,7 @@ class _Intake:
                 self.spotter.credential(record)
             elif isinstance(record, Transcript):
                 self._transcript(record)
-            elif not isinstance(record, Event):
+            elif not isinstance(record, Event | Events):
                 self._trace(record)
 
     def end_log(self) -> None:
@@ -176,8 +193,8 @@ class _Intake:
     def _transcript(self, transcript: Transcript) -> None:
         self.end_log()
         slots = _Slots(self._workshop)
-        for slot, item in enumerate(transcript.items):
-            slots.put(slot, item)
+        slots.put(dict(enumerate(transcript.items)))
+        for item in transcript.items:
             self.spotter.record(item, transcript.session_id)
         pointers = self.pointers[transcript.session_id]
         pointers.logs.append(slots.store(transcript.store, transcript.rank))
@@ -217,7 +234,7 @@ def _read(workshop: Workshop, work: Work) -> Reading:
         intake.problems.append(_unreadable(file, error))
     intake.end_log()
     intake.spotter.flush()
-    files = [stored for member in work.files if (stored := _hash(member, work, intake.problems))]
+    files = [stored for member in work.files if (stored := _hash(member, work, intake))]
     workshop.tick(max(work.size - intake.reported, 0))
     problems = [StoredProblem(problem, work.home, work.reader or "") for problem in intake.problems]
     return Reading(work.home, dict(intake.pointers), intake.spotter.spots, problems, files)
@@ -231,11 +248,12 @@ def _unreadable(file: EvidenceFile, error: Exception) -> Problem:
     )
 
 
-def _hash(file: EvidenceFile, work: Work, problems: list[Problem]) -> StoredFile | None:
+def _hash(file: EvidenceFile, work: Work, intake: _Intake) -> StoredFile | None:
     read_by = work.reader if work.reader and (file.used or file is work.artefact.file) else HASHED_ONLY
     algorithm, recorded = work.expected.get(file.path, (None, None))
+    problems, known = intake.problems, file is work.artefact.file and not algorithm and intake.hash.of(file)
     try:
-        sha256, other = digests(file, algorithm)
+        sha256, other = (known, None) if known else digests(file, algorithm)
         is_database = work.artefact.sidecar("-wal") is not None and file is work.artefact.file
         if file.size >= 512 and not is_database and not file.name.endswith(".jsonl"):
             with file.open() as stream:

@@ -1,7 +1,7 @@
 """Finds secret values in everything that readers yield, a block at a time."""
 
 from bisect import bisect_right
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from datetime import datetime
 from itertools import accumulate
 
@@ -10,8 +10,9 @@ from msgspec import Struct
 
 from contrail.case.index.schema import Listed
 from contrail.case.index.texts import kind_of, texts_of
+from contrail.model.events import Event, Events
 from contrail.model.origin import Origin, Origins, Status
-from contrail.model.records import Credential, Event, Fact, Mention, Preview, SessionInfo, Trace, Turn
+from contrail.model.records import Credential, Fact, Mention, Preview, SessionInfo, Trace, Turn
 from contrail.model.transcript import Checkpoint, Item
 from contrail.model.values import tame
 from contrail.secrets import Match, Scanner
@@ -40,6 +41,9 @@ class _Logged(Struct, gc=False):
     session_id: str
 
 
+_Holder = _Logged | tuple[Trace | Item, str | None]
+
+
 class Spotter:
     def __init__(self, scanner: Scanner, tick: Callable[[int], None]) -> None:
         """`tick` gets the size of each block of events that was scanned."""
@@ -47,7 +51,7 @@ class Spotter:
         self._scanner = scanner
         self._tick = tick
         self._raws: list[bytes] = []
-        self._waiting: list[_Logged | tuple[Trace | Item, str | None]] = []
+        self._waiting: list[_Holder] = []
         self._size = 0
 
     def event(self, event: Event, session_id: str) -> None:
@@ -58,8 +62,16 @@ class Spotter:
             self._tick(self._size)
             self.flush()
 
+    def events(self, batch: Events, session_id: str) -> None:
+        self.flush()
+        self._tick(len(batch.raw))
+        if offsets := self._scanner.suspects(batch.raw):
+            for number in _holders(offsets, (len(event.raw) for event in batch.events)):
+                event = batch.events[number]
+                self._examine(event.raw, _Logged(event.type, event.origin, event.time, session_id))
+
     def record(self, record: Trace | Item, session_id: str | None) -> None:
-        if isinstance(record, Mention):
+        if type(record) is Mention:
             return
         content = _content(record)
         try:
@@ -77,12 +89,19 @@ class Spotter:
             self.spots.append(Spot(match, "stored credential", found.origins, None, found.time, found.status))
 
     def flush(self) -> None:
-        if offsets := self._scanner.suspects(b"\n".join(self._raws)):
-            ends = list(accumulate(len(raw) + 1 for raw in self._raws))
-            for number in dict.fromkeys(min(bisect_right(ends, offset), len(ends) - 1) for offset in offsets):
-                matches = self._scanner.find_in(_decoded(self._raws[number]))
-                self.spots += [_spot(match, self._waiting[number]) for match in matches]
+        if self._raws and (offsets := self._scanner.suspects(b"\n".join(self._raws))):
+            for number in _holders(offsets, (len(raw) + 1 for raw in self._raws)):
+                self._examine(self._raws[number], self._waiting[number])
         self._raws, self._waiting, self._size = [], [], 0
+
+    def _examine(self, raw: bytes, holder: _Holder) -> None:
+        self.spots += [_spot(match, holder) for match in self._scanner.find_in(_decoded(raw))]
+
+
+def _holders(offsets: list[int], sizes: Iterable[int]) -> Iterable[int]:
+    """The numbers of the consecutive pieces that hold the offsets."""
+    ends = list(accumulate(sizes))
+    return dict.fromkeys(min(bisect_right(ends, offset), len(ends) - 1) for offset in offsets)
 
 
 def _decoded(raw: bytes) -> object:
@@ -111,7 +130,7 @@ def _content(record: Trace | Item) -> object:
     return [arguments, *(text for _, text in texts_of(listed))]
 
 
-def _spot(match: Match, holder: _Logged | tuple[Trace | Item, str | None]) -> Spot:
+def _spot(match: Match, holder: _Holder) -> Spot:
     if isinstance(holder, _Logged):
         place = f"{holder.type or 'damaged'} event"
         return Spot(match, place, (holder.origin,), holder.session_id, holder.time, Status.LIVE)

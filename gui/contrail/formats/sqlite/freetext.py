@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from itertools import groupby
 
+from contrail.formats.sqlite.fulltext import holds_terms
 from contrail.formats.sqlite.pager import Image, Pager
 from contrail.formats.sqlite.results import Span
 from contrail.formats.sqlite.shapes import Shape
@@ -19,13 +20,6 @@ _WIDE = {
     "utf-16-le": re.compile(rb"%b\0(?:%b\0){%d,}+" % (_LATIN, _LATIN, LEAST_RUN - 1)),
     "utf-16-be": re.compile(rb"\0%b(?:\0%b){%d,}+" % (_LATIN, _LATIN, LEAST_RUN - 1)),
 }
-_SEGMENTS = {
-    "data": ("id", "block"),
-    "idx": ("segid", "term", "pgno"),
-    "segments": ("blockid", "block"),
-    "segdir": ("level", "idx", "start_block", "leaves_end_block", "end_block", "root"),
-}
-"""The tables in which full-text search keeps its terms, by the last word of their names."""
 _REMEMBERED = 2**16
 
 
@@ -83,7 +77,7 @@ def _free_ranges(pager: Pager, survey: Survey) -> Iterator[tuple[Image, int, int
 
 def _holds_segments(shape: Shape | None) -> bool:
     definition = shape.layout.definition if shape else None
-    return bool(shape and definition and _SEGMENTS.get(str(shape.layout.name).rpartition("_")[2]) == definition.names)
+    return bool(shape and definition and holds_terms(str(shape.layout.name), definition.names))
 
 
 def _runs(data: bytes, encoding: str) -> Iterator[tuple[int, int, str]]:

@@ -31,8 +31,10 @@ def varint(data: bytes, at: int) -> tuple[int, int]:
         value = data[at]
         if value < 0x80:
             return value, at + 1
-        value &= 0x7F
-        for position in range(at + 1, at + 8):
+        if (second := data[at + 1]) < 0x80:
+            return (value & 0x7F) << 7 | second, at + 2
+        value = (value & 0x7F) << 7 | second & 0x7F
+        for position in range(at + 2, at + 8):
             byte = data[position]
             value = value << 7 | byte & 0x7F
             if byte < 0x80:
