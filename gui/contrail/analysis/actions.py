@@ -43,9 +43,7 @@ def describe(call: ToolCall, cwd: str | None) -> Action:
     if kind is _COMMAND:
         paths = _absolute([*redirected_files(target), *call.written], cwd)
         flags = action_rules().flags(kind, target) + _path_flags(_WRITE, paths, cwd)
-        if (
-            paths and call.outcome is not Outcome.RAN
-        ):  # It stays flagged, but a redirection wrote nothing.
+        if paths and call.outcome is not Outcome.RAN:  # It stays flagged, but a redirection wrote nothing.
             paths = _absolute([*call.written], cwd)
     elif kind is _READ or kind is _WRITE:
         paths = _absolute([*_files(arguments), *call.written], cwd)
