@@ -1,6 +1,8 @@
+import random
+
 import pytest
 
-from contrail.case import Case, search
+from contrail.case import Case, check_query, search
 from tests.homes import ONE, add_log, prompt
 
 
@@ -11,9 +13,30 @@ from tests.homes import ONE, add_log, prompt
         ("r\u00e9sum\u00e9", "re\u0301sume\u0301"),
         ("re\u0301sume\u0301", "R\u00c9SUM\u00c9"),
         ("straße", "STRASSE"),
+        ("kelvin", "\N{KELVIN SIGN}ELVIN"),
+        ('"first pass"', "FIR\N{LATIN SMALL LETTER LONG S}T pass"),
     ],
 )
 def test_a_text_is_found_however_it_is_wrapped_or_encoded(evidence, query, written):
     add_log(evidence, ONE, prompt("Nothing"), prompt(f"See {written} here"))
     with Case.open([evidence.root], workers=0) as case:
         assert [hit.match for hit in search(case.contents, query)] == [" ".join(written.split())]
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_the_sieve_passes_every_text_that_matches(seed):
+    chance = random.Random(seed)
+    letters = "aAkKsS1 \n\xe9\N{KELVIN SIGN}\N{LATIN SMALL LETTER LONG S}"
+    matched = 0
+    for _ in range(60):
+        words = ["".join(chance.choices("aKs1", k=chance.randint(1, 2))) for _ in range(chance.randint(1, 2))]
+        parsed = check_query(chance.choice(("{}", '"{}"')).format(" ".join(words)))
+        for _ in range(20):
+            text = "".join(chance.choices(letters[: chance.choice((8, 11))], k=30))
+            if all(term.pattern.search(text) for term in parsed.terms):
+                matched += 1
+                block = chance.randbytes(40) + text.encode()
+                assert 0 <= parsed.sieve(block, 0) < len(block)
+                assert parsed.sieve(block, 40) >= 40
+                assert all(term.is_in(text) for term in parsed.terms)
+    assert matched > 50

@@ -4,6 +4,7 @@ import heapq
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property, lru_cache
+from itertools import count
 from typing import TYPE_CHECKING, Any
 
 from msgspec import structs
@@ -11,7 +12,7 @@ from msgspec import structs
 from contrail.analysis.actions import describe
 from contrail.case.index.reader import Index
 from contrail.case.index.rows import in_period, ref_to
-from contrail.case.index.schema import ITEM, KIND_CODES, NO_SESSION, Listed, StoredFile, Type, micros
+from contrail.case.index.schema import ITEM, KIND_CODES, LISTED, NO_SESSION, Listed, StoredFile, Type, micros
 from contrail.case.index.texts import headline, kind_of, meaning_of
 from contrail.case.journeys import Journeys
 from contrail.case.known_secrets import KnownSecret
@@ -43,6 +44,7 @@ if TYPE_CHECKING:
     from contrail.case.databases import DatabaseView
 
 _NUMBERED = (KIND_CODES[Kind.PROMPT], KIND_CODES[Kind.REPLY])
+_ITEM = RefKind.ITEM
 _EVENT_LOGS = "Event logs"
 
 
@@ -237,24 +239,25 @@ class Contents:
 
     def sift(
         self, scope: Scope, find: Callable[[bytes, int], int], check: Callable[[], None]
-    ) -> Iterator[tuple[Ref, int, int]]:
-        """Each item and record in whose stored bytes `find` reports an offset, with its home and session numbers."""
+    ) -> Iterator[tuple[Ref, int, int, Listed]]:
+        """Each item and record in whose stored bytes `find` reports an offset, after its ref, home and session."""
         for view in self.sessions(scope):
-            index = self.indexes[view.ref.source]
+            source, home, key = view.ref.source, view.home.ref.id, view.ref.id
+            index = self.indexes[source]
             positions: dict[int, int] | None = None
-            for extent in index.sessions[view.ref.id].extents:
+            for extent in index.sessions[key].extents:
                 check()
-                for pointer in index.shards.sift([extent], find):
-                    positions = positions or {at: position for position, at in enumerate(index.layout(view.ref.id)[0])}
+                for pointer, data in index.shards.sift([extent], find):
+                    positions = positions or dict(zip(index.layout(key)[0], count(), strict=False))
                     if pointer in positions:  # Otherwise the join replaced it.
-                        yield view.ref.item(positions[pointer]), view.home.ref.id, view.ref.id
+                        yield Ref(_ITEM, source, key, positions[pointer]), home, key, LISTED.decode(data)
         for index, where in self.scoped(scope):
             for home, key, kind, pointer in index.stream(
                 f"SELECT home, session, type, pointer FROM records WHERE {where}"
             ):
                 check()
-                if find(index.shards.bytes_at(pointer), 0) >= 0:
-                    yield ref_to(index.source, key, kind, -1, pointer), home, key
+                if find(data := index.shards.bytes_at(pointer), 0) >= 0:
+                    yield ref_to(index.source, key, kind, -1, pointer), home, key, LISTED.decode(data)
 
     def _source(self, index: Index) -> SourceView:
         summary = index.summary

@@ -44,13 +44,11 @@ class Journeys:
         if not marked:
             return
         contents, masker = self._contents, Masker([(secret.match.value, "") for secret in marked])
-        for ref, home, key in contents.sift(WHOLE_CASE, locator(masker), lambda: None):
+        for ref, home, key, record in contents.sift(WHOLE_CASE, locator(masker), lambda: None):
             index = contents.indexes[ref.source]
             pointer = index.layout(key)[0][ref.position] if ref.kind is RefKind.ITEM else ref.id
             deleted = key != NO_SESSION and index.sessions[key].session.deleted is not None
-            for number, stop in sightings_in(
-                masker, index.record(pointer), home, key, ref.position, pointer, deleted=deleted
-            ):
+            for number, stop in sightings_in(masker, record, home, key, ref.position, pointer, deleted=deleted):
                 marked[number].journey.append((ref.source, stop))
         for secret in marked:
             secret.journey.sort(key=lambda stop: in_time_order(stop[1]))

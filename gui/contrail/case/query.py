@@ -8,6 +8,7 @@ from unicodedata import normalize
 import re2
 from msgspec import Struct, field
 
+from contrail.case.sieve import Sieve
 from contrail.model.origin import ContrailError
 from contrail.model.session import State
 from contrail.model.times import parse_time
@@ -37,8 +38,13 @@ _MAX_QUERY = 10_000
 
 class Term(Struct, frozen=True):
     pattern: Any
+    typed: str = ""
+    """A word or a phrase as it was typed. Looking for that is quicker than a call to RE2."""
     plain: str = ""
-    """In lower case, if the term is one word in ASCII. Looking for that is quicker than a call to RE2."""
+    """In lower case, if the term is one word in ASCII."""
+
+    def is_in(self, text: str) -> bool:
+        return bool(self.typed and self.typed in text) or self.span_in(text) is not None
 
     def span_in(self, text: str) -> tuple[int, int] | None:
         if self.plain and text.isascii():
@@ -51,8 +57,8 @@ class Term(Struct, frozen=True):
 class Parsed(Struct):
     terms: list[Term] = field(default_factory=list)
     """All of them must match."""
-    sieve: Any = None
-    """Matches the stored bytes of every record that can match, and few others. None passes everything."""
+    sieve: Sieve | None = None
+    """None passes everything."""
     filters: dict[str, list[str]] = field(default_factory=dict)
     after: datetime | None = None
     before: datetime | None = None
@@ -88,7 +94,7 @@ def parse(query: str) -> Parsed:
             f"The query is longer than {_MAX_QUERY:,} characters. Put many terms in a keyword list instead."
         )
     parsed = Parsed()
-    sieves: list[tuple[int, str]] = []
+    sieves: list[tuple[int, str, str]] = []
     for token in _TOKEN.finditer(query.encode("utf-8", "replace").decode()):
         word, pattern = token["word"], token["pattern"]
         if word and word.startswith('"'):
@@ -102,15 +108,18 @@ def parse(query: str) -> Parsed:
             _add_filter(parsed, token["field"].lower(), text or f"/{pattern}/")
         elif pattern:
             parsed.terms.append(Term(_pattern(pattern)))
-            sieves.append((0, _ANCHORS.sub(lambda match: match[1] or "(?:)", pattern)))
+            sieves.append((0, _ANCHORS.sub(lambda match: match[1] or "(?:)", pattern), ""))
         elif text:
             literal = _literal(text)
-            parsed.terms.append(Term(_compile(literal), text.lower() if text.isascii() and " " not in text else ""))
-            sieves.append((len(text), literal))
+            plain = text.lower() if text.isascii() and " " not in text else ""
+            parsed.terms.append(Term(_compile(literal), text, plain))
+            sieves.append((len(text), literal, plain))
     if not (parsed.terms or parsed.filters or parsed.after or parsed.before):
         raise ContrailError('Type words, a "phrase" or a /pattern/ to search for.')
     if sieves:
-        parsed.sieve = _compile(max(sieves)[1].encode())
+        _, longest, plain = max(sieves)
+        words = [word for term in parsed.terms if term.typed.isascii() for word in term.typed.split()]
+        parsed.sieve = Sieve(_compile(longest.encode()), [plain, *words] if plain else words, alone=bool(plain))
     return parsed
 
 

@@ -1,8 +1,7 @@
 """Searches everything in a case by scanning the index's shards; there is no word index, so any substring is found."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Any
 
 from msgspec import Struct
 
@@ -77,27 +76,17 @@ def _matches(contents: Contents, parsed: Parsed, scope: Scope, progress: Progres
             if _first_match(parsed, _names(contents, view.ref)):
                 yield Found(view.ref, contents, parsed, view.home.ref.id, view.ref.id)
     homes = {(home.ref.source, home.ref.id) for home in contents.homes if parsed.allows("user", home.name)}
-    for ref, home, key in contents.sift(scope, _finder(parsed.sieve), lambda: progress("Searching", 0, 0)):
-        if (ref.source, home) not in homes:
+    sieve = parsed.sieve or (lambda block, start: start)
+    for ref, home, key, record in contents.sift(scope, sieve, lambda: progress("Searching", 0, 0)):
+        if (ref.source, home) not in homes or (picky and not _allows_record(parsed, record)):
             continue
-        record = contents.record(ref)
-        if picky and not _allows_record(parsed, record):
-            continue
-        if not parsed.terms or _first_match(parsed, texts_of(record)):
+        if _holds_all(parsed, record):
             yield Found(ref, contents, parsed, home, key)
 
 
 def _names(contents: Contents, ref: Ref) -> list[tuple[str, str]]:
     session = contents.indexes[ref.source].sessions[ref.id].session
     return [("session title", session.title or ""), ("session id", session.id)]
-
-
-def _finder(sieve: Any) -> Callable[[bytes, int], int]:
-    def offset(block: bytes, start: int) -> int:
-        match = sieve.search(block, start)
-        return int(match.start()) if match else -1
-
-    return offset if sieve else lambda block, start: start
 
 
 def _allows_session(parsed: Parsed, view: SessionView) -> bool:
@@ -122,6 +111,16 @@ def _allows_record(parsed: Parsed, record: Listed) -> bool:
     return parsed.allows("role", "user" if kind_of(record) in ("draft", "history line") else None) and parsed.allows(
         "tool"
     )
+
+
+def _holds_all(parsed: Parsed, record: Listed) -> bool:
+    for term in parsed.terms:
+        for _, text in texts_of(record):
+            if text and term.is_in(text):
+                break
+        else:
+            return False
+    return True
 
 
 def _first_match(parsed: Parsed, texts: Iterable[tuple[str, str]]) -> _Match | None:

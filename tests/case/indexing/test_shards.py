@@ -27,7 +27,9 @@ def test_sifting_names_each_record_that_holds_a_text_once(tmp_path):
 
         found = shards.sift(writer.flush(), lambda block, start: block.find(b"needle", start))
 
-        assert list(found) == pointers[::2]
+        assert [(pointer, BYTES.decode(data)) for pointer, data in found] == list(zip(pointers, records, strict=True))[
+            ::2
+        ]
 
 
 def test_records_put_together_read_back_even_if_one_cannot_be_encoded_as_it_is(tmp_path):

@@ -112,14 +112,15 @@ class Shards:
         with self._lock:
             return self._seek(extent[0]).read(extent[1])
 
-    def sift(self, extents: Iterable[Extent], find: Callable[[bytes, int], int]) -> Iterator[int]:
-        """The pointer to each record in which `find`, given a block and where to start, reports an offset."""
+    def sift(self, extents: Iterable[Extent], find: Callable[[bytes, int], int]) -> Iterator[tuple[int, bytes]]:
+        """Each record in which `find`, given a block and where to start, reports an offset: its pointer and bytes."""
+        unpack = _LENGTH.unpack_from
         for extent in extents:
             block, start = self.block(extent), 0
             while start < len(block) and 0 <= (hit := find(block, start)) < len(block):
-                while (end := start + _HEAD + _LENGTH.unpack_from(block, start)[0]) <= hit:
+                while (end := start + _HEAD + unpack(block, start)[0]) <= hit:
                     start = end
-                yield extent[0] + start
+                yield extent[0] + start, block[start + _HEAD : end]
                 start = end
 
     def close(self) -> None:

@@ -204,7 +204,7 @@ class _Joiner:
     def _follow_secrets(self, key: int, layout: Layout, extents: list[Extent], *, deleted: bool) -> None:
         if not (masker := self._masker):
             return
-        if holders := set(self._shards.sift(extents, locator(masker))):
+        if holders := {pointer for pointer, _ in self._shards.sift(extents, locator(masker))}:
             for position, pointer in enumerate(layout.pointers):
                 if pointer in holders:
                     item = self._shards.get(pointer, ITEM)
