@@ -270,7 +270,7 @@ class Conversation:
                     part,
                     exchange.time,
                     text,
-                    tuple(dict.fromkeys(origins)),
+                    distinct(origins),
                     label,
                     status=best.status,
                     time_meaning=best.time_meaning,

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from msgspec import structs
 
 from contrail.analysis.turns import STATUS_RANK
-from contrail.model.origin import Status
+from contrail.model.origin import Status, distinct
 from contrail.model.records import Fact, Topic, WebEntry
 
 _REPEATED = (Topic.VERSIONS, Topic.MACHINE)
@@ -33,7 +33,7 @@ def settle(facts: Iterable[Fact], *, deleted: bool = False) -> list[Fact]:
             merged[key] = fact
         else:
             origins = same.origins[:1] + fact.origins if repeated else same.origins + fact.origins
-            merged[key] = structs.replace(same, origins=tuple(dict.fromkeys(origins)))
+            merged[key] = structs.replace(same, origins=distinct(origins))
     shown: set[tuple[str, str, str | None]] = set()
     settled = []
     for fact in merged.values():

@@ -12,7 +12,7 @@ from contrail.analysis.conversation import Conversation, best_first
 from contrail.analysis.facts import match_drafts, settle
 from contrail.analysis.state import Surroundings, Traces, decide, deletion, survival
 from contrail.analysis.turns import collapse
-from contrail.model.origin import Origins, Status
+from contrail.model.origin import Origins, Status, distinct
 from contrail.model.records import Client, Fact, SessionInfo, Store, Topic, Trace, Turn
 from contrail.model.session import Session, State
 from contrail.model.transcript import Item, Kind
@@ -195,4 +195,4 @@ def _origins(traces: Traces, infos: list[SessionInfo]) -> Origins:
     live = [info for info in infos if info.status is Status.LIVE] or infos[:1]
     others: list[Trace] = [*traces.turns, *traces.previews, *traces.checkpoints, *traces.facts]
     cited: list[Trace] = [*live, *traces.mentions] or others[:1]
-    return tuple(dict.fromkeys(origin for trace in cited for origin in trace.origins)) or traces.folder
+    return distinct(origin for trace in cited for origin in trace.origins) or traces.folder

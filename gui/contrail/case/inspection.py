@@ -12,7 +12,7 @@ from contrail.case.index.schema import Listed
 from contrail.case.index.texts import headline, kind_of, meaning_of
 from contrail.case.views import Detail, HexPage, Page, Ref, RefKind
 from contrail.evidence.text import encoding_of
-from contrail.model.origin import ContrailError, Origin, Status
+from contrail.model.origin import ContrailError, Origin, Status, distinct
 from contrail.model.records import Fact, WebEntry
 from contrail.model.text import MASK_CLOSE, MASK_OPEN, count, one_line
 from contrail.model.transcript import Item, Outcome
@@ -91,7 +91,7 @@ def _other_detail(contents: Contents, ref: Ref) -> Detail:
                 ("Archived", session.archived),
                 ("Synced to GitHub", session.synced),
             ]
-            origins = tuple(dict.fromkeys((*(session.deleted.origins if session.deleted else ()), *session.origins)))
+            origins = distinct((*(session.deleted.origins if session.deleted else ()), *session.origins))
             return Detail(
                 ref,
                 f"Session: {one_line(view.name, 80)}",
@@ -116,7 +116,7 @@ def _other_detail(contents: Contents, ref: Ref) -> Detail:
             secret = contents.secret(ref)
             fields = [("Confidence", secret.confidence), ("Rule", secret.rule), ("Introduced by", secret.introduced_by)]
             fields += [("Copies", len(secret.journey)), ("False alarm", secret.false_alarm)]
-            origins = tuple(dict.fromkeys(stop.origins[0] for stop in secret.journey))
+            origins = distinct(stop.origins[0] for stop in secret.journey)
             time = secret.journey[0].time if secret.journey else None
             return Detail(ref, secret.label, None, time, "its earliest dated copy", _kept(fields), origins)
         case RefKind.SIGHTING:

@@ -119,7 +119,7 @@ def parse(query: str) -> Parsed:
     if sieves:
         _, longest, plain = max(sieves)
         words = [word for term in parsed.terms if term.typed.isascii() for word in term.typed.split()]
-        parsed.sieve = Sieve(_compile(longest.encode()), [plain, *words] if plain else words, alone=bool(plain))
+        parsed.sieve = Sieve(_compile(longest.encode()), words, plain)
     return parsed
 
 

@@ -1,5 +1,6 @@
 """Where a fact comes from, how it survived, and what went wrong in reading it."""
 
+from collections.abc import Iterable
 from enum import StrEnum
 
 from msgspec import Struct
@@ -36,9 +37,10 @@ class Origin(Struct, frozen=True, array_like=True, gc=False):
 Origins = tuple[Origin, ...]
 
 
-def distinct(origins: Origins) -> Origins:
+def distinct(origins: Iterable[Origin]) -> Origins:
     """Each origin once. Offsets mostly tell them apart, and are far quicker to compare."""
-    return origins if len({origin.offset for origin in origins}) == len(origins) else tuple(dict.fromkeys(origins))
+    every = tuple(origins)
+    return every if len({origin.offset for origin in every}) == len(every) else tuple(dict.fromkeys(every))
 
 
 class Stored(Struct, frozen=True, array_like=True, tag=True, gc=False):

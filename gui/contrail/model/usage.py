@@ -5,7 +5,7 @@ from typing import Generic, TypeVar
 
 from msgspec import Struct
 
-from contrail.model.origin import Origins, Status
+from contrail.model.origin import Origins, Status, distinct
 from contrail.model.records import Fact, Store, Topic
 from contrail.model.text import count
 from contrail.model.values import as_int
@@ -39,5 +39,5 @@ class Usage(Struct, Generic[T]):
     ) -> Fact:
         totals = {"model call": self.calls, "input token": self.tokens_in, "output token": self.tokens_out}
         text = f"{model}: " + ", ".join(count(total, noun) for noun, total in totals.items())
-        cited, meaning = tuple(dict.fromkeys(origins)), "when the last model call was recorded"
+        cited, meaning = distinct(origins), "when the last model call was recorded"
         return Fact(Topic.USAGE, "token usage", text, cited, store, session_id, (), time, meaning, status)

@@ -72,7 +72,7 @@ class NamedRow(Struct, eq=False, gc=False):
         name = f"table {row.table}" if row.table is not None else "table unknown"
         if row.rowid is not None:
             name = f"{name}, row {row.rowid}"
-        history = "" if row.written is row.removed is None else _history(row)
+        history = _history(row)
         origins: list[Origin] = []
         cited: set[Span] = set()
         for copy in row.copies:
@@ -196,6 +196,8 @@ def _load(file: EvidenceFile, stack: ExitStack) -> Buffer:
 
 
 def _history(row: Row) -> str:
+    if row.written is None and row.removed is None:
+        return ""
     events = [f"written in commit {row.written}"] if row.written is not None else []
     if row.removed is not None:
         events.append(f"gone in commit {row.removed}")

@@ -7,7 +7,7 @@ from msgspec import Struct, field
 from msgspec.structs import replace
 
 from contrail.evidence.files import Area, EvidenceFile
-from contrail.model.origin import Status
+from contrail.model.origin import Status, distinct
 from contrail.model.records import Fact, Record, Store, Topic
 from contrail.model.times import from_epoch, iso
 from contrail.readers.database import NamedRow, StoreFile, open_database
@@ -110,7 +110,7 @@ def _once(facts: Iterable[Fact | None]) -> Iterator[Fact]:
     for fact in filter(None, facts):
         versions.setdefault((fact.kind, fact.text, fact.time, fact.fields[:1]), []).append(fact)
     for same in versions.values():
-        yield replace(same[0], origins=tuple(dict.fromkeys(origin for fact in same for origin in fact.origins)))
+        yield replace(same[0], origins=distinct(origin for fact in same for origin in fact.origins))
 
 
 def _fact(row: NamedRow, listing: _Listing) -> Fact:

@@ -17,7 +17,7 @@ from contrail.case.views import (
     WebView,
 )
 from contrail.model.action import Action
-from contrail.model.origin import Origins
+from contrail.model.origin import Origins, distinct
 from contrail.model.session import Deletion
 from contrail.model.times import iso
 from contrail.model.transcript import Checkpoint, ToolCall
@@ -162,7 +162,7 @@ def secret(view: SecretView, session_ids: Mapping[Ref, str], *, masked: bool) ->
     return {
         **_pick(view, "kind label" if masked else "kind label value"),
         **_pick(view, "confidence rule advice introduced_by sent_to_model outlived_deletion"),
-        "origins": origins(tuple(dict.fromkeys(origin for stop in view.journey for origin in stop.origins))),
+        "origins": origins(distinct(origin for stop in view.journey for origin in stop.origins)),
         "journey": journey,
     }
 

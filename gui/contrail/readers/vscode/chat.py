@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from msgspec import Struct
 
-from contrail.model.origin import Origins, Status
+from contrail.model.origin import Origins, Status, distinct
 from contrail.model.records import Client, Fact, Record, SessionInfo, Store, Topic, Transcript
 from contrail.model.transcript import Item
 from contrail.model.values import as_dict, as_text, leaves
@@ -64,7 +64,7 @@ def _session(chat: Chat) -> SessionInfo:
     return SessionInfo(
         chat.id,
         chat.store,
-        tuple(dict.fromkeys((root.source, title.source, *(() if own_folder else chat.cwd_origins)))),
+        distinct((root.source, title.source, *(() if own_folder else chat.cwd_origins))),
         chat.status,
         -chat.rank,
         title=as_text(title.value),

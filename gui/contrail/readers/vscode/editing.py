@@ -8,7 +8,7 @@ from contrail.evidence.files import EvidenceFile, UnreadableError
 from contrail.evidence.text import decode_text
 from contrail.formats.line_diff import unified
 from contrail.formats.mutation_log import Traced
-from contrail.model.origin import Origins, Problem, Status
+from contrail.model.origin import Origins, Problem, Status, distinct
 from contrail.model.records import Client, Fact, Mention, Record, SessionInfo, Store, Text, Topic
 from contrail.model.values import as_dict, as_int, as_list, as_text
 from contrail.readers.documents import Document, pieces, whole, with_document
@@ -95,7 +95,7 @@ class _Editing:
         stated = _STATES.get(-1 if state is None else state)
         fields = _fields(State=stated, Request=info.get("requestId"), Model=info.get("modelId"))
         diff = unified(path, before[0], after[0]).text if before and after else ""
-        cited = origins + tuple(dict.fromkeys(origin for one in (before, after) if one for origin in one[1]))
+        cited = origins + distinct(origin for one in (before, after) if one for origin in one[1])
         yield Fact(Topic.EDITS, "file edited", diff or path, cited, STORE, self.id, fields, path=path)
         yield from self._version("content after the edit", path, after)
         yield from self._version("content before the edit", path, before)

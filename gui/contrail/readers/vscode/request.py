@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from msgspec import Struct
 from msgspec.structs import replace
 
-from contrail.model.origin import Origin, Status
+from contrail.model.origin import Origin, Status, distinct
 from contrail.model.transcript import Item, Kind
 from contrail.model.values import as_dict, as_int, as_list, as_text
 from contrail.readers.vscode.attachments import attached
@@ -90,7 +90,7 @@ def _prompt(request: Request, sent: Item) -> Item:
         sent,
         kind=Kind.INJECTED if label else Kind.PROMPT,
         text=text,
-        origins=tuple(dict.fromkeys((node["message"]["text"].source, node["variableData"]["variables"].source))),
+        origins=distinct((node["message"]["text"].source, node["variableData"]["variables"].source)),
         label=label,
         event_id=request.id,
         attachments=attached(node["variableData"]["variables"].value),
@@ -119,5 +119,5 @@ def _marked(item: Item, removed_by: Origin | None) -> Item:
         return item
     why = f"Removed from the chat by {removed_by.where} of its log: edited, retried or rolled back."
     note = f"{why} {item.note}".strip() if item.kind in (Kind.PROMPT, Kind.INJECTED) else item.note
-    origins = tuple(dict.fromkeys((*item.origins, removed_by)))
+    origins = distinct((*item.origins, removed_by))
     return replace(item, removed=True, status=Status.DELETED, origins=origins, note=note)
