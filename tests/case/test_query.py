@@ -29,7 +29,7 @@ def test_the_sieve_passes_every_text_that_matches(seed):
     letters = "aAkKsS1 \n\xe9\N{KELVIN SIGN}\N{LATIN SMALL LETTER LONG S}"
     matched = 0
     for _ in range(60):
-        words = ["".join(chance.choices("aKs1", k=chance.randint(1, 2))) for _ in range(chance.randint(1, 2))]
+        words = ["".join(chance.choices("aKs1", k=chance.randint(1, 3))) for _ in range(chance.randint(1, 2))]
         parsed = check_query(chance.choice(("{}", '"{}"')).format(" ".join(words)))
         for _ in range(20):
             text = "".join(chance.choices(letters[: chance.choice((8, 11))], k=30))

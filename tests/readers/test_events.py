@@ -162,9 +162,9 @@ class Watched(dict):
 @pytest.mark.parametrize("members", [{}, {"toolCallId": "c1", "success": False, "content": "Hi", "result": {}}])
 def test_a_transcript_uses_no_member_of_a_common_event_that_is_not_decoded(members):
     asked, origin = set(), Origin(1, NAME, 0, 0, None, "")
-    builder = TranscriptBuilder(SessionInfo("s1", Store.LOG, ()), lambda items: None)
+    builder = TranscriptBuilder(SessionInfo("s1", Store.LOG, ()), lambda made, bare: None)
 
-    builder.feed(Event(kind, Watched(asked, members), None, None, None, origin, b"") for kind in sorted(COMMON))
+    builder.feed([Event(kind, Watched(asked, members), None, None, None, origin, b"") for kind in sorted(COMMON)], 0)
     builder.finish()
 
     assert {"content", "toolCallId"} <= asked <= CommonData.__annotations__.keys()

@@ -14,7 +14,9 @@ from contrail.model.values import as_dict, as_int, as_list, as_text, flatten
 _SHELLS = frozenset({"bash", "powershell", "shell", "local_shell", "read_bash", "write_bash", "read_powershell"})
 _READERS = frozenset({"view", "grep", "glob", "rg"})
 _EXIT = re.compile(r"(?:exited|completed) with exit code (-?\d{1,10})>\s*$")
+_EDIT_KEYS = frozenset({"old_str", "new_str", "file_text"})
 _FEEDBACK = "User feedback: "
+_DENIED, _RAN, _TOOL_CALL = Outcome.DENIED, Outcome.RAN, Kind.TOOL_CALL
 _SOURCES = {"human_response": Decider.PERSON, "unattended_fallback": Decider.UNATTENDED}
 _ANSWERS = (
     ("denied-interactively", Decider.PERSON),
@@ -60,8 +62,8 @@ class Call(Struct):
         done, request = self.completion or {}, self.request or {}
         tool = self.tool or as_text(request.get("toolName")) or as_text(request.get("kind")) or "unknown tool"
         arguments = self.arguments if self.arguments is not None or not request else request
-        error = as_dict(done.get("error")) or ({"message": done["error"]} if done.get("error") else {})
-        outcome = self._outcome(error)
+        error = (as_dict(said) or {"message": said}) if (said := done.get("error")) else {}
+        outcome = _RAN if not error and done.get("success") is True else self._outcome(error)
         decided_by, decision = self._decision(outcome, error)
         output, diff = _output(tool, done, error)
         call = ToolCall(
@@ -73,8 +75,8 @@ class Call(Struct):
             _exit_code(tool, done, output),
             decided_by,
             decision,
-            self._refusal(error) if outcome is Outcome.DENIED else "",
-            diff or as_text(request.get("diff")) or _diff_of(arguments),
+            self._refusal(error) if outcome is _DENIED else "",
+            diff or (request and as_text(request.get("diff"))) or _diff_of(arguments),
             _edited(done["fileEdits"]) if "fileEdits" in done else (),
             self.mcp_server,
             self.by_user,
@@ -83,7 +85,7 @@ class Call(Struct):
         text = as_text(request.get("fullCommandText")) if self.arguments is None else None
         note = "" if self.started or self.completion else "The log has the request for this call, but not its start."
         return Item(
-            Kind.TOOL_CALL,
+            _TOOL_CALL,
             self.time,
             text or target_of(tool, arguments),
             tuple(self.origins),
@@ -120,7 +122,7 @@ class Call(Struct):
             decider = next((decider for start, decider in _ANSWERS if self.verdict.startswith(start)), None)
             by = f" ({source})" if source else "" if decider else "; the log does not say by whom"
             return decider, f"the permission request was answered {self.verdict}{by}"
-        if outcome is Outcome.DENIED:
+        if outcome is _DENIED:
             message = str(error.get("message")).lower()
             decider = next((decider for words, decider in _ERRORS if words in message), None)
             return decider, "the wording of the tool's error" if decider else "the log does not say who refused"
@@ -166,7 +168,7 @@ def _edited(edits: object) -> tuple[str, ...]:
 
 
 def _exit_code(tool: str, done: dict[str, Any], output: str | None) -> int | None:
-    code = as_int(as_dict(done.get("shellExecution")).get("exitCode"))
+    code = as_int(as_dict(done["shellExecution"]).get("exitCode")) if "shellExecution" in done else None
     if code is None and output and tool in _SHELLS and (match := _EXIT.search(output[-200:])):
         return int(match[1])
     return code
@@ -176,9 +178,9 @@ def _diff_of(arguments: Any) -> str:
     """What an edit's own arguments ask for, where the log has no diff."""
     if isinstance(arguments, str):
         return arguments if arguments.startswith("*** Begin Patch") else ""
-    keys = as_dict(arguments)
-    old, new = as_text(keys.get("old_str")), as_text(keys.get("new_str")) or as_text(keys.get("file_text"))
-    if not (old or new):
+    if not isinstance(arguments, dict) or _EDIT_KEYS.isdisjoint(arguments):
         return ""
+    old, new, whole = (as_text(arguments.get(key)) for key in ("old_str", "new_str", "file_text"))
+    new = new or whole
     signed = (("-", old), ("+", new))
     return "\n".join(sign + line for sign, text in signed if text for line in text.removesuffix("\n").split("\n"))

@@ -13,7 +13,7 @@ from contrail.model.usage import Usage
 from contrail.model.values import UUID, as_dict, as_int, as_text
 
 _FORKED_FROM = re.compile(rf"Forked from .*?\(?({UUID})\)?(?: as .*\(({UUID})\))?\.?\s*$", re.DOTALL)
-_OFFSET = re.compile(r"<current_datetime>[^<]{10,40}?([+-]\d\d:\d\d)</current_datetime>")
+_OFFSET = re.compile(r"<current_datetime>[^<]{10,40}([+-]\d\d:\d\d)</current_datetime>")
 _LOGGED = "when the event was logged"
 
 
@@ -56,7 +56,7 @@ class LogFacts:
         return False
 
     def prompted(self, event: Event) -> None:
-        if match := _OFFSET.search((as_text(event.data.get("transformedContent")) or "")[:400]):
+        if match := _OFFSET.search(as_text(event.data.get("transformedContent")) or "", 0, 400):
             self._note(Topic.MACHINE, "time-zone offset", f"UTC{match[1]}", event)
 
     def model_call(self, event: Event) -> None:

@@ -9,10 +9,10 @@ from contrail.analysis.log_facts import LogFacts
 from contrail.analysis.notices import BOOKKEEPING, allows_all, notice
 from contrail.model.events import COUNTERS, Event
 from contrail.model.records import SessionInfo
-from contrail.model.transcript import Item, Kind
+from contrail.model.transcript import BareItem, Item, Kind
 from contrail.model.values import as_dict, as_list, as_text, flatten, tame
 
-Sink = Callable[[dict[int, Item]], None]
+Sink = Callable[[dict[int, Item], dict[int, BareItem]], None]
 """Takes items by slot. Slots count from 0 in the log's order; a tool call's is filled when it ends."""
 
 _INJECTED_STARTS = ("<system_notification>", "<skill-context")
@@ -32,6 +32,7 @@ class TranscriptBuilder:
         self._sink = sink
         self._slots = self._held = 0
         self._made: dict[int, Item] = {}
+        self._bare: dict[int, BareItem] = {}
         self._open: dict[str, Call] = {}
         self._requests: dict[str, str] = {}
         self._agents: dict[str, str] = {}
@@ -52,11 +53,11 @@ class TranscriptBuilder:
             "system.notification": self._injected,
         }
 
-    def feed(self, events: Iterable[Event]) -> None:
-        handlers, made = self._handlers, self._made
+    def feed(self, events: Iterable[Event], size: int) -> None:
+        """`size` is that of the events' text."""
+        handlers, bare = self._handlers, self._bare
         for event in events:
             kind = event.type
-            self._held += len(event.raw)
             if kind not in COUNTERS:
                 (handlers.get(kind) or self._other)(event)
                 continue
@@ -64,8 +65,9 @@ class TranscriptBuilder:
                 self.facts.model_call(event)
             # Half of all events come this way, so it does without `_add`.
             agent = self._agent(event) if event.agent_id or "parentToolCallId" in event.data else None
-            made[self._slots] = Item(_COUNTER, event.time, "", (event.origin,), kind, event.id, None, agent)
+            bare[self._slots] = BareItem(_COUNTER, event.time, "", (event.origin,), kind, event.id, None, agent)
             self._slots += 1
+        self._held += size
         if self._held >= _HELD:
             self._hand_over()
 
@@ -75,8 +77,9 @@ class TranscriptBuilder:
         self._hand_over()
 
     def _hand_over(self) -> None:
-        made, self._made, self._held = self._made, {}, 0
-        self._sink(made)
+        made, bare = self._made, self._bare
+        self._made, self._bare, self._held = {}, {}, 0
+        self._sink(made, bare)
 
     def _add(self, kind: Kind, event: Event, text: str, label: str = "", model: str | None = None, **more: Any) -> None:
         item = Item(kind, event.time, text, (event.origin,), label, event.id, model, self._agent(event), **more)
@@ -214,7 +217,8 @@ class TranscriptBuilder:
         call = self._call(as_text(data.get("toolCallId")), event)
         call.completion, call.ended = data, event.time
         call.by_user = call.by_user or data.get("isUserRequested") is True
-        call.attachments = self._assets.attachments(as_dict(data.get("result")).get("binaryResultsForLlm"))
+        if binary := as_dict(data.get("result")).get("binaryResultsForLlm"):
+            call.attachments = self._assets.attachments(binary)
         _name(call, data)
         self._close(call.id or f"slot {call.slot}")
 

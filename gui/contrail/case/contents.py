@@ -2,9 +2,8 @@
 
 import heapq
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property, lru_cache
-from itertools import count
 from typing import TYPE_CHECKING, Any
 
 from msgspec import structs
@@ -12,7 +11,7 @@ from msgspec import structs
 from contrail.analysis.actions import describe
 from contrail.case.index.reader import Index
 from contrail.case.index.rows import in_period, ref_to
-from contrail.case.index.schema import ITEM, KIND_CODES, LISTED, NO_SESSION, Listed, StoredFile, Type, micros
+from contrail.case.index.schema import ITEM, KIND_CODES, NO_SESSION, Listed, StoredFile, Type, micros
 from contrail.case.index.texts import headline, kind_of, meaning_of
 from contrail.case.journeys import Journeys
 from contrail.case.known_secrets import KnownSecret
@@ -44,7 +43,6 @@ if TYPE_CHECKING:
     from contrail.case.databases import DatabaseView
 
 _NUMBERED = (KIND_CODES[Kind.PROMPT], KIND_CODES[Kind.REPLY])
-_ITEM = RefKind.ITEM
 _EVENT_LOGS = "Event logs"
 
 
@@ -236,28 +234,6 @@ class Contents:
 
     def stored_file(self, ref: Ref) -> StoredFile:
         return self.indexes[ref.source].files[ref.id]
-
-    def sift(
-        self, scope: Scope, find: Callable[[bytes, int], int], check: Callable[[], None]
-    ) -> Iterator[tuple[Ref, int, int, Listed]]:
-        """Each item and record in whose stored bytes `find` reports an offset, after its ref, home and session."""
-        for view in self.sessions(scope):
-            source, home, key = view.ref.source, view.home.ref.id, view.ref.id
-            index = self.indexes[source]
-            positions: dict[int, int] | None = None
-            for extent in index.sessions[key].extents:
-                check()
-                for pointer, data in index.shards.sift([extent], find):
-                    positions = positions or dict(zip(index.layout(key)[0], count(), strict=False))
-                    if pointer in positions:  # Otherwise the join replaced it.
-                        yield Ref(_ITEM, source, key, positions[pointer]), home, key, LISTED.decode(data)
-        for index, where in self.scoped(scope):
-            for home, key, kind, pointer in index.stream(
-                f"SELECT home, session, type, pointer FROM records WHERE {where}"
-            ):
-                check()
-                if find(data := index.shards.bytes_at(pointer), 0) >= 0:
-                    yield ref_to(index.source, key, kind, -1, pointer), home, key, LISTED.decode(data)
 
     def _source(self, index: Index) -> SourceView:
         summary = index.summary

@@ -4,10 +4,11 @@ from functools import lru_cache
 from typing import TYPE_CHECKING
 
 from contrail.case.index.rows import ref_to
-from contrail.case.index.schema import NO_SESSION, Sighting
+from contrail.case.index.schema import LISTED, NO_SESSION, Sighting
 from contrail.case.index.texts import texts_of
 from contrail.case.indexing.sightings import in_time_order, locator, sightings_in
 from contrail.case.known_secrets import KnownSecret
+from contrail.case.sifting import sift
 from contrail.case.views import WHOLE_CASE, Ref, RefKind, Scope, SecretView, SightingView
 from contrail.model.text import one_line
 from contrail.secrets import Masker
@@ -44,12 +45,14 @@ class Journeys:
         if not marked:
             return
         contents, masker = self._contents, Masker([(secret.match.value, "") for secret in marked])
-        for ref, home, key, record in contents.sift(WHOLE_CASE, locator(masker), lambda: None):
-            index = contents.indexes[ref.source]
-            pointer = index.layout(key)[0][ref.position] if ref.kind is RefKind.ITEM else ref.id
+        for source, home, key, records in sift(contents, WHOLE_CASE, locator(masker), lambda: None):
+            index = contents.indexes[source]
             deleted = key != NO_SESSION and index.sessions[key].session.deleted is not None
-            for number, stop in sightings_in(masker, record, home, key, ref.position, pointer, deleted=deleted):
-                marked[number].journey.append((ref.source, stop))
+            for ref, data in records:
+                pointer = index.layout(key)[0][ref.position] if ref.kind is RefKind.ITEM else ref.id
+                record = LISTED.decode(data)
+                for number, stop in sightings_in(masker, record, home, key, ref.position, pointer, deleted=deleted):
+                    marked[number].journey.append((source, stop))
         for secret in marked:
             secret.journey.sort(key=lambda stop: in_time_order(stop[1]))
 

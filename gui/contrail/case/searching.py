@@ -6,10 +6,11 @@ from pathlib import Path
 from msgspec import Struct
 
 from contrail.case.contents import Contents
-from contrail.case.index.schema import Listed
+from contrail.case.index.schema import LISTED, UNCITED, Listed
 from contrail.case.index.texts import headline, kind_of, texts_of
 from contrail.case.places import read_typed_file
 from contrail.case.query import Parsed, parse, phrase, quoted
+from contrail.case.sifting import sift
 from contrail.case.views import WHOLE_CASE, Hit, Ref, RefKind, Scope, SessionView
 from contrail.model.origin import ContrailError, Status
 from contrail.model.progress import Progress, quiet
@@ -24,6 +25,7 @@ _ROLES = {
     Kind.SUBAGENT_PROMPT: "subagent",
     Kind.SUBAGENT_REPLY: "subagent",
 }
+_ITEM = RefKind.ITEM
 _OF_SESSIONS = frozenset({"repo", "title", "state"})
 _Match = tuple[str, str, int, int]
 """The place, the text, and the start and end of the match in it."""
@@ -77,11 +79,13 @@ def _matches(contents: Contents, parsed: Parsed, scope: Scope, progress: Progres
                 yield Found(view.ref, contents, parsed, view.home.ref.id, view.ref.id)
     homes = {(home.ref.source, home.ref.id) for home in contents.homes if parsed.allows("user", home.name)}
     sieve = parsed.sieve or (lambda block, start: start)
-    for ref, home, key, record in contents.sift(scope, sieve, lambda: progress("Searching", 0, 0)):
-        if (ref.source, home) not in homes or (picky and not _allows_record(parsed, record)):
+    for source, home, key, records in sift(contents, scope, sieve, lambda: progress("Searching", 0, 0)):
+        if (source, home) not in homes:
             continue
-        if _holds_all(parsed, record):
-            yield Found(ref, contents, parsed, home, key)
+        for ref, data in records:
+            record = UNCITED.decode(data) if ref.kind is _ITEM else LISTED.decode(data)
+            if (not picky or _allows_record(parsed, record)) and _holds_all(parsed, record):
+                yield Found(ref, contents, parsed, home, key)
 
 
 def _names(contents: Contents, ref: Ref) -> list[tuple[str, str]]:
@@ -114,11 +118,18 @@ def _allows_record(parsed: Parsed, record: Listed) -> bool:
 
 
 def _holds_all(parsed: Parsed, record: Listed) -> bool:
+    """Most terms are in an item's own text or in its output, as they were typed. Only the others are looked for."""
+    likely = ""
+    if isinstance(record, Item):
+        likely = f"{record.text}\0{record.call.output or ''}" if record.call else record.text
     for term in parsed.terms:
-        for _, text in texts_of(record):
-            if text and term.is_in(text):
-                break
-        else:
+        if term.typed and term.typed in likely:
+            continue
+        texts = [text for _, text in texts_of(record) if text]
+        if term.plain and (joined := " ".join(texts)).isascii():
+            if term.plain not in joined.lower():
+                return False
+        elif not any(map(term.is_in, texts)):
             return False
     return True
 

@@ -41,7 +41,13 @@ COUNTERS = frozenset(
     }
 )
 """Bookkeeping that holds only ids and numbers."""
-COMMON = COUNTERS | {"user.message", "assistant.message", "tool.execution_start", "tool.execution_complete"}
+COMMON = COUNTERS | {
+    "system.message",
+    "user.message",
+    "assistant.message",
+    "tool.execution_start",
+    "tool.execution_complete",
+}
 """The types of nine events in ten. Decoding what a transcript does not use of them would take much of the time."""
 
 
@@ -51,12 +57,19 @@ class _Tokens(TypedDict, total=False):
     outputTokens: Any
 
 
+class _Request(TypedDict, total=False):
+    toolCallId: Any
+    name: Any
+    mcpServerName: Any
+    arguments: Any
+
+
 class CommonData(TypedDict, total=False):
     """Every member that a transcript takes from the data of the `COMMON` types."""
 
     model: Any
     content: Any
-    toolRequests: Any
+    toolRequests: list[_Request] | None
     toolCallId: Any
     toolName: Any
     arguments: Any

@@ -2,11 +2,13 @@
 
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta, tzinfo
+from operator import attrgetter
 
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _FIRST_YEAR, _LAST_YEAR = 2, 9998  # Any zone can be applied to these without overflow.
-_FIRST, _PAST_LAST = datetime(_FIRST_YEAR, 1, 1, tzinfo=UTC), datetime(_LAST_YEAR + 1, 1, 1, tzinfo=UTC)
+_FIRST, _PAST_LAST = f"{_FIRST_YEAR + 1:04}", f"{_LAST_YEAR:04}"  # A year by weeks can end in the next.
 _from_iso = datetime.fromisoformat
+_zone_of = attrgetter("tzinfo")
 
 
 def parse_time(value: object) -> datetime | None:
@@ -28,7 +30,7 @@ def parse_times(texts: list[str]) -> list[datetime | None]:
     """`parse_time` of each, quicker when all are in UTC."""
     with suppress(ValueError):
         moments = list(map(_from_iso, texts))
-        if {moment.tzinfo for moment in moments} == {UTC} and min(moments) >= _FIRST and max(moments) < _PAST_LAST:
+        if set(map(_zone_of, moments)) == {UTC} and min(texts) >= _FIRST and max(texts) < _PAST_LAST:
             return list(moments)
     return list(map(parse_time, texts))
 

@@ -150,3 +150,16 @@ class Item(Stored, frozen=True):
     inherited: bool = False
     note: str = ""
     """Where a rebuilt item came from, and any disagreement between stores."""
+
+
+class BareItem(Stored, frozen=True, tag=Item.__name__):
+    """Bookkeeping without a text, which half of all events are. It is quicker to store, and reads back as an `Item`."""
+
+    kind: Kind
+    time: datetime | None
+    text: str
+    origins: Origins
+    label: str
+    event_id: str | None
+    model: str | None
+    agent: str | None

@@ -23,9 +23,9 @@ def as_list(value: object) -> list[Any]:
 
 
 def as_int(value: object) -> int | None:
-    if (type(value) is int or type(value) is float) and -(2**62) < value < 2**62:
-        return int(value)
-    return None
+    if type(value) is int:
+        return value if value.bit_length() <= 62 else None
+    return int(value) if type(value) is float and abs(value) < 2**62 else None
 
 
 def tame(value: Any, depth: int = MAX_DEPTH) -> Any:

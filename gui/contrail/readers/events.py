@@ -2,11 +2,11 @@
 
 import re
 from collections.abc import Iterator
-from hashlib import sha256
 from itertools import accumulate, chain, islice, repeat
 from typing import Annotated, Any, Generic, TypeVar
 
 import msgspec
+import stringzilla
 from msgspec import Meta, Struct
 
 from contrail.evidence.files import Area, EvidenceFile
@@ -23,17 +23,17 @@ from contrail.readers.reader import Artefact, Reader, each
 T = TypeVar("T")
 MAX_PROBLEMS = 200
 """Per log. Further damage is counted, and its fragments stay in the transcript."""
+_Name = Annotated[str, Meta(min_length=1)]
 
 
-class _Usual(Struct, Generic[T], rename="camel", forbid_unknown_fields=True, gc=False):
+class _Usual(Struct, Generic[T], rename="camel", gc=False):
     """An event as Copilot writes nearly all of them. Decoding to this is quicker than to a dictionary."""
 
-    type: Annotated[str, Meta(min_length=1)]
+    type: _Name
     data: T
-    id: str
+    id: _Name
     timestamp: str
-    parent_id: str | None = None
-    agent_id: str | None = None
+    agent_id: _Name | None = None
 
 
 _IMPORT = "session.import_legacy"
@@ -79,13 +79,13 @@ def _usual_events(
     file: EvidenceFile, raws: list[bytes], values: list[_Usual[Any]], offset: int, before: int
 ) -> list[Event]:
     sizes = list(map(len, raws))
-    hashes = [sha256(raw).hexdigest() for raw in raws]
+    hashes = map(bytes.hex, map(stringzilla.sha256, raws))  # For short texts, hashlib takes a fifth longer.
     places = [f"line {number}" for number in range(before + 1, before + 1 + len(raws))]
     starts = accumulate(sizes, initial=offset)
     origins = map(Origin, repeat(file.source), repeat(file.path), starts, sizes, hashes, places)
     times = parse_times([value.timestamp for value in values])
     return [
-        Event(value.type, value.data, value.id or None, time, value.agent_id or None, origin, raw)
+        Event(value.type, value.data, value.id, time, value.agent_id, origin, raw)
         for value, time, origin, raw in zip(values, times, origins, raws, strict=True)
     ]
 

@@ -40,3 +40,16 @@ def test_records_put_together_read_back_even_if_one_cannot_be_encoded_as_it_is(t
         found = [shards.get(pointer, msgspec.msgpack.Decoder(str)) for pointer in pointers]
 
     assert found == ["first", "x" * 300_000, "\\ud800", "last"]
+
+
+def test_groups_and_single_records_read_back_one_by_one_or_together(tmp_path):
+    chance, text = random.Random(2), msgspec.msgpack.Decoder(str)
+    small, large = [f"small {number}" for number in range(1200)], ["x" * chance.randrange(90_000) for _ in range(30)]
+    with closing(ShardWriter(tmp_path, 5)) as writer, closing(Shards(tmp_path)) as shards:
+        pointers = writer.put_small(small) + writer.put_all(large) + writer.put_small(["a", "\ud800"])
+        writer.flush()
+        written = list(zip(pointers, [*small, *large, "a", "\\ud800"], strict=True))
+
+        for order in (written, chance.sample(written, 300)):
+            assert [(pointer, shards.get(pointer, text)) for pointer, _ in order] == order
+            assert list(shards.each(dict(order), text)) == list(dict(order).values())

@@ -3,9 +3,8 @@
 from array import array
 from datetime import datetime, timedelta
 from enum import IntEnum
-from typing import Any
 
-from msgspec import Struct
+from msgspec import Raw, Struct, defstruct
 from msgspec.msgpack import Decoder
 
 from contrail.case.index.shards import Extent
@@ -36,14 +35,13 @@ TABLES = """
     CREATE TABLE summary (value BLOB);
     CREATE TABLE sessions (key INTEGER PRIMARY KEY, name TEXT, value BLOB);
     CREATE TABLE files (id INTEGER PRIMARY KEY, path TEXT, value BLOB);
-""" + "".join(f"CREATE TABLE {name} ({COMMON}, {columns});" for name, columns in LISTS.items())
+"""
+LIST_TABLES = "".join(f"CREATE TABLE {name} ({COMMON}, {columns});" for name, columns in LISTS.items())
 INDEXES = """
     CREATE INDEX moments_by_time ON moments (time);
     CREATE INDEX records_by_pointer ON records (pointer);
     CREATE INDEX records_by_session ON records (session);
 """
-Rows = dict[str, list[Any]]
-"""For each list, the values of its rows, one row after another."""
 Listed = Item | Fact | WebEntry | Text
 
 
@@ -59,7 +57,10 @@ class Type(IntEnum):
 
 
 def micros(moment: datetime | None) -> int | None:
-    return None if moment is None else (moment - EPOCH) // _MICROSECOND
+    if moment is None:
+        return None
+    since = moment - EPOCH  # Dividing this by a microsecond would take twice as long.
+    return (since.days * 86_400 + since.seconds) * 1_000_000 + since.microseconds
 
 
 def from_micros(value: int) -> datetime:
@@ -152,6 +153,8 @@ class Summary(Struct):
 
 
 ITEM = Decoder(Item)
+UNCITED: Decoder[Item] = Decoder(defstruct("Item", [("origins", Raw)], bases=(Item,)))
+"""Leaves the origins undecoded, which halves the time."""
 TRACE: Decoder[Trace] = Decoder(Trace)
 LISTED: Decoder[Listed] = Decoder(Listed)
 LAYOUT = Decoder(Layout)

@@ -2,7 +2,9 @@
 
 import struct
 import threading
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from bisect import bisect_left
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from itertools import accumulate, chain, islice
 from pathlib import Path
 from typing import BinaryIO, TypeVar
 
@@ -13,13 +15,19 @@ from contrail.model.values import tame
 T = TypeVar("T")
 Extent = tuple[int, int]
 """A run of whole records: the pointer to the first, and the length in bytes."""
+Find = Callable[[bytes, int], int]
+"""Given a block and where to start, the next offset that is of interest, or -1."""
 
-_SHARD_SHIFT = 42
+_SHARD_SHIFT, _MEMBER_SHIFT = 40, 52
+"""A pointer holds an offset, a shard and, for a member of a group, its number from 1."""
+_MEMBER = 1 << _MEMBER_SHIFT
+_GROUP = 500
 _OFFSET_MASK = (1 << _SHARD_SHIFT) - 1
 _LENGTH = struct.Struct("<I")
 _HEAD = _LENGTH.size
 _BLOCK = 2**18
 _WINDOW = 2**15
+_MEMBERS = msgspec.msgpack.Decoder(list[msgspec.Raw])
 _UNENCODABLE = (OverflowError, UnicodeEncodeError, RecursionError)
 
 
@@ -37,27 +45,35 @@ class ShardWriter:
 
     def put(self, record: object) -> int:
         """Append a record, and give the pointer to it."""
-        pointer, data = self._end, self._encode_any(record)
-        self._pieces += _LENGTH.pack(len(data)), data
-        self._end += len(data) + _HEAD
-        if self._end - self._start >= _BLOCK:
-            self._write(self._end)
-        return pointer
+        return self._append(self._encode_any(record))
 
-    def put_all(self, records: Sequence[object]) -> list[int]:
+    def put_all(self, records: Collection[object]) -> list[int]:
         try:
             encoded = list(map(self._encode, records))
         except _UNENCODABLE:
             encoded = list(map(self._encode_any, records))
-        pointers, pieces, end = [], self._pieces, self._end
-        for data in encoded:
-            pointers.append(end)
-            pieces.append(_LENGTH.pack(size := len(data)))
-            pieces.append(data)
-            end += size + _HEAD
-            if end - self._start >= _BLOCK:
-                self._write(end)
-        self._end = end
+        sizes = list(map(len, encoded))
+        pointers = list(accumulate(map(_HEAD.__add__, sizes), initial=self._end))
+        pieces = chain.from_iterable(zip(map(_LENGTH.pack, sizes), encoded, strict=True))
+        done = 0
+        while (full := bisect_left(pointers, self._start + _BLOCK, done)) < len(pointers):
+            self._pieces += islice(pieces, 2 * (full - done))
+            self._write(pointers[done := full])
+        self._pieces += pieces
+        self._end = pointers.pop()
+        return pointers
+
+    def put_small(self, records: Sequence[object]) -> list[int]:
+        """`put_all` in a third of the time, as groups. A group is read whole, and `sift` cannot tell its members."""
+        pointers: list[int] = []
+        for start in range(0, len(records), _GROUP):
+            group = records[start : start + _GROUP]
+            try:
+                first = self._append(self._encode(group)) + _MEMBER
+            except _UNENCODABLE:
+                pointers += self.put_all(group)
+            else:
+                pointers += range(first, first + len(group) * _MEMBER, _MEMBER)
         return pointers
 
     def flush(self) -> list[Extent]:
@@ -68,6 +84,14 @@ class ShardWriter:
 
     def close(self) -> None:
         self._file.close()
+
+    def _append(self, data: bytes) -> int:
+        pointer = self._end
+        self._pieces += _LENGTH.pack(len(data)), data
+        self._end += len(data) + _HEAD
+        if self._end - self._start >= _BLOCK:
+            self._write(self._end)
+        return pointer
 
     def _encode_any(self, record: object) -> bytes:
         try:
@@ -94,12 +118,30 @@ class Shards:
         self._files: dict[int, BinaryIO] = {}
         self._lock = threading.Lock()
         self._window = 0, b""
+        self._group: tuple[int, list[msgspec.Raw]] = -1, []
 
     def get(self, pointer: int, decoder: msgspec.msgpack.Decoder[T]) -> T:
         return decoder.decode(self.bytes_at(pointer))
 
+    def each(self, pointers: Iterable[int], decoder: msgspec.msgpack.Decoder[T]) -> Iterator[T]:
+        """`get` for many records, most of which follow one another closely."""
+        decode, unpack = decoder.decode, _LENGTH.unpack_from
+        start, size, window = 0, 0, memoryview(b"")
+        for pointer in pointers:
+            at = pointer - start + _HEAD
+            if not _HEAD <= at <= size:
+                if pointer >= _MEMBER:
+                    yield self.get(pointer, decoder)
+                    continue
+                start, at, window = pointer, _HEAD, memoryview(self.block((pointer, _WINDOW)))
+                size = len(window)
+            end = at + unpack(window, at - _HEAD)[0]
+            yield decode(window[at:end] if end <= size else self.block((pointer + _HEAD, end - at)))
+
     def bytes_at(self, pointer: int) -> bytes:
         """Records are mostly read in order, so what follows one is kept."""
+        if pointer >= _MEMBER:
+            return self._member(*divmod(pointer, _MEMBER))
         start, window = self._window
         at = pointer - start + _HEAD
         if not _HEAD <= at <= len(window):
@@ -112,21 +154,27 @@ class Shards:
         with self._lock:
             return self._seek(extent[0]).read(extent[1])
 
-    def sift(self, extents: Iterable[Extent], find: Callable[[bytes, int], int]) -> Iterator[tuple[int, bytes]]:
-        """Each record in which `find`, given a block and where to start, reports an offset: its pointer and bytes."""
-        unpack = _LENGTH.unpack_from
-        for extent in extents:
-            block, start = self.block(extent), 0
-            while start < len(block) and 0 <= (hit := find(block, start)) < len(block):
+    def sift(self, extents: Iterable[Extent], find: Find) -> list[tuple[int, bytes]]:
+        """Each record in which `find` reports an offset: its pointer and bytes."""
+        found, unpack = [], _LENGTH.unpack_from
+        for first, size in extents:
+            block, start = self.block((first, size)), 0
+            while start < size and 0 <= (hit := find(block, start)) < size:
                 while (end := start + _HEAD + unpack(block, start)[0]) <= hit:
                     start = end
-                yield extent[0] + start, block[start + _HEAD : end]
+                found.append((first + start, block[start + _HEAD : end]))
                 start = end
+        return found
 
     def close(self) -> None:
         with self._lock:
             while self._files:
                 self._files.popitem()[1].close()
+
+    def _member(self, number: int, pointer: int) -> bytes:
+        if (group := self._group)[0] != pointer:
+            group = self._group = pointer, _MEMBERS.decode(self.bytes_at(pointer))
+        return bytes(group[1][number - 1])
 
     def _seek(self, pointer: int) -> BinaryIO:
         shard = pointer >> _SHARD_SHIFT

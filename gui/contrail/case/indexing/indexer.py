@@ -12,8 +12,8 @@ import msgspec
 from msgspec import structs
 
 from contrail.case.index import schema
-from contrail.case.index.rows import insert_rows
-from contrail.case.index.schema import Rows, Sighting, StoredFile, StoredHome, StoredProblem, StoredSession, Summary
+from contrail.case.index.rows import connect_for_writing, move_rows
+from contrail.case.index.schema import Sighting, StoredFile, StoredHome, StoredProblem, StoredSession, Summary
 from contrail.case.index.shards import Shards
 from contrail.case.indexing import planning
 from contrail.case.indexing.joining import HomeRest, Joining, SessionBatch, join_rest, join_sessions
@@ -34,7 +34,6 @@ from contrail.secrets import consolidate
 
 SYNTHETIC_MARK = "SYNTHETIC.txt"
 _BYTES_PER_WORKER = 12 * 2**20
-_ROWS: msgspec.msgpack.Decoder[Rows] = msgspec.msgpack.Decoder(Rows)
 _CLIENT_VERSIONS = {Client.DESKTOP: "desktop app", Client.CLI: "Copilot CLI", Client.VSCODE: "Copilot Chat"}
 _encode = msgspec.msgpack.encode
 
@@ -55,10 +54,8 @@ def build_index(
         if workers is None:
             size = sum(file.size for home in source.homes for file in home.files)
             pool.grow(min(_cores(), 1 + size // _BYTES_PER_WORKER))
-        with closing(sqlite3.connect(folder / schema.DATABASE)) as database, closing(Shards(folder)) as shards:
-            database.executescript(
-                "PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; PRAGMA temp_store = MEMORY;" + schema.TABLES
-            )
+        with closing(connect_for_writing(folder / schema.DATABASE)) as database, closing(Shards(folder)) as shards:
+            database.executescript(schema.TABLES)
             _Indexer(source, folder, pool, database, shards, progress).run(stamp(source.fingerprint))
 
 
@@ -178,24 +175,21 @@ class _Indexer:
             rests[number] = HomeRest(number, secrets, rest.traces, set(), {})
         tick = self._meter("Joining sessions", total)
         for result in self._pool.run(join_sessions, batches, tick):
-            joining = self._take(result, tick)
+            joining = self._take(result)
             rest_of_home = rests[joining.home]
             rest_of_home.history |= joining.history
             for draft, match in joining.drafts.items():
                 rest_of_home.drafts[draft] = max(match, rest_of_home.drafts.get(draft, ""))
         for last in self._pool.run(join_rest, rests.values(), tick):
-            joining = self._take(last, tick)
+            joining = self._take(last)
             self._versions[joining.home] = joining.versions
 
-    def _take(self, joining: Joining | Crash[SessionBatch] | Crash[HomeRest], tick: Callable[[int], None]) -> Joining:
+    def _take(self, joining: Joining | Crash[SessionBatch] | Crash[HomeRest]) -> Joining:
         if isinstance(joining, Crash):
             raise ContrailError(
                 f"{self._source.path} could not be indexed: a worker process stopped, perhaps for lack of memory."
             )
-        for pointer in joining.chunks:
-            for name, values in self._shards.get(pointer, _ROWS).items():
-                insert_rows(self._database, name, values)
-            tick(0)
+        move_rows(joining.rows, self._database)
         self._sessions += joining.sessions
         self._sightings += joining.sightings
         return joining

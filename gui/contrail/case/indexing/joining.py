@@ -3,10 +3,13 @@
 from array import array
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from itertools import compress
+from contextlib import closing
+from itertools import compress, filterfalse
+from pathlib import Path
+from typing import Any
 
 import msgspec
-from msgspec import Struct, field, structs
+from msgspec import Raw, Struct, defstruct, field, structs
 
 from contrail.analysis import sessions
 from contrail.analysis.actions import describe
@@ -15,7 +18,7 @@ from contrail.analysis.state import Surroundings, Traces
 from contrail.case.index.schema import ITEM, KIND_CODES, NO_SESSION, TRACE, Layout, Sighting, StoredSession
 from contrail.case.index.shards import Extent
 from contrail.case.indexing.listing import Lister
-from contrail.case.indexing.reading import Pointers, StoredLog
+from contrail.case.indexing.reading import IS_TALK, Pointers, StoredLog
 from contrail.case.indexing.sightings import locator, sightings_in
 from contrail.case.indexing.workshop import Workshop
 from contrail.model.action import ActionKind
@@ -23,12 +26,16 @@ from contrail.model.origin import Origins
 from contrail.model.records import Fact, Text, Topic, WebEntry
 from contrail.model.session import CheckpointBrief, Session
 from contrail.model.text import count
-from contrail.model.transcript import Item, Kind, Outcome
+from contrail.model.transcript import Item, Kind, Outcome, ToolCall
 from contrail.secrets import Masker
 
 _LOG = msgspec.msgpack.Decoder(StoredLog)
+_CALL: Any = defstruct("ToolCall", [("output", Raw, None), ("diff", Raw, None)], bases=(ToolCall,))
+_LISTED: msgspec.msgpack.Decoder[Item] = msgspec.msgpack.Decoder(
+    defstruct("Item", [("origins", Raw), ("call", _CALL | None, None)], bases=(Item,))
+)
+"""Leaves undecoded the large parts of an item, which no list shows."""
 _PROMPT, _COMMAND, _DENIED = Kind.PROMPT, ActionKind.COMMAND, Outcome.DENIED
-_IS_TALK = bytes(code in map(KIND_CODES.get, sessions.TALK) for code in range(256))
 _IS_LISTED = bytes(code != KIND_CODES[Kind.BOOKKEEPING] for code in range(256))
 
 
@@ -65,7 +72,8 @@ class Joining(Struct):
     """All that leaves the worker."""
 
     home: int
-    chunks: list[int] = field(default_factory=list)
+    rows: Path
+    """The database with its rows of the lists."""
     sessions: list[StoredSession] = field(default_factory=list)
     sightings: list[tuple[int, Sighting]] = field(default_factory=list)
     history: set[str] = field(default_factory=set)
@@ -75,15 +83,18 @@ class Joining(Struct):
 
 class _Joiner:
     def __init__(self, workshop: Workshop, home: int, secrets: list[str]) -> None:
-        self.result = Joining(home)
+        self.result = Joining(home, workshop.scratch())
         self._workshop = workshop
         self._shards = workshop.shards
-        self._lister = Lister(workshop.other, home)
+        self._lister = Lister(self.result.rows, home)
         self._masker: Masker | None = workshop.masker(secrets) if secrets else None
 
     def finish(self) -> Joining:
-        self.result.chunks = self._lister.finish()
+        self._lister.finish()
         return self.result
+
+    def close(self) -> None:
+        self._lister.close()
 
     def list_records(
         self, key: int, records: Iterable[tuple[int | None, Fact | WebEntry | Text]], *, deleted: bool
@@ -100,8 +111,7 @@ class _Joiner:
     def session(self, named: Named, around: Surroundings) -> None:
         traces = Traces(named.id, named.folder, named.skipped)
         texts: list[tuple[int | None, Fact | WebEntry | Text]] = []
-        for pointer in named.pointers.traces:
-            trace = self._shards.get(pointer, TRACE)
+        for pointer, trace in zip(named.pointers.traces, self._shards.each(named.pointers.traces, TRACE), strict=True):
             if isinstance(trace, Text):
                 texts.append((pointer, trace))
             else:
@@ -127,7 +137,7 @@ class _Joiner:
 
     def _second_copy(self, traces: Traces, copy: StoredLog) -> Iterator[Text]:
         """A transcript that is not the one shown: its turns are joined, and the rest stays searchable."""
-        items = [self._shards.get(pointer, ITEM) for pointer in copy.layout.pointers]
+        items = list(self._shards.each(copy.layout.pointers, ITEM))
         traces.turns += sessions.as_turns(traces.session_id, copy.store, items)
         if items:
             text = f"{count(len(items), 'item')}. Its turns are joined to the transcript; search finds the rest."
@@ -142,13 +152,13 @@ class _Joiner:
     def _log(self, stored: StoredLog | None, *, with_events: bool) -> sessions.Log:
         if stored is None:
             return sessions.Log()
-        codes, pointers, get = stored.layout.codes, stored.layout.pointers, self._shards.get
-        talk = [(slot, get(pointers[slot], ITEM)) for slot in compress(range(len(codes)), codes.translate(_IS_TALK))]
+        codes, pointers, each = stored.layout.codes, stored.layout.pointers, self._shards.each
+        is_talk = codes.translate(IS_TALK)
+        talk = list(zip(compress(range(len(codes)), is_talk), each(compress(pointers, is_talk), ITEM), strict=True))
         events = None
         if with_events:
-            events = {
-                get(pointer, ITEM).event_id or "": slot for slot, pointer in enumerate(pointers)
-            } | stored.merged_events
+            events = {item.event_id or "": slot for slot, item in enumerate(each(pointers, _LISTED))}
+            events |= stored.merged_events
         acted = any(KIND_CODES[kind] in codes for kind in (Kind.TOOL_CALL, Kind.FRAGMENT))
         return sessions.Log(talk, len(codes), acted, stored.fork_point, events)
 
@@ -156,10 +166,10 @@ class _Joiner:
         """The final order, the items already in memory by pointer, and the number of inherited positions."""
         writer = self._workshop.searched
         logged, logged_codes = (stored.layout.pointers, stored.layout.codes) if stored else (array("q"), b"")
-        changed = [entry for entry in joined.conversation.entries if entry.changed]
-        for entry, pointer in zip(changed, writer.put_all([entry.item for entry in changed]), strict=True):
+        talk = [entry.item for entry in joined.conversation.entries]
+        held = dict(zip(writer.put_all(talk), talk, strict=True))
+        for entry, pointer in zip(joined.conversation.entries, held, strict=True):
             logged[entry.slot] = pointer
-        held = {logged[entry.slot]: entry.item for entry in joined.conversation.entries}
         added: defaultdict[int, list[Item]] = defaultdict(list)
         for entry in joined.conversation.added:
             added[entry.slot].append(entry.item)
@@ -181,9 +191,10 @@ class _Joiner:
         """List a session's own items, and give the session with its counts."""
         prompts = calls = commands = refusals = 0
         checkpoints = []
-        shown = layout.codes.translate(_IS_LISTED)
-        for position, pointer in compress(enumerate(layout.pointers), shown):
-            item = held.get(pointer) or self._shards.get(pointer, ITEM)
+        shown, pointers = layout.codes.translate(_IS_LISTED), layout.pointers
+        stored = self._shards.each(filterfalse(held.__contains__, compress(pointers, shown)), _LISTED)
+        for position, pointer in compress(enumerate(pointers), shown):
+            item = held.get(pointer) or next(stored)
             if point := item.checkpoint:
                 files = None if point.changed is None else len(point.changed)
                 checkpoints.append(CheckpointBrief(point.seq, point.commit, files, position))
@@ -204,7 +215,8 @@ class _Joiner:
     def _follow_secrets(self, key: int, layout: Layout, extents: list[Extent], *, deleted: bool) -> None:
         if not (masker := self._masker):
             return
-        if holders := {pointer for pointer, _ in self._shards.sift(extents, locator(masker))}:
+        find = locator(masker)
+        if holders := {pointer for extent in extents for pointer, _ in self._shards.sift([extent], find)}:
             for position, pointer in enumerate(layout.pointers):
                 if pointer in holders:
                     item = self._shards.get(pointer, ITEM)
@@ -214,15 +226,20 @@ class _Joiner:
 
 
 def join_sessions(workshop: Workshop, batch: SessionBatch) -> Joining:
-    joiner = _Joiner(workshop, batch.home, batch.secrets)
-    for named in batch.sessions:
-        joiner.session(named, batch.around)
-    workshop.tick(len(batch.sessions))
-    return joiner.finish()
+    with closing(_Joiner(workshop, batch.home, batch.secrets)) as joiner:
+        for named in batch.sessions:
+            joiner.session(named, batch.around)
+        workshop.tick(len(batch.sessions))
+        return joiner.finish()
 
 
 def join_rest(workshop: Workshop, rest: HomeRest) -> Joining:
-    joiner = _Joiner(workshop, rest.home, rest.secrets)
+    with closing(_Joiner(workshop, rest.home, rest.secrets)) as joiner:
+        _list_rest(workshop, joiner, rest)
+        return joiner.finish()
+
+
+def _list_rest(workshop: Workshop, joiner: _Joiner, rest: HomeRest) -> None:
     facts, entries = [], []
     for pointer in rest.traces:
         match trace := workshop.shards.get(pointer, TRACE):
@@ -237,4 +254,3 @@ def join_rest(workshop: Workshop, rest: HomeRest) -> Joining:
     joiner.result.versions = {(fact.kind, fact.text) for fact in facts if fact.topic is Topic.VERSIONS}
     made: list[Fact | WebEntry] = [*facts, *entries]
     joiner.list_records(NO_SESSION, [(None, record) for record in made], deleted=False)
-    return joiner.finish()

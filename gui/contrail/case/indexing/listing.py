@@ -1,9 +1,11 @@
 """Makes the rows by which panes sort and filter records."""
 
 from collections import defaultdict
+from pathlib import Path
+from typing import Any
 
-from contrail.case.index.schema import Listed, Rows, Type, micros
-from contrail.case.index.shards import ShardWriter
+from contrail.case.index.rows import connect_for_writing, insert_rows
+from contrail.case.index.schema import Listed, Type, micros
 from contrail.case.index.texts import headline, kind_of, meaning_of
 from contrail.model.action import Action, ActionKind
 from contrail.model.records import Fact, Text, WebEntry
@@ -12,7 +14,7 @@ from contrail.model.transcript import Item
 SHOWN = 240
 """How much of a text a list shows, and so how much of it a filter sees."""
 _COMMAND = 4000
-_CHUNK = 40_000
+_CHUNK = 5000
 _ITEM, _WRITE = int(Type.ITEM), ActionKind.WRITE
 _TYPES = {Item: Type.ITEM, Fact: Type.FACT, WebEntry: Type.WEB, Text: Type.TEXT}
 
@@ -22,13 +24,13 @@ def type_of(record: Listed) -> Type:
 
 
 class Lister:
-    """Writes rows to a shard in chunks, so that no step holds them all."""
+    """Writes rows to a database of its own, in chunks, so that no step holds them all."""
 
-    def __init__(self, writer: ShardWriter, home: int) -> None:
-        self._writer = writer
+    def __init__(self, path: Path, home: int) -> None:
+        self._database = connect_for_writing(path)
         self._home = home
-        self._rows: Rows = defaultdict(list)
-        self._chunks: list[int] = []
+        self._rows: defaultdict[str, list[Any]] = defaultdict(list)
+        """For each list, the values of its rows, one row after another."""
 
     def item(self, session: int, position: int, pointer: int, item: Item, action: Action | None) -> None:
         rows = self._rows
@@ -38,11 +40,11 @@ class Lister:
         if action and (call := item.call):
             flags = ", ".join([flag.name for flag in action.flags]) if action.flags else ""
             target, refusal = action.target[:_COMMAND], call.refusal[:SHOWN]
-            rows["actions"] += common
-            rows["actions"] += action.kind, target, call.outcome, call.exit_code, call.decided_by, flags, refusal
+            outcome, decider = str(call.outcome), call.decided_by and str(call.decided_by)
+            rows["actions"] += (*common, str(action.kind), target, outcome, call.exit_code, decider, flags, refusal)
             if action.kind is _WRITE:
                 for path in action.paths:
-                    rows["changes"] += (*common, path, call.tool, call.outcome)
+                    rows["changes"] += (*common, path, call.tool, outcome)
         elif item.checkpoint:
             for change in item.checkpoint.changed or ():
                 rows["changes"] += (*common, change.path, f"checkpoint: {change.change}", "")
@@ -66,16 +68,18 @@ class Lister:
         if len(self._rows["records"]) >= _CHUNK:
             self._spill()
 
-    def finish(self) -> list[int]:
+    def finish(self) -> None:
         self._spill()
-        return self._chunks
+        self._database.commit()
+
+    def close(self) -> None:
+        self._database.close()
 
     def _moment(self, common: tuple[object, ...], record: Listed) -> None:
         lead, text = headline(record)
-        rows = self._rows["moments"]
-        rows += common
-        rows += kind_of(record), lead + text[:SHOWN], meaning_of(record), record.status
+        self._rows["moments"] += (*common, kind_of(record), lead + text[:SHOWN], meaning_of(record), str(record.status))
 
     def _spill(self) -> None:
-        self._chunks.append(self._writer.put(dict(self._rows)))
+        for name, values in self._rows.items():
+            insert_rows(self._database, name, values)
         self._rows.clear()

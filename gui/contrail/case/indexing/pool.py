@@ -3,6 +3,8 @@
 import gc
 import multiprocessing
 import signal
+import sqlite3
+import time
 import traceback
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
@@ -30,22 +32,40 @@ class Crash(Struct, Generic[T]):
     task: T
 
 
+class _Reporter:
+    """Adds up the work that is done, since each message wakes the parent."""
+
+    def __init__(self, pipe: Connection) -> None:
+        self._pipe = pipe
+        self._amount, self._due = 0, 0.0
+
+    def __call__(self, amount: int) -> None:
+        self._amount += amount
+        if time.monotonic() >= self._due:
+            self.send()
+
+    def send(self) -> None:
+        self._pipe.send(self._amount)
+        self._amount, self._due = 0, time.monotonic() + _POLL
+
+
 def _serve(pipe: Connection, folder: Path, number: int, rules: RuleFiles) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     gc.set_threshold(1_000_000, 50, 100)  # Records form no cycles, and millions are made.
     try:
-        workshop = None
+        workshop, tick = None, _Reporter(pipe)
         pipe.send(_READY)
         while True:
             function, task = pipe.recv()
             try:
-                workshop = workshop or Workshop(folder, number, rules, pipe.send)
+                workshop = workshop or Workshop(folder, number, rules, tick)
                 result = function(workshop, task)
                 workshop.flush()
+                tick.send()
                 pipe.send((result,))
                 del result
                 gc.collect(0)
-            except OSError as error:
+            except (OSError, sqlite3.OperationalError) as error:
                 pipe.send(error)
             except Exception:  # noqa: BLE001 - our own bug: it is raised again in the parent
                 pipe.send(RuntimeError(f"A worker failed.\n{traceback.format_exc()}"))

@@ -3,10 +3,11 @@
 import errno
 from array import array
 from collections import defaultdict
-from itertools import repeat
+from itertools import chain
 
 from msgspec import Struct, field
 
+from contrail.analysis.sessions import TALK
 from contrail.analysis.transcript import TranscriptBuilder
 from contrail.case.index.schema import KIND_CODES, Layout, StoredFile, StoredProblem
 from contrail.case.index.shards import Extent
@@ -29,12 +30,14 @@ from contrail.model.records import (
     Turn,
     WebEntry,
 )
-from contrail.model.transcript import Item, Kind
+from contrail.model.transcript import BareItem, Item, Kind
 from contrail.readers.database import SQLITE_HEADER
 from contrail.readers.reader import Artefact
 from contrail.readers.registry import READERS
 
 HASHED_ONLY = "Hashed only"
+IS_TALK = bytes(code in map(KIND_CODES.get, TALK) for code in range(256))
+"""By the code of an item's kind."""
 _LOG_RANK = 10
 _NO_LOG = "an event must follow the SessionInfo of its log"
 _TICK = 4 * 2**20
@@ -110,19 +113,20 @@ class _Slots:
         self._pointers = array("q")
         self._codes = bytearray()
 
-    def put(self, made: dict[int, Item]) -> None:
-        pointers, codes = self._pointers, self._codes
-        new = max(max(made, default=-1) + 1 - len(codes), 0)
-        pointers.extend(repeat(0, new))
-        codes.extend(bytes(new))
-        bare: dict[int, Item] = {}
+    def put(self, made: dict[int, Item], bare: dict[int, BareItem]) -> None:
+        workshop, pointers, codes = self._workshop, self._pointers, self._codes
+        new = max(max(made, default=-1), max(bare, default=-1), len(codes) - 1) + 1 - len(codes)
+        pointers.frombytes(bytes(new * pointers.itemsize))
+        codes += bytes([_BOOKKEEPING]) * new
+        talk: dict[int, Item] = {}
         searched: dict[int, Item] = {}
         for slot, item in made.items():
             code = codes[slot] = KIND_CODES[item.kind]
-            (bare if code == _BOOKKEEPING and not item.text else searched)[slot] = item
-        for writer, items in ((self._workshop.other, bare), (self._workshop.searched, searched)):
-            for slot, pointer in zip(items, writer.put_all(list(items.values())), strict=True):
-                pointers[slot] = pointer
+            (talk if IS_TALK[code] else searched)[slot] = item
+        written = workshop.other.put_small(list(bare.values()))
+        written += workshop.talk.put_all(talk.values()) + workshop.searched.put_all(searched.values())
+        for slot, pointer in zip(chain(bare, talk, searched), written, strict=True):
+            pointers[slot] = pointer
 
     def store(self, store: Store, rank: int, fork_point: int = 0, merged: dict[str, int] | None = None) -> int:
         layout = Layout(self._pointers.tobytes(), bytes(self._codes))
@@ -149,11 +153,11 @@ class _Intake:
             if type(record) is Events:
                 assert builder, _NO_LOG
                 self.hash.add(record.events[0].origin.offset, record.raw)
-                builder.feed(record.events)
+                builder.feed(record.events, len(record.raw))
                 self.spotter.events(record, session_id)
             elif type(record) is Event:
                 assert builder, _NO_LOG
-                builder.feed((record,))
+                builder.feed((record,), len(record.raw))
                 self.spotter.event(record, session_id)
             elif type(record) is Turn:
                 self._trace(record)
@@ -193,7 +197,7 @@ class _Intake:
     def _transcript(self, transcript: Transcript) -> None:
         self.end_log()
         slots = _Slots(self._workshop)
-        slots.put(dict(enumerate(transcript.items)))
+        slots.put(dict(enumerate(transcript.items)), {})
         for item in transcript.items:
             self.spotter.record(item, transcript.session_id)
         pointers = self.pointers[transcript.session_id]

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import cached_property
+from itertools import count
 from pathlib import Path
 
 from contrail.case.index.shards import Shards, ShardWriter
@@ -14,10 +15,13 @@ class Workshop:
     def __init__(self, folder: Path, number: int, rules: RuleFiles, tick: Callable[[int], None]) -> None:
         self.tick = tick
         """Reports an amount of work done."""
-        self.searched = ShardWriter(folder, 2 * number)
+        self.searched = ShardWriter(folder, 3 * number)
         """For transcript items with text. Search scans it, so it holds nothing else."""
-        self.other = ShardWriter(folder, 2 * number + 1)
+        self.talk = ShardWriter(folder, 3 * number + 1)
+        """For prompts, replies and notices, until the join has added to them."""
+        self.other = ShardWriter(folder, 3 * number + 2)
         self.shards = Shards(folder)
+        self._scratch = (folder / f"scratch-{number}-{serial}" for serial in count())
         self._rules = rules
         self._masker: Masker | None = None
 
@@ -31,11 +35,17 @@ class Workshop:
             self._masker = Masker([(value, "") for value in values])
         return self._masker
 
+    def scratch(self) -> Path:
+        """A name for a file that whoever asked for the task will remove."""
+        return next(self._scratch)
+
     def flush(self) -> None:
         self.searched.flush()
+        self.talk.flush()
         self.other.flush()
 
     def close(self) -> None:
         self.searched.close()
+        self.talk.close()
         self.other.close()
         self.shards.close()
