@@ -4,7 +4,7 @@ from contrail.case.case import Case
 from contrail.case.contents import Contents
 from contrail.case.databases import DatabaseView, database, dump_rows
 from contrail.case.inspection import body, body_pages, citation, detail, hex_page, range_digest, raw
-from contrail.case.listings import Listing, pane_counts, table
+from contrail.case.listings import Listing, pane_counts, table, topic_counts
 from contrail.case.marks import STANDARD_TAGS, Marks
 from contrail.case.places import case_name, is_case
 from contrail.case.query import SEARCH_HELP
@@ -42,5 +42,6 @@ __all__ = [
     "raw",
     "search",
     "table",
+    "topic_counts",
     "verify_case",
 ]

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from msgspec import structs
 
+from contrail.analysis.action_rules import action_rules
 from contrail.analysis.actions import describe
 from contrail.case.index.reader import Index
 from contrail.case.index.rows import in_period, ref_to
@@ -61,6 +62,11 @@ class Contents:
         self.session = lru_cache(None)(self._session)
         """The session of a session's or an item's ref."""
 
+    def prepare(self) -> None:
+        """Do now what would slow the first showing of a pane."""
+        action_rules()
+        _ = self._all_sessions, self._file_keys
+
     def mask(self, text: str) -> str:
         return self.masking.text(text)
 
@@ -68,13 +74,8 @@ class Contents:
         return self._homes[source, number]
 
     def sessions(self, scope: Scope = WHOLE_CASE) -> list[SessionView]:
-        refs = scope.sessions
-        if refs is None:
-            refs = frozenset(
-                Ref(RefKind.SESSION, source, key) for source, index in self.indexes.items() for key in index.sessions
-            )
-        views = [view for view in map(self.session, refs) if scope.home in (None, view.home.ref)]
-        return sorted(views, key=lambda view: (view.home.ref, micros(view.session.started) or 2**62, view.session.id))
+        views = self._all_sessions if scope.sessions is None else self._in_order(scope.sessions)
+        return [view for view in views if scope.home is None or scope.home == view.home.ref]
 
     def session_at(self, source: int, key: int) -> SessionView | None:
         return None if key == NO_SESSION else self.session(Ref(RefKind.SESSION, source, key))
@@ -258,6 +259,16 @@ class Contents:
         stored = self.indexes[ref.source].sessions[ref.id]
         home = self.home(ref.source, stored.home)
         return SessionView(ref.session, home, self.masking.all(stored.session), self._secret_counts[ref.source, ref.id])
+
+    def _in_order(self, refs: Iterable[Ref]) -> list[SessionView]:
+        views = map(self.session, refs)
+        return sorted(views, key=lambda view: (view.home.ref, micros(view.session.started) or 2**62, view.session.id))
+
+    @cached_property
+    def _all_sessions(self) -> list[SessionView]:
+        return self._in_order(
+            Ref(RefKind.SESSION, source, key) for source, index in self.indexes.items() for key in index.sessions
+        )
 
     def _fact(self, index: Index, pointer: int, home: int, key: int) -> FactView:
         fact = index.record(pointer)

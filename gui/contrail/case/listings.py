@@ -1,5 +1,6 @@
 """The tables that panes show, and their columns."""
 
+from collections import Counter
 from collections.abc import Iterator
 from enum import StrEnum
 
@@ -157,13 +158,19 @@ def table(contents: Contents, listing: Listing, scope: Scope = WHOLE_CASE, query
     if paged := _PAGED.get(listing):
         if listing is Listing.WEB_STORAGE:
             scope = contents.whole_homes(scope)
-        elif listing is Listing.FACTS and scope.sessions is None:
-            paged = structs.replace(
-                paged, condition=f"{paged.condition} AND (session = {NO_SESSION} OR topic = '{Topic.SCHEDULES}')"
-            )
+        elif listing is Listing.FACTS:
+            paged = _facts_in(scope)
         return paged_table(contents, paged, scope, query)
     columns, rows = _IN_MEMORY[listing]
+    if listing is Listing.FILES and query == EVERY_ROW:
+        return _unsorted_files(contents, columns, _file_refs(contents, scope))
     return list_table(columns, list(rows(contents, scope)), query)
+
+
+def _facts_in(scope: Scope) -> Paged:
+    paged = _PAGED[Listing.FACTS]
+    of_homes = f"{paged.condition} AND (session = {NO_SESSION} OR topic = '{Topic.SCHEDULES}')"
+    return structs.replace(paged, condition=of_homes) if scope.sessions is None else paged
 
 
 def _secrets(contents: Contents, scope: Scope) -> Iterator[Row]:
@@ -201,12 +208,33 @@ def _deleted_sessions(contents: Contents, scope: Scope) -> Iterator[Row]:
             )
 
 
-def _files(contents: Contents, scope: Scope) -> Iterator[Row]:
+def _file_refs(contents: Contents, scope: Scope) -> list[Ref]:
     """A session's records lie in shared files too, so the scope narrows this only to a home."""
     home = contents.whole_homes(scope).home
-    for file in contents.files():
-        if home in (None, Ref(RefKind.HOME, file.ref.source, contents.stored_file(file.ref).home)):
-            yield Row(file.ref, (one_line(file.path, 1000), file.size, file.modified, file.sha256, file.read_by))
+    return [
+        Ref(RefKind.FILE, source, key)
+        for source, index in contents.indexes.items()
+        for key, stored in index.files.items()
+        if home is None or (home.source, home.id) == (source, stored.home)
+    ]
+
+
+def _file_row(contents: Contents, ref: Ref) -> Row:
+    file = contents.file(ref)
+    return Row(ref, (one_line(file.path, 1000), file.size, file.modified, file.sha256, file.read_by))
+
+
+def _files(contents: Contents, scope: Scope) -> Iterator[Row]:
+    return (_file_row(contents, ref) for ref in _file_refs(contents, scope))
+
+
+def _unsorted_files(contents: Contents, columns: tuple[Column, ...], refs: list[Ref]) -> Table:
+    """A home can have a great many, so only those that are shown are masked."""
+
+    def rows(start: int, end: int) -> list[Row]:
+        return [_file_row(contents, ref) for ref in refs[start:end]]
+
+    return Table(columns, len(refs), len(refs), rows, lambda ref: refs.index(ref) if ref in refs else None)
 
 
 def _problems(contents: Contents, scope: Scope) -> Iterator[Row]:
@@ -266,6 +294,15 @@ _IN_MEMORY = {
         _problems,
     ),
 }
+
+
+def topic_counts(contents: Contents, scope: Scope = WHOLE_CASE) -> dict[Topic, int]:
+    """The rows of `Listing.FACTS` under each topic that has any."""
+    counts: Counter[str] = Counter()
+    for index, where in contents.scoped(scope):
+        sql = f"SELECT topic, count(*) FROM records WHERE {where} AND {_facts_in(scope).condition} GROUP BY topic"
+        counts.update(dict(index.query(sql)))
+    return {topic: counts[topic] for topic in Topic if counts[topic]}
 
 
 def pane_counts(contents: Contents, scope: Scope = WHOLE_CASE) -> dict[Pane, int]:

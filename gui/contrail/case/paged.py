@@ -1,23 +1,27 @@
 """Tables over the lists of an index: filtered and sorted in SQL, and decoded and masked a page at a time."""
 
 import heapq
+import threading
 from array import array
-from collections.abc import Callable, Iterator
-from functools import partial
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache, partial
 from typing import Any
 
 from msgspec import Struct
+from msgspec.json import Decoder
 
 from contrail.case.contents import Contents
 from contrail.case.index.reader import Index
 from contrail.case.index.rows import in_period, ref_to
-from contrail.case.index.schema import Listed, Type
+from contrail.case.index.schema import COMMON, LISTS, Listed, Type
 from contrail.case.table import ANYTHING, Cell, Column, ColumnKind, Query, Row, Table
 from contrail.case.views import Ref, RefKind, Scope, Tone
 
 SESSION_NAME = "coalesce((SELECT name FROM sessions WHERE key = session), '')"
 _SOURCE_SHIFT = 40
 _SHORT, _LONG = 240, 30_000
+_FIRST = 200
+_IDS = Decoder(list[int])
 
 
 class Line(Struct):
@@ -47,16 +51,20 @@ class Paged(Struct, frozen=True):
 
 
 def paged_table(contents: Contents, paged: Paged, scope: Scope, query: Query) -> Table:
+    """Ordering every row takes many times as long as finding the first, so that waits until others are wanted."""
     scoped = [(index, f"{where} AND {paged.condition}") for index, where in contents.scoped(scope)]
-    streams = [_matching(index, paged, where, query, keyed=len(scoped) > 1) for index, where in scoped]
-    ordered = streams[0] if len(streams) == 1 else heapq.merge(*streams, key=_merge_key, reverse=query.descending)
-    ids = array("q", (row[0] for row in ordered))
-    total = len(ids)
-    if query.filters or query.text or any(query.period):
-        total = sum(index.query(f"SELECT count(*) FROM {paged.list} WHERE {where}")[0][0] for index, where in scoped)
+    lock, remembered = threading.Lock(), cache(partial(_ordered, scoped, paged, query))
+
+    def ordered(limit: int | None = None) -> "array[int]":
+        with lock:  # Several pages are asked for at once.
+            return remembered(limit)
+
+    total = sum(index.query(f"SELECT count(*) FROM {paged.list} WHERE {where}")[0][0] for index, where in scoped)
+    filtered = bool(query.filters or query.text or any(query.period))
 
     def rows(limit: int, start: int, end: int) -> list[Row]:
-        return [_row(contents, paged, limit, *divmod(packed, 1 << _SOURCE_SHIFT)) for packed in ids[start:end]]
+        ids = ordered() if filtered or end > _FIRST else ordered(_FIRST)
+        return list(_rows(contents, paged, limit, ids[start:end]))
 
     def find(ref: Ref) -> int | None:
         if ref.source not in contents.indexes or ref.kind.name not in Type.__members__:
@@ -69,10 +77,25 @@ def paged_table(contents: Contents, paged: Paged, scope: Scope, query: Query) ->
         found = contents.indexes[ref.source].query(
             f"SELECT {ref.source << _SOURCE_SHIFT} + rowid FROM {paged.list} WHERE {test}"
         )
-        return next((ids.index(packed) for (packed,) in found if packed in ids), None)
+        return next((ordered().index(packed) for (packed,) in found if packed in ordered()), None)
 
     columns = tuple(field.column for field in paged.fields)
-    return Table(columns, len(ids), total, partial(rows, _SHORT), find, partial(rows, _LONG))
+    count = len(ordered()) if filtered else total
+    return Table(columns, count, total, partial(rows, _SHORT), find, partial(rows, _LONG))
+
+
+def _ordered(scoped: list[tuple[Index, str]], paged: Paged, query: Query, limit: int | None) -> "array[int]":
+    """The ids of the matching rows. Each holds a source and a rowid."""
+    first = "" if limit is None else f"LIMIT {limit}"
+    if len(scoped) == 1:
+        [(index, where)] = scoped
+        sql, parameters = _matching(index, paged, where, query, keyed=False)
+        # One text is far quicker to fetch than a row for each id. SQLite keeps a subquery's order for such a function.
+        [(ids,)] = index.query(f"SELECT group_concat(id) FROM ({sql} {first})", parameters)
+        return array("q", _IDS.decode(f"[{ids or ''}]"))
+    queries = [(index, *_matching(index, paged, where, query, keyed=True)) for index, where in scoped]
+    streams = [index.stream(f"{sql} {first}", parameters) for index, sql, parameters in queries]
+    return array("q", (row[0] for row in heapq.merge(*streams, key=_merge_key, reverse=query.descending)))[:limit]
 
 
 def _merge_key(row: tuple[Any, ...]) -> tuple[tuple[int, Any], ...]:
@@ -82,7 +105,7 @@ def _merge_key(row: tuple[Any, ...]) -> tuple[tuple[int, Any], ...]:
     )
 
 
-def _matching(index: Index, paged: Paged, where: str, query: Query, *, keyed: bool) -> Iterator[tuple[Any, ...]]:
+def _matching(index: Index, paged: Paged, where: str, query: Query, *, keyed: bool) -> tuple[str, list[str]]:
     fields = {field.column.title: field for field in paged.fields}
     conditions, parameters = [where, in_period(query.period)], []
     for title, wanted in query.filters:
@@ -105,10 +128,8 @@ def _matching(index: Index, paged: Paged, where: str, query: Query, *, keyed: bo
         keys.insert(0, field.expression(index) + ("" if numeric else " COLLATE NOCASE"))
     keys = list(dict.fromkeys(keys))
     order = ", ".join(key + " DESC" * query.descending for key in (*keys, "rowid"))
-    selected = ", ".join([f"{index.source << _SOURCE_SHIFT} + rowid", *(keys if keyed else ())])
-    return index.stream(
-        f"SELECT {selected} FROM {paged.list} WHERE {' AND '.join(conditions)} ORDER BY {order}", parameters
-    )
+    selected = ", ".join([f"{index.source << _SOURCE_SHIFT} + rowid AS id", *(keys if keyed else ())])
+    return f"SELECT {selected} FROM {paged.list} WHERE {' AND '.join(conditions)} ORDER BY {order}", parameters
 
 
 def _contains(field: Field, index: Index, wanted: str) -> str:
@@ -118,11 +139,19 @@ def _contains(field: Field, index: Index, wanted: str) -> str:
     return f"instr({'lower' if wanted.isascii() else 'folded'}({expression}), ?) > 0"
 
 
-def _row(contents: Contents, paged: Paged, limit: int, source: int, rowid: int) -> Row:
+def _rows(contents: Contents, paged: Paged, limit: int, ids: Sequence[int]) -> Iterator[Row]:
+    names = f"{COMMON}, {LISTS[paged.list]}".split(", ")
+    stored: dict[int, dict[str, Any]] = {}
+    for source, index in contents.indexes.items():
+        first = source << _SOURCE_SHIFT
+        rowids = ",".join(str(packed - first) for packed in ids if packed >> _SOURCE_SHIFT == source)
+        for rowid, *values in index.query(f"SELECT rowid, * FROM {paged.list} WHERE rowid IN ({rowids})"):
+            stored[first + rowid] = dict(zip(names, values, strict=True))
+    return (_row(contents, paged, limit, packed >> _SOURCE_SHIFT, stored[packed]) for packed in ids)
+
+
+def _row(contents: Contents, paged: Paged, limit: int, source: int, stored: dict[str, Any]) -> Row:
     index = contents.indexes[source]
-    with index.connection() as connection:
-        cursor = connection.execute(f"SELECT * FROM {paged.list} WHERE rowid = ?", [rowid])
-        stored = dict(zip((column[0] for column in cursor.description), cursor.fetchall()[0], strict=True))
     entry = Line(source, index.record(stored["pointer"]), stored)
     values = (field.cell(contents, entry) if field.cell else stored[field.expression(index)] for field in paged.fields)
     cells = tuple(contents.masking.line(value, limit) if isinstance(value, str) else value for value in values)

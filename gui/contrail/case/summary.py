@@ -213,8 +213,12 @@ def histogram(
     start = max(first // width * width, -62_100_000_000 * 10**6)
     counts = [0] * ((last - start) // width + 1)
     for index, where in scoped:
-        for bar, number in index.query(
-            f"SELECT (time - {start}) / {width}, count(*) FROM moments WHERE {where} GROUP BY 1"
-        ):
+        sql = f"SELECT (time - {start}) / {width}, count(*) FROM moments WHERE {where} GROUP BY 1"
+        if scope.sessions is None and scope.home is None:  # The index on time alone can count each bar.
+            low, high = f"{start} + column1 * {width}", f"{start} + (column1 + 1) * {width}"
+            within = f"time >= max({low}, {first}) AND time < min({high}, {last + 1})"
+            numbers = ",".join(f"({bar})" for bar in range(len(counts)))
+            sql = f"SELECT column1, (SELECT count(*) FROM moments WHERE {within}) FROM (VALUES {numbers})"
+        for bar, number in index.query(sql):
             counts[bar] += number
     return Histogram(from_micros(start), seconds, tuple(counts))

@@ -20,7 +20,7 @@ from contrail.ui.shell.window import MainWindow
 
 def share_the_interpreter() -> None:
     """Keep busy jobs from holding up the window's thread."""
-    sys.setswitchinterval(0.0005)  # It waits this long for a job each time that Qt calls Python.
+    sys.setswitchinterval(0.0002)  # It waits this long for a job each time that Qt calls Python.
     gc.set_threshold(20_000, 20, 100)  # A full collection stops every thread, and records form no cycles.
 
 

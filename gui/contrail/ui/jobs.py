@@ -1,18 +1,21 @@
 """Runs work off the window's thread, and hands results back on it."""
 
 import threading
+import time
+from collections import deque
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from typing import TypeVar
 
-from PySide6.QtCore import QObject, Qt, Signal
+from PySide6.QtCore import QObject, Qt, QTimer, Signal
 from shiboken6 import isValid
 
 from contrail.model.origin import CancelledError
 
 T = TypeVar("T")
 _THREADS = 4
+_TURN = 0.005
 
 
 class Job:
@@ -52,7 +55,10 @@ class Jobs(QObject):
         self._writer = ThreadPoolExecutor(1, "contrail-write")
         self._running: set[Job] = set()
         self._latest: dict[tuple[int, str], Job] = {}
-        self.posted.connect(self._call, Qt.ConnectionType.QueuedConnection)
+        self._arrived: deque[Callable[[], object]] = deque()
+        self._turn = QTimer(self, singleShot=True, interval=0)
+        self._turn.timeout.connect(self._take_turn)
+        self.posted.connect(self._queue, Qt.ConnectionType.QueuedConnection)
 
     @property
     def idle(self) -> bool:
@@ -107,5 +113,15 @@ class Jobs(QObject):
         self.cancel_all()
         self._readers.shutdown()
 
-    def _call(self, action: Callable[[], object]) -> None:
-        action()
+    def _queue(self, action: Callable[[], object]) -> None:
+        self._arrived.append(action)
+        self._turn.start()
+
+    def _take_turn(self) -> None:
+        """Results wait for a timer, so that a run of them cannot keep the window from keys and clicks."""
+        until = time.monotonic() + _TURN
+        while self._arrived and time.monotonic() < until:
+            action = self._arrived.popleft()
+            if self._arrived:
+                self._turn.start()  # The action may open a dialog, and return much later.
+            action()

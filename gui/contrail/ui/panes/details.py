@@ -4,10 +4,9 @@ from functools import partial
 
 from msgspec.structs import replace
 
-from contrail.case import Contents, Listing, table
+from contrail.case import Contents, Listing, table, topic_counts
 from contrail.case.table import Query, Table
 from contrail.case.views import Link, Scope
-from contrail.model.records import Topic
 from contrail.ui.context import Context
 from contrail.ui.panes.facts import FactList
 from contrail.ui.panes.lists import MARGINS, without
@@ -17,8 +16,8 @@ EVERYTHING = "Everything"
 
 
 def _topics(contents: Contents, scope: Scope) -> list[tuple[str, int]]:
-    counts = [(t.value, table(contents, Listing.FACTS, scope, Query((("Topic", t.value),))).count) for t in Topic]
-    return [(EVERYTHING, sum(number for _, number in counts)), *(each for each in counts if each[1])]
+    counts = topic_counts(contents, scope)
+    return [(EVERYTHING, sum(counts.values())), *((topic.value, number) for topic, number in counts.items())]
 
 
 def _facts(contents: Contents, scope: Scope, topic: str, query: Query) -> Table:

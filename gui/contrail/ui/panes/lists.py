@@ -25,7 +25,7 @@ MARGINS = (14, 10, 14, 10)
 def splitter(context: Context, name: str, way: Qt.Orientation, *parts: tuple[QWidget, int]) -> QSplitter:
     """Widgets with their shares of the room. The examiner's own division is remembered."""
     split, key = QSplitter(way, childrenCollapsible=False, handleWidth=11), f"splitters/{name}"
-    split.setStyleSheet("QSplitter::handle { background: transparent; }")
+    split.setObjectName("inPane")
     for number, (widget, share) in enumerate(parts):
         split.addWidget(widget)
         split.setStretchFactor(number, share)

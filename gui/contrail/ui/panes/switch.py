@@ -78,6 +78,8 @@ class SwitchPane(PaneWidget):
         for each in self.buttons:
             each.tools.hide()
         view.tools.show()
+        if self._stack.indexOf(view) < 0:  # Only now, since styling a view takes longer than making it.
+            self._stack.addWidget(view)
         self._stack.setCurrentWidget(view)
         self.setFocusProxy(view)
         if focused:
@@ -112,7 +114,7 @@ class SwitchPane(PaneWidget):
         button.setMinimumHeight(button.fontMetrics().height() + 13)
         button.toggled.connect(partial(self._toggled, view))
         self._group.addButton(button)
-        self._stack.addWidget(view)
+        self.destroyed.connect(view.deleteLater)
         return button
 
     def _toggled(self, view: ListView, down: bool) -> None:

@@ -78,6 +78,7 @@ class Casework(QObject):
             progress("Starting…", 0, 0)
             case = Case.open([*paths, *([demo_source()] if demo else [])], progress, moved=self._ask_where)
             import_panes()
+            case.contents.prepare()
             return case
 
         def done(case: Case) -> None:

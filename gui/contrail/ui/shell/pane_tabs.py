@@ -1,9 +1,9 @@
-"""The tabs in the middle of the window. A pane is imported and built when it is first shown."""
+"""The tabs in the middle of the window. A pane is built when it is first shown, or before in an idle moment."""
 
 from collections.abc import Callable
 from functools import cache
 
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtWidgets import QFrame, QHBoxLayout, QSizePolicy, QStackedWidget, QTabBar, QVBoxLayout
 
 from contrail.case import pane_counts
@@ -14,6 +14,7 @@ from contrail.ui.pane import PaneWidget
 from contrail.ui.widgets import frame, label, link_button, named, tooltip
 
 PANES = tuple(Pane)
+_IDLE_MS = 250
 
 
 @cache
@@ -21,7 +22,9 @@ def import_panes() -> dict[Pane, Callable[[Context], PaneWidget]]:
     from contrail.ui import panes
     from contrail.ui.search import SearchPane
     from contrail.ui.transcript import TranscriptPane
+    from contrail.ui.transcript.code import prepare_lexers
 
+    prepare_lexers()
     return {
         Pane.OVERVIEW: panes.OverviewPane,
         Pane.TRANSCRIPT: TranscriptPane,
@@ -77,6 +80,9 @@ class PaneTabs(QFrame):
         self._count()
         self._count_marks()
         self.show_pane(Pane.OVERVIEW)
+        self._idle = QTimer(self, interval=_IDLE_MS)
+        self._idle.timeout.connect(self._build_ahead)
+        self._idle.start()
 
     def pane(self, pane: Pane) -> PaneWidget:
         if pane not in self._built:
@@ -94,6 +100,13 @@ class PaneTabs(QFrame):
 
     def focus_pane(self) -> None:
         (self.pane(self.current).focusProxy() or self.bar).setFocus()
+
+    def _build_ahead(self) -> None:
+        missing = [pane for pane in PANES if pane not in self._built]
+        if not missing:
+            self._idle.stop()
+        elif self._context.jobs.idle:
+            self.pane(missing[0])
 
     def _build_scope_bar(self) -> QFrame:
         self.scope_bar = frame("scopeBar")

@@ -12,8 +12,8 @@ from contrail.ui.widgets import tooltip
 
 Index = QModelIndex | QPersistentModelIndex
 ROOT = QModelIndex()
-PAGE = 200
-_KEPT_PAGES = 50
+PAGE = 100
+_KEPT_PAGES = 100
 _SLOTS = 4
 """Pages on their way at once. Dragging the scroll bar cancels the ones that it leaves behind."""
 

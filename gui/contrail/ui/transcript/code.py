@@ -44,6 +44,12 @@ def code_html(code: str, language: str, theme: Theme) -> str:
     return "".join(f'<span style="color:{ink}">{marked_up(text, theme)}</span>' for ink, text in pieces)
 
 
+def prepare_lexers() -> None:
+    """The first use of these, the commonest, would double the time that a session takes to open."""
+    for name in ("bash", "python"):
+        _lexer(name)
+
+
 @cache
 def _lexer(name: str) -> Lexer:
     return get_lexer_by_name(name)

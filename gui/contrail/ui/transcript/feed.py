@@ -4,7 +4,7 @@ from bisect import bisect_left
 from functools import partial
 
 from msgspec import Struct
-from PySide6.QtCore import QObject, Signal
+from PySide6.QtCore import QObject, QTimer, Signal
 
 from contrail.case.views import KINDS, Outline, Ref
 from contrail.model.session import State
@@ -49,6 +49,8 @@ class Feed(QObject):
         self._fresh: set[int] = set()
         self._fetching: Job | None = None
         self._in_view = range(0)
+        self._painted = QTimer(self, singleShot=True, interval=0)
+        self._painted.timeout.connect(self._fetch_ahead)
 
     @property
     def look(self) -> Look:
@@ -105,7 +107,14 @@ class Feed(QObject):
         self._in_view = in_view
         if self._fetching or not self.ready:
             return
-        if missing := self._missing(2) or (self._missing(_NEAR) and self._missing(_AHEAD)):
+        if missing := self._missing(2):
+            self._fetch(missing)
+        elif self._missing(_NEAR):
+            self._painted.start()
+
+    def _fetch_ahead(self) -> None:
+        """A job slows the window's thread, so this one waits until what is in view has been painted."""
+        if self.ready and not self._fetching and (missing := self._missing(2) or self._missing(_AHEAD)):
             self._fetch(missing)
 
     def _kind(self, position: int) -> Kind:
