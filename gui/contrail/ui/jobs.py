@@ -55,6 +55,7 @@ class Jobs(QObject):
         self._writer = ThreadPoolExecutor(1, "contrail-write")
         self._running: set[Job] = set()
         self._latest: dict[tuple[int, str], Job] = {}
+        self._held: list[Callable[[], object]] | None = None
         self._arrived: deque[Callable[[], object]] = deque()
         self._turn = QTimer(self, singleShot=True, interval=0)
         self._turn.timeout.connect(self._take_turn)
@@ -94,8 +95,21 @@ class Jobs(QObject):
                 job.ended.set()
                 self.posted.emit(partial(self._running.discard, job))
 
-        (self._writer if in_order else self._readers).submit(perform)
+        start = partial((self._writer if in_order else self._readers).submit, perform)
+        if self._held is None:
+            start()
+        else:
+            self._held.append(start)
         return job
+
+    def hold(self) -> None:
+        """New jobs wait until `resume`, so that they do not slow the window's thread."""
+        self._held = self._held or []
+
+    def resume(self) -> None:
+        starts, self._held = self._held or [], None
+        for start in starts:
+            start()
 
     def cancel_all(self) -> list[Job]:
         """Returns the jobs, some of which may still be running."""
@@ -105,10 +119,12 @@ class Jobs(QObject):
 
     def finish_edits(self) -> None:
         """Wait for the `in_order` jobs that are queued."""
+        self.resume()
         self._writer.submit(lambda: None).result()
 
     def shut_down(self) -> None:
         """Finish the edits that are queued, and stop everything else."""
+        self.resume()
         self._writer.shutdown()
         self.cancel_all()
         self._readers.shutdown()

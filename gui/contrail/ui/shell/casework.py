@@ -82,10 +82,18 @@ class Casework(QObject):
             return case
 
         def done(case: Case) -> None:
-            self._switch(case)
+            self._jobs.hold()
+            self._jobs.posted.emit(partial(show, case))  # Building and showing in one go would take too long.
+            self._replace(case)
+
+        def show(case: Case) -> None:
+            try:
+                self.switched.emit()
+            finally:
+                self._jobs.resume()
             if paths:
                 self._preferences.remember(paths)
-            if case.verification and case.verification.differences:
+            if self.bench and case.verification and case.verification.differences:
                 show_verification(self.context, self._window, case.verification)
 
         name = ", ".join(path.name or str(path) for path in paths) or "the demo"
@@ -122,7 +130,8 @@ class Casework(QObject):
 
     def release(self) -> None:
         """Close the case without asking."""
-        self._switch(None)
+        self._replace(None)
+        self.switched.emit()
 
     def leave(self, then: Callable[[], object]) -> None:
         """Call `then` once the examiner's work is saved or given up: at once, after saving, or never."""
@@ -221,7 +230,7 @@ class Casework(QObject):
         failed = partial(self._errors.report, scanned=False)
         return run_with_progress(self._window, self._jobs, title, work, done, failed)
 
-    def _switch(self, case: Case | None) -> None:
+    def _replace(self, case: Case | None) -> None:
         old, self.bench = self.bench, None
         if old is not None:
             old.remember_layout()
@@ -239,7 +248,6 @@ class Casework(QObject):
             context = Context(case, self._jobs, self._settings)
             context.set_look(self._preferences.zone, self._preferences.theme)
             self.bench = Workbench(context)
-        self.switched.emit()
 
     def _ask_where(self, old: Path) -> Path | None:
         """Called on the opening job's thread, which waits for the examiner's answer."""

@@ -126,8 +126,6 @@ class MainWindow(QMainWindow):
             for signal in (bench.context.marks_changed, bench.context.selection_changed, bench.navigator.moved):
                 signal.connect(self._refresh)
             bench.tabs.bar.setFocus()
-            bench.setUpdatesEnabled(False)  # Building and painting it in one go would keep the window from answering.
-            QTimer.singleShot(0, bench, lambda: bench.setUpdatesEnabled(True))
         self._refresh()
 
     def _refresh(self) -> None:
