@@ -202,7 +202,7 @@ def provide_environment() -> dict[str, str]:
     uv = provide_uv()
     environment = variables(os.environ, Path(uv).parent)
     python = [] if VENV.exists() else ["--python", sys.executable]
-    if subprocess.call([uv, "sync", "--frozen", *python], cwd=ROOT, env=environment):
+    if subprocess.call([uv, "sync", "--frozen", "--compile-bytecode", *python], cwd=ROOT, env=environment):
         raise SetupError("uv could not install the dependencies. Its message is above.")
     # Where PYTHONDONTWRITEBYTECODE is set, as in many containers, every worker would compile the source anew.
     compileall.compile_dir(ROOT / "gui", quiet=2)

@@ -1,4 +1,5 @@
 import os
+import subprocess
 import sys
 
 import pytest
@@ -17,6 +18,7 @@ def double(workshop, number):
 @pytest.fixture
 def pool(tmp_path, monkeypatch, request):
     monkeypatch.syspath_prepend(request.config.rootpath)  # Workers import this module.
+    monkeypatch.setattr("contrail.case.indexing.pool._can_fork", lambda: False)
     pool = Pool(tmp_path, [])
     yield pool
     pool.close()
@@ -37,3 +39,25 @@ def test_workers_that_cannot_start_are_not_tried_for_every_file(pool, monkeypatc
 
     with pytest.raises(ContrailError, match="could not be started"):
         list(pool.run(double, range(1000), lambda _: None))
+
+
+FORKING = """
+import os, pathlib, sys
+from contrail.case.indexing.pool import Pool
+
+def double(workshop, number):  # A spawned worker could not import this.
+    return os._exit(1) if number == 3 else 2 * number
+
+pool = Pool(pathlib.Path(sys.argv[1]), [])
+pool.grow(2)
+print(sorted(map(str, pool.run(double, [2, 3, 4, 5], lambda _: None))), flush=True)
+os._exit(0)
+"""
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="Workers are forked only on Linux.")
+def test_forked_workers_survive_a_crash_and_end_with_their_parent(tmp_path):
+    # The output ends only when the workers, which share it, have ended too.
+    done = subprocess.run([sys.executable, "-c", FORKING, tmp_path], capture_output=True, text=True, timeout=60)
+
+    assert done.stdout == "['10', '4', '8', 'Crash(task=3)']\n"

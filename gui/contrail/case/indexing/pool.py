@@ -1,9 +1,11 @@
-"""Spawned workers that can be stopped at once, and whose crash costs only the task in hand."""
+"""Worker processes that can be stopped at once, and whose crash costs only the task in hand."""
 
 import gc
 import multiprocessing
+import os
 import signal
 import sqlite3
+import sys
 import time
 import traceback
 from collections import deque
@@ -49,7 +51,10 @@ class _Reporter:
         self._amount, self._due = 0, time.monotonic() + _POLL
 
 
-def _serve(pipe: Connection, folder: Path, number: int, rules: RuleFiles) -> None:
+def _serve(pipe: Connection, folder: Path, number: int, rules: RuleFiles, inherited: list[Connection]) -> None:
+    for parents_end in inherited:
+        parents_end.close()  # Or this worker would not notice the parent's death.
+    gc.freeze()
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     gc.set_threshold(1_000_000, 50, 100)  # Records form no cycles, and millions are made.
     try:
@@ -73,6 +78,14 @@ def _serve(pipe: Connection, folder: Path, number: int, rules: RuleFiles) -> Non
         return  # The parent has finished, or is gone.
 
 
+def _can_fork() -> bool:
+    """A forked worker need not import everything again. That is safe only on Linux, and without other threads."""
+    try:
+        return sys.platform == "linux" and len(os.listdir("/proc/self/task")) == 1
+    except OSError:
+        return False
+
+
 class Pool:
     """With no workers started, tasks run in this process."""
 
@@ -85,14 +98,15 @@ class Pool:
         self._here: Workshop | None = None
 
     def grow(self, size: int) -> None:
-        context = multiprocessing.get_context("spawn")
+        forks = _can_fork()
+        context: Any = multiprocessing.get_context("fork" if forks else "spawn")
         while len(self._workers) < min(size, _MOST_WORKERS):
             ours, theirs = context.Pipe()
-            arguments = (theirs, self._folder, next(self._numbers), self._rules)
+            arguments = (theirs, self._folder, next(self._numbers), self._rules, [ours, *self._workers] * forks)
             process = context.Process(target=_serve, args=arguments, daemon=True)
             process.start()
             theirs.close()
-            self._workers[cast(Any, ours)] = process
+            self._workers[ours] = process
 
     def run(
         self, function: Callable[[Workshop, T], R], tasks: Iterable[T], tick: Callable[[int], None]
