@@ -38,5 +38,5 @@ def test_the_sieve_passes_every_text_that_matches(seed):
                 block = chance.randbytes(40) + text.encode()
                 assert 0 <= parsed.sieve(block, 0) < len(block)
                 assert parsed.sieve(block, 40) >= 40
-                assert all(term.is_in(text) for term in parsed.terms)
+                assert all(term.is_in(text.encode()) for term in parsed.terms)
     assert matched > 50

@@ -32,14 +32,17 @@ class Entry(Struct, eq=False, gc=False):
     slot: int
     item: Item
     logged: bool
+    changed: bool = False
     answers: "Entry | None" = None
     """Of a rebuilt reply, the prompt in the same row."""
 
     def change(self, **fields: object) -> None:
         self.item = structs.replace(self.item, **fields)
+        self.changed = True
 
     def cite(self, origins: Iterable[Origin]) -> None:
         self.item = structs.replace(self.item, origins=distinct((*self.item.origins, *origins)))
+        self.changed = True
 
 
 class Conversation:

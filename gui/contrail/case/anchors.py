@@ -164,7 +164,7 @@ def _candidates(contents: Contents, anchor: Anchor) -> Iterator[Ref]:
                     yield from (Ref(kind, source, file.id, row) for row in range(len(database(contents, file).rows)))
         case RefKind.ITEM:
             for key in keys:
-                size = len(index.layout(key)[1])
+                size = len(index.layout(key).codes)
                 yield from (
                     Ref(kind, source, key, position)
                     for position in chain([anchor.position][: anchor.position < size], range(size))

@@ -12,7 +12,7 @@ from contrail.analysis.action_rules import action_rules
 from contrail.analysis.actions import describe
 from contrail.case.index.reader import Index
 from contrail.case.index.rows import in_period, ref_to
-from contrail.case.index.schema import ITEM, KIND_CODES, NO_SESSION, Listed, StoredFile, Type, micros
+from contrail.case.index.schema import KIND_CODES, NO_SESSION, Listed, StoredFile, Type, micros
 from contrail.case.index.texts import headline, kind_of, meaning_of
 from contrail.case.journeys import Journeys
 from contrail.case.known_secrets import KnownSecret
@@ -81,14 +81,14 @@ class Contents:
         return None if key == NO_SESSION else self.session(Ref(RefKind.SESSION, source, key))
 
     def outline(self, session: Ref) -> Outline:
-        return Outline(self.indexes[session.source].layout(session.id)[1])
+        return Outline(self.indexes[session.source].layout(session.id).codes)
 
     def items(
         self, session: Ref, positions: Iterable[int] | None = None, limit: int | None = None
     ) -> Iterator[ItemView]:
         """`limit` cuts each long text, after masking."""
         index = self.indexes[session.source]
-        pointers, codes = index.layout(session.id)
+        codes = index.layout(session.id).codes
         facts = index.sessions[session.id].session
         counted = number = 0
         for position in range(len(codes)) if positions is None else positions:
@@ -97,7 +97,7 @@ class Contents:
             if numbered := codes[position] in _NUMBERED:
                 number += sum(codes.count(code, counted, position + 1) for code in _NUMBERED)
                 counted = position + 1
-            item = index.shards.get(pointers[position], ITEM)
+            item = index.item(session.id, position)
             if 0 < position < facts.inherited:
                 item = structs.replace(item, inherited=True)
             action = describe(item.call, facts.cwd) if item.call else None
@@ -223,7 +223,7 @@ class Contents:
 
     def record(self, ref: Ref) -> Listed:
         index = self.indexes[ref.source]
-        return index.record(index.layout(ref.id)[0][ref.position] if ref.kind is RefKind.ITEM else ref.id)
+        return index.item(ref.id, ref.position) if ref.kind is RefKind.ITEM else index.record(ref.id)
 
     def place(self, ref: Ref) -> tuple[int, int]:
         """The numbers of the home and the session of an item or a record."""

@@ -4,7 +4,7 @@ from functools import lru_cache
 from typing import TYPE_CHECKING
 
 from contrail.case.index.rows import ref_to
-from contrail.case.index.schema import LISTED, NO_SESSION, Sighting
+from contrail.case.index.schema import NO_SESSION, Sighting
 from contrail.case.index.texts import texts_of
 from contrail.case.indexing.sightings import in_time_order, locator, sightings_in
 from contrail.case.known_secrets import KnownSecret
@@ -48,9 +48,9 @@ class Journeys:
         for source, home, key, records in sift(contents, WHOLE_CASE, locator(masker), lambda: None):
             index = contents.indexes[source]
             deleted = key != NO_SESSION and index.sessions[key].session.deleted is not None
-            for ref, data in records:
-                pointer = index.layout(key)[0][ref.position] if ref.kind is RefKind.ITEM else ref.id
-                record = LISTED.decode(data)
+            for ref, _ in records:
+                pointer = index.layout(key).pointers[ref.position] if ref.kind is RefKind.ITEM else ref.id
+                record = contents.record(ref)
                 for number, stop in sightings_in(masker, record, home, key, ref.position, pointer, deleted=deleted):
                     marked[number].journey.append((source, stop))
         for secret in marked:
@@ -76,6 +76,7 @@ class Journeys:
 
     def _stop(self, secret: KnownSecret, position: int, source: int, stop: Sighting) -> SightingView:
         contents = self._contents
+        target = ref_to(source, stop.session, *stop.target) if stop.target else None
         return SightingView(
             Ref(RefKind.SIGHTING, 0, secret.number, position),
             contents.mask(stop.place),
@@ -83,17 +84,17 @@ class Journeys:
             stop.time_meaning,
             stop.status,
             contents.masking.all(stop.origins),
-            self._context(secret, source, stop.target[2]) if stop.target and position < MAX_CONTEXTS else "",
+            self._context(secret, target) if target and position < MAX_CONTEXTS else "",
             contents.home(source, stop.home),
             None if stop.session == NO_SESSION else Ref(RefKind.SESSION, source, stop.session),
-            ref_to(source, stop.session, *stop.target) if stop.target else None,
+            target,
             stop.sent_to_model,
             stop.outlived_deletion,
         )
 
-    def _context(self, secret: KnownSecret, source: int, pointer: int) -> str:
+    def _context(self, secret: KnownSecret, target: Ref) -> str:
         value = secret.match.value
-        texts = [text for _, text in texts_of(self._contents.indexes[source].record(pointer))]
+        texts = [text for _, text in texts_of(self._contents.record(target))]
         for wanted in (value, value[:_START]):
             for text in texts:
                 if (at := text.find(wanted)) >= 0:

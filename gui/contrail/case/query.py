@@ -6,9 +6,11 @@ from typing import Any
 from unicodedata import normalize
 
 import re2
+import stringzilla
 from msgspec import Struct, field
 
-from contrail.case.sieve import Sieve
+from contrail.case.index.items import END
+from contrail.case.sieve import LOWER, Sieve
 from contrail.model.origin import ContrailError
 from contrail.model.session import State
 from contrail.model.times import parse_time
@@ -38,13 +40,18 @@ _MAX_QUERY = 10_000
 
 class Term(Struct, frozen=True):
     pattern: Any
-    typed: str = ""
+    typed: bytes = b""
     """A word or a phrase as it was typed. Looking for that is quicker than a call to RE2."""
     plain: str = ""
     """In lower case, if the term is one word in ASCII."""
 
-    def is_in(self, text: str) -> bool:
-        return bool(self.typed and self.typed in text) or self.span_in(text) is not None
+    def is_in(self, texts: bytes) -> bool:
+        """`texts` are joined as the index keeps them."""
+        if self.typed and stringzilla.contains(texts, self.typed):
+            return True
+        if self.plain and stringzilla.contains(stringzilla.translate(texts, LOWER), self.plain):
+            return True
+        return any(self.span_in(text.decode()) for text in texts.split(END) if text)
 
     def span_in(self, text: str) -> tuple[int, int] | None:
         if self.plain and text.isascii():
@@ -112,13 +119,13 @@ def parse(query: str) -> Parsed:
         elif text:
             literal = _literal(text)
             plain = text.lower() if text.isascii() and " " not in text else ""
-            parsed.terms.append(Term(_compile(literal), text, plain))
+            parsed.terms.append(Term(_compile(literal), text.encode(), plain))
             sieves.append((len(text), literal, plain))
     if not (parsed.terms or parsed.filters or parsed.after or parsed.before):
         raise ContrailError('Type words, a "phrase" or a /pattern/ to search for.')
     if sieves:
         _, longest, plain = max(sieves)
-        words = [word for term in parsed.terms if term.typed.isascii() for word in term.typed.split()]
+        words = [word for term in parsed.terms if term.typed.isascii() for word in term.typed.decode().split()]
         parsed.sieve = Sieve(_compile(longest.encode()), words, plain)
     return parsed
 

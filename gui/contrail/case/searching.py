@@ -6,7 +6,8 @@ from pathlib import Path
 from msgspec import Struct
 
 from contrail.case.contents import Contents
-from contrail.case.index.schema import LISTED, UNCITED, Listed
+from contrail.case.index.items import joined
+from contrail.case.index.schema import LISTED, Listed
 from contrail.case.index.texts import headline, kind_of, texts_of
 from contrail.case.places import read_typed_file
 from contrail.case.query import Parsed, parse, phrase, quoted
@@ -83,9 +84,13 @@ def _matches(contents: Contents, parsed: Parsed, scope: Scope, progress: Progres
         if (source, home) not in homes:
             continue
         for ref, data in records:
-            record = UNCITED.decode(data) if ref.kind is _ITEM else LISTED.decode(data)
-            if (not picky or _allows_record(parsed, record)) and _holds_all(parsed, record):
-                yield Found(ref, contents, parsed, home, key)
+            texts = data if ref.kind is _ITEM else joined([text for _, text in texts_of(LISTED.decode(data))])
+            for term in parsed.terms:
+                if not term.is_in(texts):
+                    break
+            else:
+                if not picky or _allows_record(parsed, contents.record(ref)):
+                    yield Found(ref, contents, parsed, home, key)
 
 
 def _names(contents: Contents, ref: Ref) -> list[tuple[str, str]]:
@@ -115,23 +120,6 @@ def _allows_record(parsed: Parsed, record: Listed) -> bool:
     return parsed.allows("role", "user" if kind_of(record) in ("draft", "history line") else None) and parsed.allows(
         "tool"
     )
-
-
-def _holds_all(parsed: Parsed, record: Listed) -> bool:
-    """Most terms are in an item's own text or in its output, as they were typed. Only the others are looked for."""
-    likely = ""
-    if isinstance(record, Item):
-        likely = f"{record.text}\0{record.call.output or ''}" if record.call else record.text
-    for term in parsed.terms:
-        if term.typed and term.typed in likely:
-            continue
-        texts = [text for _, text in texts_of(record) if text]
-        if term.plain and (joined := " ".join(texts)).isascii():
-            if term.plain not in joined.lower():
-                return False
-        elif not any(map(term.is_in, texts)):
-            return False
-    return True
 
 
 def _first_match(parsed: Parsed, texts: Iterable[tuple[str, str]]) -> _Match | None:

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from contrail.case.contents import Contents
 
 Sifted = tuple[int, int, int, list[tuple[Ref, bytes]]]
-"""The numbers of a source, a home and a session, and some of its records: each ref, with the bytes."""
+"""The numbers of a source, a home and a session, then refs, each with an item's texts or another record's bytes."""
 _Row = tuple[int, int, int, int]
 _EXTENTS_AT_ONCE = 32
 _BYTES_AT_ONCE = 2**15
@@ -35,7 +35,7 @@ def _items(index: Index, key: int, find: Find, check: Callable[[], None]) -> Ite
     for start in range(0, len(stored.extents), _EXTENTS_AT_ONCE):
         check()
         if found := index.shards.sift(stored.extents[start : start + _EXTENTS_AT_ONCE], find):
-            positions = positions or dict(zip(index.layout(key)[0], count(), strict=False))
+            positions = positions or dict(zip(index.layout(key).texts, count(), strict=False))
             placed = sorted([(positions[pointer], data) for pointer, data in found if pointer in positions])
             yield source, stored.home, key, [(Ref(_ITEM, source, key, position), data) for position, data in placed]
 

@@ -95,11 +95,11 @@ class Jobs(QObject):
                 job.ended.set()
                 self.posted.emit(partial(self._running.discard, job))
 
-        start = partial((self._writer if in_order else self._readers).submit, perform)
+        executor = self._writer if in_order else self._readers
         if self._held is None:
-            start()
+            executor.submit(perform)
         else:
-            self._held.append(start)
+            self._held.append(lambda: executor.submit(perform))
         return job
 
     def hold(self) -> None:

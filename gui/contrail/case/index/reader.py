@@ -5,15 +5,25 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property, lru_cache
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import msgspec
 
-from contrail.case.index.schema import DATABASE, LAYOUT, LISTED, Listed, StoredFile, StoredSession, Summary
+from contrail.case.index.items import with_output
+from contrail.case.index.schema import DATABASE, ITEM, LAYOUT, LISTED, Listed, StoredFile, StoredSession, Summary
 from contrail.case.index.shards import Shards
+from contrail.model.transcript import Item
 
 _SESSION = msgspec.msgpack.Decoder(StoredSession)
 _FILE = msgspec.msgpack.Decoder(StoredFile)
+
+
+class Places(NamedTuple):
+    """A `Layout`, unpacked."""
+
+    pointers: Sequence[int]
+    texts: Sequence[int]
+    codes: bytes
 
 
 class Index:
@@ -65,7 +75,12 @@ class Index:
                 stored.file.location = str(self.folder / stored.file.location)
         return files
 
+    def item(self, key: int, position: int) -> Item:
+        pointers, texts, _ = self.layout(key)
+        return with_output(self.shards.get(pointers[position], ITEM), self.shards, texts[position])
+
     def record(self, pointer: int) -> Listed:
+        """Enough for a list: a tool call lacks its output."""
         return self.shards.get(pointer, LISTED)
 
     def close(self) -> None:
@@ -73,6 +88,6 @@ class Index:
         while self._idle:
             self._idle.pop().close()
 
-    def _layout(self, key: int) -> tuple[Sequence[int], bytes]:
+    def _layout(self, key: int) -> Places:
         layout = self.shards.get(self.sessions[key].layout, LAYOUT)
-        return layout.pointers, layout.codes
+        return Places(layout.pointers, layout.texts, layout.codes)

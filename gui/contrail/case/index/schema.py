@@ -68,14 +68,19 @@ def from_micros(value: int) -> datetime:
 
 
 class Layout(Struct, array_like=True):
-    """A transcript's items in order: where each is, and its kind."""
+    """A transcript's items in order: where each is, where its texts are, and its kind."""
 
     packed: bytes
+    packed_texts: bytes
     codes: bytes
 
     @property
     def pointers(self) -> "array[int]":
         return array("q", self.packed)
+
+    @property
+    def texts(self) -> "array[int]":
+        return array("q", self.packed_texts)
 
 
 class StoredSession(Struct, array_like=True):
@@ -84,7 +89,7 @@ class StoredSession(Struct, array_like=True):
     session: Session
     layout: int
     extents: list[Extent]
-    """They hold every item that has text."""
+    """They hold the texts of its items."""
 
 
 class StoredFile(Struct, array_like=True):

@@ -1,4 +1,4 @@
-"""Append-only files of MessagePack records. Their strings are plain UTF-8, so search scans them as they are."""
+"""Append-only files of records, mostly MessagePack. Their strings are plain UTF-8, so search can scan them."""
 
 import struct
 import threading
@@ -49,9 +49,11 @@ class ShardWriter:
 
     def put_all(self, records: Collection[object]) -> list[int]:
         try:
-            encoded = list(map(self._encode, records))
+            return self.put_bytes(list(map(self._encode, records)))
         except _UNENCODABLE:
-            encoded = list(map(self._encode_any, records))
+            return self.put_bytes(list(map(self._encode_any, records)))
+
+    def put_bytes(self, encoded: list[bytes]) -> list[int]:
         sizes = list(map(len, encoded))
         pointers = list(accumulate(map(_HEAD.__add__, sizes), initial=self._end))
         pieces = chain.from_iterable(zip(map(_LENGTH.pack, sizes), encoded, strict=True))

@@ -1,24 +1,24 @@
 """The second pass, in a worker: join each session's records, lay out its transcript, and list what it holds."""
 
 from array import array
-from collections import defaultdict
+from bisect import bisect_left
 from collections.abc import Iterable, Iterator
 from contextlib import closing
 from itertools import compress, filterfalse
 from pathlib import Path
-from typing import Any
 
 import msgspec
-from msgspec import Raw, Struct, defstruct, field, structs
+from msgspec import Struct, field, structs
 
 from contrail.analysis import sessions
 from contrail.analysis.actions import describe
 from contrail.analysis.facts import settle, with_history, with_match
 from contrail.analysis.state import Surroundings, Traces
-from contrail.case.index.schema import ITEM, KIND_CODES, NO_SESSION, TRACE, Layout, Sighting, StoredSession
+from contrail.case.index.items import put_items, with_output
+from contrail.case.index.schema import ITEM, KIND_CODES, NO_SESSION, TRACE, UNCITED, Layout, Sighting, StoredSession
 from contrail.case.index.shards import Extent
 from contrail.case.indexing.listing import Lister
-from contrail.case.indexing.reading import IS_TALK, Pointers, StoredLog
+from contrail.case.indexing.reading import Pointers, StoredLog
 from contrail.case.indexing.sightings import locator, sightings_in
 from contrail.case.indexing.workshop import Workshop
 from contrail.model.action import ActionKind
@@ -26,16 +26,12 @@ from contrail.model.origin import Origins
 from contrail.model.records import Fact, Text, Topic, WebEntry
 from contrail.model.session import CheckpointBrief, Session
 from contrail.model.text import count
-from contrail.model.transcript import Item, Kind, Outcome, ToolCall
+from contrail.model.transcript import Item, Kind, Outcome
 from contrail.secrets import Masker
 
 _LOG = msgspec.msgpack.Decoder(StoredLog)
-_CALL: Any = defstruct("ToolCall", [("output", Raw, None), ("diff", Raw, None)], bases=(ToolCall,))
-_LISTED: msgspec.msgpack.Decoder[Item] = msgspec.msgpack.Decoder(
-    defstruct("Item", [("origins", Raw), ("call", _CALL | None, None)], bases=(Item,))
-)
-"""Leaves undecoded the large parts of an item, which no list shows."""
 _PROMPT, _COMMAND, _DENIED = Kind.PROMPT, ActionKind.COMMAND, Outcome.DENIED
+_IS_TALK = bytes(code in map(KIND_CODES.get, sessions.TALK) for code in range(256))
 _IS_LISTED = bytes(code != KIND_CODES[Kind.BOOKKEEPING] for code in range(256))
 
 
@@ -137,7 +133,8 @@ class _Joiner:
 
     def _second_copy(self, traces: Traces, copy: StoredLog) -> Iterator[Text]:
         """A transcript that is not the one shown: its turns are joined, and the rest stays searchable."""
-        items = list(self._shards.each(copy.layout.pointers, ITEM))
+        stored = zip(self._shards.each(copy.layout.pointers, ITEM), copy.layout.texts, strict=True)
+        items = [with_output(item, self._shards, texts) for item, texts in stored]
         traces.turns += sessions.as_turns(traces.session_id, copy.store, items)
         if items:
             text = f"{count(len(items), 'item')}. Its turns are joined to the transcript; search finds the rest."
@@ -153,46 +150,42 @@ class _Joiner:
         if stored is None:
             return sessions.Log()
         codes, pointers, each = stored.layout.codes, stored.layout.pointers, self._shards.each
-        is_talk = codes.translate(IS_TALK)
+        is_talk = codes.translate(_IS_TALK)
         talk = list(zip(compress(range(len(codes)), is_talk), each(compress(pointers, is_talk), ITEM), strict=True))
         events = None
         if with_events:
-            events = {item.event_id or "": slot for slot, item in enumerate(each(pointers, _LISTED))}
+            events = {item.event_id or "": slot for slot, item in enumerate(each(pointers, UNCITED))}
             events |= stored.merged_events
         acted = any(KIND_CODES[kind] in codes for kind in (Kind.TOOL_CALL, Kind.FRAGMENT))
         return sessions.Log(talk, len(codes), acted, stored.fork_point, events)
 
     def _lay_out(self, stored: StoredLog | None, joined: sessions.Joined) -> tuple[Layout, dict[int, Item], int]:
         """The final order, the items already in memory by pointer, and the number of inherited positions."""
-        writer = self._workshop.searched
-        logged, logged_codes = (stored.layout.pointers, stored.layout.codes) if stored else (array("q"), b"")
-        talk = [entry.item for entry in joined.conversation.entries]
-        held = dict(zip(writer.put_all(talk), talk, strict=True))
-        for entry, pointer in zip(joined.conversation.entries, held, strict=True):
-            logged[entry.slot] = pointer
-        added: defaultdict[int, list[Item]] = defaultdict(list)
-        for entry in joined.conversation.added:
-            added[entry.slot].append(entry.item)
-        pointers, codes, done = array("q"), bytearray(), 0
-        for slot in sorted(added):
-            pointers += logged[done:slot]
-            codes += logged_codes[done:slot]
-            done = slot
-            for item in added[slot]:
-                pointers.append(writer.put(item))
-                codes.append(KIND_CODES[item.kind])
-                held[pointers[-1]] = item
-        inherited = joined.inherited_slots + sum(
-            len(items) for slot, items in added.items() if slot < joined.inherited_slots
+        workshop, conversation = self._workshop, joined.conversation
+        logged = stored.layout if stored else Layout(b"", b"", b"")
+        pointers = logged.pointers
+        changed = [entry for entry in conversation.entries if entry.changed]  # Their texts are the same.
+        for entry, pointer in zip(changed, workshop.items.put_all([entry.item for entry in changed]), strict=True):
+            pointers[entry.slot] = pointer
+        held = {pointers[entry.slot]: entry.item for entry in conversation.entries}
+
+        added = sorted(conversation.added, key=lambda entry: entry.slot)
+        slots, items = [entry.slot for entry in added], [entry.item for entry in added]
+        new_pointers, new_texts = put_items(items, workshop.items, workshop.searched)
+        held.update(zip(new_pointers, items, strict=True))
+        layout = Layout(
+            _inserted(pointers, slots, new_pointers),
+            _inserted(logged.texts, slots, new_texts),
+            _inserted(array("B", logged.codes), slots, [KIND_CODES[item.kind] for item in items]),
         )
-        return Layout((pointers + logged[done:]).tobytes(), bytes(codes) + logged_codes[done:]), held, inherited
+        return layout, held, joined.inherited_slots + bisect_left(slots, joined.inherited_slots)
 
     def _list_items(self, key: int, session: Session, layout: Layout, held: dict[int, Item]) -> Session:
         """List a session's own items, and give the session with its counts."""
         prompts = calls = commands = refusals = 0
         checkpoints = []
         shown, pointers = layout.codes.translate(_IS_LISTED), layout.pointers
-        stored = self._shards.each(filterfalse(held.__contains__, compress(pointers, shown)), _LISTED)
+        stored = self._shards.each(filterfalse(held.__contains__, compress(pointers, shown)), UNCITED)
         for position, pointer in compress(enumerate(pointers), shown):
             item = held.get(pointer) or next(stored)
             if point := item.checkpoint:
@@ -217,12 +210,23 @@ class _Joiner:
             return
         find = locator(masker)
         if holders := {pointer for extent in extents for pointer, _ in self._shards.sift([extent], find)}:
-            for position, pointer in enumerate(layout.pointers):
-                if pointer in holders:
-                    item = self._shards.get(pointer, ITEM)
+            self._workshop.items.flush()
+            for position, (pointer, texts) in enumerate(zip(layout.pointers, layout.texts, strict=True)):
+                if texts in holders:
+                    item = with_output(self._shards.get(pointer, ITEM), self._shards, texts)
                     self.result.sightings += sightings_in(
                         masker, item, self.result.home, key, position, pointer, deleted=deleted
                     )
+
+
+def _inserted(values: "array[int]", slots: list[int], new: list[int]) -> bytes:
+    """With each new value before its slot. The slots ascend."""
+    result, done = values[:0], 0
+    for slot, value in zip(slots, new, strict=True):
+        result += values[done:slot]
+        result.append(value)
+        done = slot
+    return (result + values[done:]).tobytes()
 
 
 def join_sessions(workshop: Workshop, batch: SessionBatch) -> Joining:

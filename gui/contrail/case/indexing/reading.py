@@ -3,12 +3,11 @@
 import errno
 from array import array
 from collections import defaultdict
-from itertools import chain
 
 from msgspec import Struct, field
 
-from contrail.analysis.sessions import TALK
 from contrail.analysis.transcript import TranscriptBuilder
+from contrail.case.index.items import NO_TEXTS, put_items
 from contrail.case.index.schema import KIND_CODES, Layout, StoredFile, StoredProblem
 from contrail.case.index.shards import Extent
 from contrail.case.indexing.spotting import Spot, Spotter
@@ -36,8 +35,6 @@ from contrail.readers.reader import Artefact
 from contrail.readers.registry import READERS
 
 HASHED_ONLY = "Hashed only"
-IS_TALK = bytes(code in map(KIND_CODES.get, TALK) for code in range(256))
-"""By the code of an item's kind."""
 _LOG_RANK = 10
 _NO_LOG = "an event must follow the SessionInfo of its log"
 _TICK = 4 * 2**20
@@ -110,26 +107,26 @@ class _Slots:
 
     def __init__(self, workshop: Workshop) -> None:
         self._workshop = workshop
-        self._pointers = array("q")
+        self._pointers, self._texts = array("q"), array("q")
         self._codes = bytearray()
 
     def put(self, made: dict[int, Item], bare: dict[int, BareItem]) -> None:
-        workshop, pointers, codes = self._workshop, self._pointers, self._codes
+        workshop, pointers, texts, codes = self._workshop, self._pointers, self._texts, self._codes
         new = max(max(made, default=-1), max(bare, default=-1), len(codes) - 1) + 1 - len(codes)
-        pointers.frombytes(bytes(new * pointers.itemsize))
+        pointers += array("q", [0]) * new
+        texts += array("q", [NO_TEXTS]) * new
         codes += bytes([_BOOKKEEPING]) * new
-        talk: dict[int, Item] = {}
-        searched: dict[int, Item] = {}
-        for slot, item in made.items():
-            code = codes[slot] = KIND_CODES[item.kind]
-            (talk if IS_TALK[code] else searched)[slot] = item
-        written = workshop.other.put_small(list(bare.values()))
-        written += workshop.talk.put_all(talk.values()) + workshop.searched.put_all(searched.values())
-        for slot, pointer in zip(chain(bare, talk, searched), written, strict=True):
+        for slot, pointer in zip(bare, workshop.other.put_small(list(bare.values())), strict=True):
             pointers[slot] = pointer
+        written = put_items(made.values(), workshop.items, workshop.searched)
+        for (slot, item), pointer, text in zip(made.items(), *written, strict=True):
+            pointers[slot] = pointer
+            codes[slot] = code = KIND_CODES[item.kind]
+            if code != _BOOKKEEPING or item.text:
+                texts[slot] = text
 
     def store(self, store: Store, rank: int, fork_point: int = 0, merged: dict[str, int] | None = None) -> int:
-        layout = Layout(self._pointers.tobytes(), bytes(self._codes))
+        layout = Layout(self._pointers.tobytes(), self._texts.tobytes(), bytes(self._codes))
         extents = self._workshop.searched.flush()
         return self._workshop.other.put(StoredLog(store, rank, layout, extents, fork_point, merged or {}))
 

@@ -16,9 +16,9 @@ class Workshop:
         self.tick = tick
         """Reports an amount of work done."""
         self.searched = ShardWriter(folder, 3 * number)
-        """For transcript items with text. Search scans it, so it holds nothing else."""
-        self.talk = ShardWriter(folder, 3 * number + 1)
-        """For prompts, replies and notices, until the join has added to them."""
+        """For the texts of transcript items. Search scans it, so it holds nothing else."""
+        self.items = ShardWriter(folder, 3 * number + 1)
+        """For the items that have texts. The join reads them all."""
         self.other = ShardWriter(folder, 3 * number + 2)
         self.shards = Shards(folder)
         self._scratch = (folder / f"scratch-{number}-{serial}" for serial in count())
@@ -41,11 +41,11 @@ class Workshop:
 
     def flush(self) -> None:
         self.searched.flush()
-        self.talk.flush()
+        self.items.flush()
         self.other.flush()
 
     def close(self) -> None:
         self.searched.close()
-        self.talk.close()
+        self.items.close()
         self.other.close()
         self.shards.close()
