@@ -1,6 +1,6 @@
 """Reads resources/rules/actions.yaml, which docs/action-rules.md describes."""
 
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 import msgspec
@@ -13,6 +13,7 @@ from contrail.resources import resource
 
 OUTSIDE = "outside"
 """What a rule applies to if it is for paths that are written outside the working folder."""
+_SHORT = 500
 
 
 class ActionRule(Struct, frozen=True, forbid_unknown_fields=True):
@@ -46,8 +47,12 @@ class _Group:
                     self._set.Add(_expand("|".join(f"(?:{pattern})" for pattern in patterns), terms))
                     self._meanings.append((Flag(rule.name, rule.reason), raises))
         self._set.Compile()
+        self._remembered = lru_cache(4096)(self._flags)
 
     def flags(self, subject: str) -> tuple[Flag, ...]:
+        return self._remembered(subject) if len(subject) <= _SHORT else self._flags(subject)
+
+    def _flags(self, subject: str) -> tuple[Flag, ...]:
         found = self._set.Match(subject.encode("utf-8", "replace"))
         if not found:
             return ()

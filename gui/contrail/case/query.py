@@ -10,7 +10,7 @@ import stringzilla
 from msgspec import Struct, field
 
 from contrail.case.index.items import END
-from contrail.case.sieve import LOWER, Sieve
+from contrail.case.sieve import Sieve
 from contrail.model.origin import ContrailError
 from contrail.model.session import State
 from contrail.model.times import parse_time
@@ -49,7 +49,7 @@ class Term(Struct, frozen=True):
         """`texts` are joined as the index keeps them."""
         if self.typed and stringzilla.contains(texts, self.typed):
             return True
-        if self.plain and stringzilla.contains(stringzilla.translate(texts, LOWER), self.plain):
+        if self.plain and stringzilla.contains(texts.lower(), self.plain):
             return True
         return any(self.span_in(text.decode()) for text in texts.split(END) if text)
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import stringzilla
 
-LOWER = bytes(range(256)).lower()
+_LOWER = bytes(range(256)).lower()
 _OTHER_FORMS = {b"k": "\N{KELVIN SIGN}".encode(), b"s": "\N{LATIN SMALL LETTER LONG S}".encode()}
 """The only characters outside ASCII that RE2 takes for a letter of it."""
 _CASELESS, _ONE_FORM = re.compile(rb"[^a-z]{3,}"), re.compile(rb"[^ks]{3,}")
@@ -43,7 +43,7 @@ class Sieve:
             return True
         if self._caseless and not stringzilla.contains(block, self._caseless):
             return False
-        lowered = stringzilla.translate(block, LOWER)
+        lowered = stringzilla.translate(block, _LOWER)
         if self._core and not stringzilla.contains(lowered, self._core):
             return False
         if any(stringzilla.contains(block, form) for form in self._others):

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 from fnmatch import translate
+from functools import cached_property
 
 from contrail.evidence.files import Area
 
@@ -21,10 +22,14 @@ class Rule:
         self._folders = {name.lower(): rule for name, rule in folders.items()}
         self._other = self if deep else folders.get("*")
         self._every_file = "*" in files
-        self._match = re.compile("|".join(map(translate, files)) or "(?!)", re.IGNORECASE).match
+        self._files = files
+
+    @cached_property
+    def _pattern(self) -> re.Pattern[str]:
+        return re.compile("|".join(map(translate, self._files)) or "(?!)", re.IGNORECASE)
 
     def takes(self, name: str) -> bool:
-        return self._every_file or bool(self._match(name))
+        return self._every_file or bool(self._pattern.match(name))
 
     def inside(self, name: str) -> "Rule | None":
         return self._folders.get(name.lower(), self._other)

@@ -23,21 +23,30 @@ def type_of(record: Listed) -> Type:
     return _TYPES[type(record)]
 
 
+def _words(item: Item) -> tuple[str, str, str, str]:
+    return headline(item)[0], kind_of(item), meaning_of(item), str(item.status)
+
+
 class Lister:
     """Writes rows to a database of its own, in chunks, so that no step holds them all."""
 
     def __init__(self, path: Path, home: int) -> None:
         self._database = connect_for_writing(path)
         self._home = home
+        self._words: dict[object, tuple[str, str, str, str]] = {}
+        """`_words`, by all that it reads of an item."""
         self._rows: defaultdict[str, list[Any]] = defaultdict(list)
         """For each list, the values of its rows, one row after another."""
 
     def item(self, session: int, position: int, pointer: int, item: Item, action: Action | None) -> None:
-        rows = self._rows
+        rows, call = self._rows, item.call
         common = (self._home, session, _ITEM, position, pointer, micros(item.time))
         if item.time:
-            self._moment(common, item)
-        if action and (call := item.call):
+            traits = item.kind, item.label, item.removed, bool(item.text), item.status, item.time_meaning
+            key = (*traits, item.time_is_bound, call and (call.tool, call.outcome))
+            lead, kind, meaning, status = self._words.get(key) or self._words.setdefault(key, _words(item))
+            rows["moments"] += (*common, kind, lead + item.text[:SHOWN], meaning, status)
+        if action and call:
             flags = ", ".join([flag.name for flag in action.flags]) if action.flags else ""
             target, refusal = action.target[:_COMMAND], call.refusal[:SHOWN]
             outcome, decider = str(call.outcome), call.decided_by and str(call.decided_by)
@@ -64,7 +73,8 @@ class Lister:
             own = ("", record.label, "", record.status, False, "")
         self._rows["records"] += common + own
         if record.time and not isinstance(record, Text):
-            self._moment(common, record)
+            lead, text = headline(record)
+            self._rows["moments"] += (*common, kind_of(record), lead + text[:SHOWN], meaning_of(record), record.status)
         if len(self._rows["records"]) >= _CHUNK:
             self._spill()
 
@@ -74,10 +84,6 @@ class Lister:
 
     def close(self) -> None:
         self._database.close()
-
-    def _moment(self, common: tuple[object, ...], record: Listed) -> None:
-        lead, text = headline(record)
-        self._rows["moments"] += (*common, kind_of(record), lead + text[:SHOWN], meaning_of(record), str(record.status))
 
     def _spill(self) -> None:
         for name, values in self._rows.items():

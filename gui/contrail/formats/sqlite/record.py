@@ -89,8 +89,12 @@ class Plan(Struct, frozen=True, gc=False):
 
     def decode(self, data: bytes, at: int, encoding: str) -> list[Value]:
         values: list[Any] = list(self.layout.unpack_from(data, at))
+        plain = encoding == "utf-8"
         for index in self.texts:
-            values[index] = values[index].decode(encoding, "replace")
+            try:  # Without arguments, decoding takes half the time.
+                values[index] = values[index].decode() if plain else values[index].decode(encoding)
+            except UnicodeDecodeError:
+                values[index] = values[index].decode(encoding, "replace")
         for index, constant in self.constants:
             values[index] = constant
         for index in self.odd_integers:
