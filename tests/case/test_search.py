@@ -207,3 +207,15 @@ def test_a_hit_inside_a_secret_shows_its_mask(large, demo):
             assert value[8:18] not in repr(hit)
             assert not leaked(repr(hit), demo.secrets)
     assert masked >= len(demo.secrets)
+
+
+def test_a_sessions_hits_come_in_the_order_of_its_transcript(small):
+    hits = search(small.contents, "plum title:Orchard")
+
+    assert [hit.kind for hit in hits] == ["prompt", "tool call", "reply"]
+
+
+@pytest.mark.parametrize("query", ["events.jsonl", '"was logged"', "2041echo", "/2041.{0,9}echo/", '"plum bash"'])
+def test_neither_a_citation_nor_two_neighbouring_texts_make_a_hit(small, query):
+    assert found(small, "2041 echo bash") == ["Orchard tool output"]
+    assert found(small, query) == []

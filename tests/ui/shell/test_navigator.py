@@ -1,5 +1,6 @@
 from contrail.case.views import WHOLE_CASE, Link, Pane
 from contrail.model.session import State
+from contrail.ui.panes import TimelinePane
 
 
 def follow(examiner, link):
@@ -77,3 +78,13 @@ def test_a_link_to_a_state_filters_the_tree(at_work, demo):
 
     shown = {node.view.session.id for node in at_work.bench.tree.model.tree.sessions.values()}
     assert shown == {session for session, state in demo.sessions.items() if state == "deleted"}
+
+
+def test_panes_are_built_ahead_without_being_shown_or_loaded(qtbot, briefly):
+    tabs, place = briefly.bench.tabs, briefly.bench.navigator.here
+
+    qtbot.waitUntil(lambda: tabs.findChild(TimelinePane) is not None, timeout=30_000)
+
+    assert briefly.bench.navigator.here == place
+    assert not tabs.findChild(TimelinePane).isVisible()
+    assert tabs.findChild(TimelinePane).table.model.rowCount() == 0
