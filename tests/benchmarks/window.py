@@ -1,4 +1,4 @@
-"""Times the window on a large case: `python -m tests.benchmarks.window FOLDER CASE WORD`. It needs a display.
+"""Times the window on a large case: `python -m tests.benchmarks.window FOLDER CASE WORD...`. It needs a display.
 
 Each line gives the time until all work had ended, and the longest that the window's thread did not answer.
 """
@@ -13,7 +13,7 @@ from pathlib import Path
 BEGAN = time.perf_counter()
 
 
-def main(folder, case, word, scratch):
+def main(folder, case, words, scratch):
     from PySide6.QtCore import QEventLoop, QSettings, Qt, QTimer
     from PySide6.QtWidgets import QApplication
 
@@ -49,7 +49,9 @@ def main(folder, case, word, scratch):
 
     with timed("saved case reopened"):
         window.casework.open([case])
-    panes(window.bench, timed, word)
+    panes(window.bench, timed)
+    for word in words:
+        search(window.bench, timed, word, wait)
     transcripts(window.bench, timed, lambda: wait(lambda: window.jobs.idle))
     with timed("largest session exported as HTML"):
         export(window, scratch / "report.html")
@@ -64,7 +66,7 @@ def main(folder, case, word, scratch):
     window.shut_down()
 
 
-def panes(bench, timed, word):
+def panes(bench, timed):
     from contrail.case.views import Pane
     from contrail.ui.tables import TableView
 
@@ -78,8 +80,19 @@ def panes(bench, timed, word):
         table.sort_by("Text")
     with timed("timeline scrolled to its middle"):
         table.grid.verticalScrollBar().setValue(table.grid.verticalScrollBar().maximum() // 2)
+
+
+def search(bench, timed, word, wait):
+    from contrail.case.table import list_table
+    from contrail.case.views import Pane
+
     with timed(f"{word} searched"):
+        began = time.perf_counter()
         bench.search(word)
+        hits = bench.tabs.pane(Pane.SEARCH).table
+        hits.model.set_table(list_table((), ()), [])
+        wait(lambda: hits.model.rowCount() or bench.context.jobs.idle)
+        print(f"{'first hits on screen':36} {time.perf_counter() - began:6.2f} s")
 
 
 def largest(contents):
@@ -114,4 +127,4 @@ def export(window, path):
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as temporary:
-        main(Path(sys.argv[1]), Path(sys.argv[2]), sys.argv[3], Path(temporary))
+        main(Path(sys.argv[1]), Path(sys.argv[2]), sys.argv[3:], Path(temporary))
