@@ -30,6 +30,7 @@ from contrail.model.transcript import Item, Kind, Outcome
 from contrail.secrets import Masker
 
 _LOG = msgspec.msgpack.Decoder(StoredLog)
+_AT_ONCE = 1000
 _PROMPT, _COMMAND, _DENIED = Kind.PROMPT, ActionKind.COMMAND, Outcome.DENIED
 _IS_TALK = bytes(code in map(KIND_CODES.get, sessions.TALK) for code in range(256))
 _IS_LISTED = bytes(code != KIND_CODES[Kind.BOOKKEEPING] for code in range(256))
@@ -165,8 +166,10 @@ class _Joiner:
         logged = stored.layout if stored else Layout(b"", b"", b"")
         pointers = logged.pointers
         changed = [entry for entry in conversation.entries if entry.changed]  # Their texts are the same.
-        for entry, pointer in zip(changed, workshop.items.put_all([entry.item for entry in changed]), strict=True):
-            pointers[entry.slot] = pointer
+        for start in range(0, len(changed), _AT_ONCE):
+            some = changed[start : start + _AT_ONCE]
+            for entry, pointer in zip(some, workshop.items.put_all([entry.item for entry in some]), strict=True):
+                pointers[entry.slot] = pointer
         held = {pointers[entry.slot]: entry.item for entry in conversation.entries}
 
         added = sorted(conversation.added, key=lambda entry: entry.slot)
