@@ -45,7 +45,7 @@ class Journeys:
         if not marked:
             return
         contents, masker = self._contents, Masker([(secret.match.value, "") for secret in marked])
-        for source, home, key, records in sift(contents, WHOLE_CASE, locator(masker), lambda: None):
+        for source, home, key, records in sift(contents, WHOLE_CASE, locator(masker), lambda: None, texts=False):
             index = contents.indexes[source]
             deleted = key != NO_SESSION and index.sessions[key].session.deleted is not None
             for ref, _ in records:

@@ -1,6 +1,7 @@
 """Searches everything in a case by scanning the index's shards; there is no word index, so any substring is found."""
 
 from collections.abc import Iterable, Iterator
+from functools import partial
 from pathlib import Path
 
 from msgspec import Struct
@@ -10,7 +11,7 @@ from contrail.case.index.items import joined
 from contrail.case.index.schema import LISTED, Listed
 from contrail.case.index.texts import headline, kind_of, texts_of
 from contrail.case.places import read_typed_file
-from contrail.case.query import Parsed, parse, phrase, quoted
+from contrail.case.query import Parsed, Term, parse, phrase, quoted
 from contrail.case.sifting import sift
 from contrail.case.views import WHOLE_CASE, Hit, Ref, RefKind, Scope, SessionView
 from contrail.model.origin import ContrailError, Status
@@ -26,7 +27,6 @@ _ROLES = {
     Kind.SUBAGENT_PROMPT: "subagent",
     Kind.SUBAGENT_REPLY: "subagent",
 }
-_ITEM = RefKind.ITEM
 _OF_SESSIONS = frozenset({"repo", "title", "state"})
 _Match = tuple[str, str, int, int]
 """The place, the text, and the start and end of the match in it."""
@@ -80,17 +80,27 @@ def _matches(contents: Contents, parsed: Parsed, scope: Scope, progress: Progres
                 yield Found(view.ref, contents, parsed, view.home.ref.id, view.ref.id)
     homes = {(home.ref.source, home.ref.id) for home in contents.homes if parsed.allows("user", home.name)}
     sieve = parsed.sieve or (lambda block, start: start)
-    for source, home, key, records in sift(contents, scope, sieve, lambda: progress("Searching", 0, 0)):
+    # In an item's texts, the sieve finds one word or phrase exactly. Anything more must be confirmed.
+    terms = parsed.terms if len(parsed.terms) > 1 else [term for term in parsed.terms if not term.typed]
+    check = partial(progress, "Searching", 0, 0)
+    for source, home, key, records in sift(contents, scope, sieve, check, texts=bool(terms)):
         if (source, home) not in homes:
             continue
-        for ref, data in records:
-            texts = data if ref.kind is _ITEM else joined([text for _, text in texts_of(LISTED.decode(data))])
-            for term in parsed.terms:
-                if not term.is_in(texts):
-                    break
-            else:
-                if not picky or _allows_record(parsed, contents.record(ref)):
-                    yield Found(ref, contents, parsed, home, key)
+        if records[0][0].kind is not RefKind.ITEM:
+            records = [(ref, data) for ref, data in records if _holds_all(parsed.terms, _texts_in(data))]
+        elif terms:
+            records = [(ref, data) for ref, data in records if _holds_all(terms, data)]
+        for ref, _ in records:
+            if not picky or _allows_record(parsed, contents.record(ref)):
+                yield Found(ref, contents, parsed, home, key)
+
+
+def _texts_in(record: bytes) -> bytes:
+    return joined([text for _, text in texts_of(LISTED.decode(record))])
+
+
+def _holds_all(terms: list[Term], texts: bytes) -> bool:
+    return all(term.is_in(texts) for term in terms)
 
 
 def _names(contents: Contents, ref: Ref) -> list[tuple[str, str]]:

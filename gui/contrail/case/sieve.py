@@ -13,7 +13,7 @@ _CASELESS, _ONE_FORM = re.compile(rb"[^a-z]{3,}"), re.compile(rb"[^ks]{3,}")
 
 
 class Sieve:
-    """What `Shards.sift` needs for one search. It misses no record that matches, and passes few others."""
+    """The `Find` of one search. It misses no record that matches, and passes few others."""
 
     def __init__(self, pattern: Any, words: Sequence[str], plain: str) -> None:
         """A match holds `pattern`, and all of the ASCII `words`. `plain` is the pattern, if that is one of them.

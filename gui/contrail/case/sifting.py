@@ -1,12 +1,12 @@
 """Scans the stored bytes of a case's records, without decoding them."""
 
 from collections.abc import Callable, Iterator
-from itertools import count
 from typing import TYPE_CHECKING
 
+from contrail.case.index.layout import Find
 from contrail.case.index.reader import Index
 from contrail.case.index.rows import ref_to
-from contrail.case.index.shards import Find
+from contrail.case.index.shards import Extent
 from contrail.case.views import Ref, RefKind, Scope
 
 if TYPE_CHECKING:
@@ -20,24 +20,31 @@ _BYTES_AT_ONCE = 2**15
 _ITEM = RefKind.ITEM
 
 
-def sift(contents: "Contents", scope: Scope, find: Find, check: Callable[[], None]) -> Iterator[Sifted]:
-    """The items, then the other records, in which `find` reports an offset. `check` is called often."""
+def sift(contents: "Contents", scope: Scope, find: Find, check: Callable[[], None], *, texts: bool) -> Iterator[Sifted]:
+    """The items, then the other records, in which `find` reports an offset. `check` is called often.
+
+    Without `texts`, those of items are left empty.
+    """
     for view in contents.sessions(scope):
-        yield from _items(contents.indexes[view.ref.source], view.ref.id, find, check)
+        index, key = contents.indexes[view.ref.source], view.ref.id
+        source, stored = index.source, index.sessions[key]
+        # Items come in the transcript's order, unless it is so large that its first should not wait for the rest.
+        for start in range(0, len(stored.extents), _EXTENTS_AT_ONCE):
+            check()
+            if found := _items(index, key, stored.extents[start : start + _EXTENTS_AT_ONCE], find, texts=texts):
+                yield source, stored.home, key, [(Ref(_ITEM, source, key, position), data) for position, data in found]
     for index, where in contents.scoped(scope):
         yield from _records(index, where, find, check)
 
 
-def _items(index: Index, key: int, find: Find, check: Callable[[], None]) -> Iterator[Sifted]:
-    """In the transcript's order, unless the session is so large that its first hits should not wait for the rest."""
-    stored, source = index.sessions[key], index.source
-    positions: dict[int, int] = {}
-    for start in range(0, len(stored.extents), _EXTENTS_AT_ONCE):
-        check()
-        if found := index.shards.sift(stored.extents[start : start + _EXTENTS_AT_ONCE], find):
-            positions = positions or dict(zip(index.layout(key).texts, count(), strict=False))
-            placed = sorted([(positions[pointer], data) for pointer, data in found if pointer in positions])
-            yield source, stored.home, key, [(Ref(_ITEM, source, key, position), data) for position, data in placed]
+def _items(index: Index, key: int, extents: list[Extent], find: Find, *, texts: bool) -> list[tuple[int, bytes]]:
+    found = []
+    for extent in extents:
+        block = index.shards.block(extent)
+        if (hit := find(block, 0)) >= 0:
+            held = index.layout(key).holders(block, extent[0], find, hit)
+            found += [(position, block[start:end] if texts else b"") for position, start, end in held]
+    return sorted(found)
 
 
 def _records(index: Index, where: str, find: Find, check: Callable[[], None]) -> Iterator[Sifted]:

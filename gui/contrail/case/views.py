@@ -26,7 +26,7 @@ class RefKind(StrEnum):
     ROW = "row"
 
 
-class Ref(Struct, frozen=True, order=True):
+class Ref(Struct, frozen=True, order=True, gc=False):
     """Names anything that can be selected. It holds until the case is indexed again; tags use anchors."""
 
     kind: RefKind

@@ -3,8 +3,9 @@
 import threading
 import time
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from functools import partial
 from typing import TypeVar
 
@@ -15,7 +16,7 @@ from contrail.model.origin import CancelledError
 
 T = TypeVar("T")
 _THREADS = 4
-_TURN = 0.005
+_TURN, _MOST_PAUSE = 0.005, 0.1
 
 
 class Job:
@@ -35,7 +36,8 @@ class Job:
         self._cancelled.set()
 
     def check(self, step: str = "", done: int = 0, total: int = 0) -> None:
-        """A `Progress` that only stops the work once it is cancelled."""
+        """A `Progress` that stops the work once it is cancelled, and lets the window's thread go first."""
+        self._jobs.give_way()
         if self.cancelled:
             raise CancelledError
 
@@ -56,6 +58,7 @@ class Jobs(QObject):
         self._running: set[Job] = set()
         self._latest: dict[tuple[int, str], Job] = {}
         self._held: list[Callable[[], object]] | None = None
+        self._way_is_free, self._first_until = threading.Event(), 0.0
         self._arrived: deque[Callable[[], object]] = deque()
         self._turn = QTimer(self, singleShot=True, interval=0)
         self._turn.timeout.connect(self._take_turn)
@@ -102,6 +105,21 @@ class Jobs(QObject):
             self._held.append(lambda: executor.submit(perform))
         return job
 
+    @contextmanager
+    def going_first(self) -> Iterator[None]:
+        """For work on the window's thread. It gives up the interpreter at most calls to Qt, and a busy job makes it
+        wait each time, so jobs pause at their next check, for a moment at most."""
+        self._first_until = time.monotonic() + _MOST_PAUSE
+        self._way_is_free.clear()
+        try:
+            yield
+        finally:
+            self._way_is_free.set()
+
+    def give_way(self) -> None:
+        if not self._way_is_free.is_set():
+            self._way_is_free.wait(self._first_until - time.monotonic())
+
     def hold(self) -> None:
         """New jobs wait until `resume`, so that they do not slow the window's thread."""
         self._held = self._held or []
@@ -140,4 +158,5 @@ class Jobs(QObject):
             action = self._arrived.popleft()
             if self._arrived:
                 self._turn.start()  # The action may open a dialog, and return much later.
-            action()
+            with self.going_first():
+                action()

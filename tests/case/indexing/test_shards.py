@@ -20,18 +20,6 @@ def test_records_of_any_size_read_back_in_any_order_while_the_shard_grows(tmp_pa
                 assert shards.get(pointer, BYTES) == written[pointer]
 
 
-def test_sifting_names_each_record_that_holds_a_text_once(tmp_path):
-    with closing(ShardWriter(tmp_path, 0)) as writer, closing(Shards(tmp_path)) as shards:
-        records = [b"needle", b"hay" * 100_000, b"needle needle", b"hay", b"a needle"]
-        pointers = [writer.put(record) for record in records]
-
-        found = shards.sift(writer.flush(), lambda block, start: block.find(b"needle", start))
-
-        assert [(pointer, BYTES.decode(data)) for pointer, data in found] == list(zip(pointers, records, strict=True))[
-            ::2
-        ]
-
-
 def test_records_put_together_read_back_even_if_one_cannot_be_encoded_as_it_is(tmp_path):
     with closing(ShardWriter(tmp_path, 0)) as writer, closing(Shards(tmp_path)) as shards:
         pointers = [writer.put("first"), *writer.put_all(["x" * 300_000, "\ud800", "last"])]

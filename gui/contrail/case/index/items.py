@@ -11,7 +11,6 @@ from contrail.model.values import leaves
 
 END = b"\xff"
 """Follows each text. UTF-8 never holds this byte, so no match runs from one text into the next."""
-NO_TEXTS = -1
 
 
 def put_items(items: Collection[Item], writer: ShardWriter, searched: ShardWriter) -> tuple[list[int], list[int]]:

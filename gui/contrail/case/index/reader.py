@@ -5,25 +5,18 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property, lru_cache
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import msgspec
 
 from contrail.case.index.items import with_output
-from contrail.case.index.schema import DATABASE, ITEM, LAYOUT, LISTED, Listed, StoredFile, StoredSession, Summary
+from contrail.case.index.layout import LAYOUT, Layout
+from contrail.case.index.schema import DATABASE, ITEM, LISTED, Listed, StoredFile, StoredSession, Summary
 from contrail.case.index.shards import Shards
 from contrail.model.transcript import Item
 
 _SESSION = msgspec.msgpack.Decoder(StoredSession)
 _FILE = msgspec.msgpack.Decoder(StoredFile)
-
-
-class Places(NamedTuple):
-    """A `Layout`, unpacked."""
-
-    pointers: Sequence[int]
-    texts: Sequence[int]
-    codes: bytes
 
 
 class Index:
@@ -76,8 +69,8 @@ class Index:
         return files
 
     def item(self, key: int, position: int) -> Item:
-        pointers, texts, _ = self.layout(key)
-        return with_output(self.shards.get(pointers[position], ITEM), self.shards, texts[position])
+        layout = self.layout(key)
+        return with_output(self.shards.get(layout.pointers[position], ITEM), self.shards, layout.texts[position])
 
     def record(self, pointer: int) -> Listed:
         """Enough for a list: a tool call lacks its output."""
@@ -88,6 +81,5 @@ class Index:
         while self._idle:
             self._idle.pop().close()
 
-    def _layout(self, key: int) -> Places:
-        layout = self.shards.get(self.sessions[key].layout, LAYOUT)
-        return Places(layout.pointers, layout.texts, layout.codes)
+    def _layout(self, key: int) -> Layout:
+        return self.shards.get(self.sessions[key].layout, LAYOUT)

@@ -1,6 +1,5 @@
 """What an index holds."""
 
-from array import array
 from datetime import datetime, timedelta
 from enum import IntEnum
 
@@ -65,22 +64,6 @@ def micros(moment: datetime | None) -> int | None:
 
 def from_micros(value: int) -> datetime:
     return EPOCH + value * _MICROSECOND
-
-
-class Layout(Struct, array_like=True):
-    """A transcript's items in order: where each is, where its texts are, and its kind."""
-
-    packed: bytes
-    packed_texts: bytes
-    codes: bytes
-
-    @property
-    def pointers(self) -> "array[int]":
-        return array("q", self.packed)
-
-    @property
-    def texts(self) -> "array[int]":
-        return array("q", self.packed_texts)
 
 
 class StoredSession(Struct, array_like=True):
@@ -162,4 +145,3 @@ UNCITED: Decoder[Item] = Decoder(defstruct("Item", [("origins", Raw)], bases=(It
 """Leaves the origins undecoded, which halves the time."""
 TRACE: Decoder[Trace] = Decoder(Trace)
 LISTED: Decoder[Listed] = Decoder(Listed)
-LAYOUT = Decoder(Layout)

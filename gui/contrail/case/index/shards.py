@@ -3,7 +3,7 @@
 import struct
 import threading
 from bisect import bisect_left
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import accumulate, chain, islice
 from pathlib import Path
 from typing import BinaryIO, TypeVar
@@ -15,8 +15,6 @@ from contrail.model.values import tame
 T = TypeVar("T")
 Extent = tuple[int, int]
 """A run of whole records: the pointer to the first, and the length in bytes."""
-Find = Callable[[bytes, int], int]
-"""Given a block and where to start, the next offset that is of interest, or -1."""
 
 _SHARD_SHIFT, _MEMBER_SHIFT = 40, 52
 """A pointer holds an offset, a shard and, for a member of a group, its number from 1."""
@@ -33,6 +31,11 @@ _UNENCODABLE = (OverflowError, UnicodeEncodeError, RecursionError)
 
 def _path(folder: Path, shard: int) -> Path:
     return folder / f"shard-{shard}"
+
+
+def span_at(block: bytes, at: int) -> tuple[int, int]:
+    """The start and end of the bytes of the record at an offset."""
+    return at + _HEAD, at + _HEAD + _LENGTH.unpack_from(block, at)[0]
 
 
 class ShardWriter:
@@ -66,7 +69,7 @@ class ShardWriter:
         return pointers
 
     def put_small(self, records: Sequence[object]) -> list[int]:
-        """`put_all` in a third of the time, as groups. A group is read whole, and `sift` cannot tell its members."""
+        """`put_all` in a third of the time, as groups. A group is read whole."""
         pointers: list[int] = []
         for start in range(0, len(records), _GROUP):
             group = records[start : start + _GROUP]
@@ -155,18 +158,6 @@ class Shards:
     def block(self, extent: Extent) -> bytes:
         with self._lock:
             return self._seek(extent[0]).read(extent[1])
-
-    def sift(self, extents: Iterable[Extent], find: Find) -> list[tuple[int, bytes]]:
-        """Each record in which `find` reports an offset: its pointer and bytes."""
-        found, unpack = [], _LENGTH.unpack_from
-        for first, size in extents:
-            block, start = self.block((first, size)), 0
-            while start < size and 0 <= (hit := find(block, start)) < size:
-                while (end := start + _HEAD + unpack(block, start)[0]) <= hit:
-                    start = end
-                found.append((first + start, block[start + _HEAD : end]))
-                start = end
-        return found
 
     def close(self) -> None:
         with self._lock:

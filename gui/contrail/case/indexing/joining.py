@@ -15,7 +15,8 @@ from contrail.analysis.actions import describe
 from contrail.analysis.facts import settle, with_history, with_match
 from contrail.analysis.state import Surroundings, Traces
 from contrail.case.index.items import put_items, with_output
-from contrail.case.index.schema import ITEM, KIND_CODES, NO_SESSION, TRACE, UNCITED, Layout, Sighting, StoredSession
+from contrail.case.index.layout import Layout
+from contrail.case.index.schema import ITEM, KIND_CODES, NO_SESSION, TRACE, UNCITED, Sighting, StoredSession
 from contrail.case.index.shards import Extent
 from contrail.case.indexing.listing import Lister
 from contrail.case.indexing.reading import Pointers, StoredLog
@@ -164,7 +165,7 @@ class _Joiner:
         """The final order, the items already in memory by pointer, and the number of inherited positions."""
         workshop, conversation = self._workshop, joined.conversation
         logged = stored.layout if stored else Layout(b"", b"", b"")
-        pointers = logged.pointers
+        pointers = array("q", logged.packed)
         changed = [entry for entry in conversation.entries if entry.changed]  # Their texts are the same.
         for start in range(0, len(changed), _AT_ONCE):
             some = changed[start : start + _AT_ONCE]
@@ -178,9 +179,9 @@ class _Joiner:
         held.update(zip(new_pointers, items, strict=True))
         layout = Layout(
             _inserted(pointers, slots, new_pointers),
-            _inserted(logged.texts, slots, new_texts),
+            _inserted(array("q", logged.packed_texts), slots, new_texts),
             _inserted(array("B", logged.codes), slots, [KIND_CODES[item.kind] for item in items]),
-        )
+        ).with_order()
         return layout, held, joined.inherited_slots + bisect_left(slots, joined.inherited_slots)
 
     def _list_items(self, key: int, session: Session, layout: Layout, held: dict[int, Item]) -> Session:
@@ -212,14 +213,15 @@ class _Joiner:
         if not (masker := self._masker):
             return
         find = locator(masker)
-        if holders := {pointer for extent in extents for pointer, _ in self._shards.sift([extent], find)}:
-            self._workshop.items.flush()
-            for position, (pointer, texts) in enumerate(zip(layout.pointers, layout.texts, strict=True)):
-                if texts in holders:
-                    item = with_output(self._shards.get(pointer, ITEM), self._shards, texts)
-                    self.result.sightings += sightings_in(
-                        masker, item, self.result.home, key, position, pointer, deleted=deleted
-                    )
+        self._workshop.items.flush()
+        for extent in extents:
+            block = self._shards.block(extent)
+            for position, _, _ in layout.holders(block, extent[0], find, find(block, 0)):
+                pointer = layout.pointers[position]
+                item = with_output(self._shards.get(pointer, ITEM), self._shards, layout.texts[position])
+                self.result.sightings += sightings_in(
+                    masker, item, self.result.home, key, position, pointer, deleted=deleted
+                )
 
 
 def _inserted(values: "array[int]", slots: list[int], new: list[int]) -> bytes:

@@ -7,8 +7,9 @@ from collections import defaultdict
 from msgspec import Struct, field
 
 from contrail.analysis.transcript import TranscriptBuilder
-from contrail.case.index.items import NO_TEXTS, put_items
-from contrail.case.index.schema import KIND_CODES, Layout, StoredFile, StoredProblem
+from contrail.case.index.items import put_items
+from contrail.case.index.layout import NO_TEXTS, Layout
+from contrail.case.index.schema import KIND_CODES, StoredFile, StoredProblem
 from contrail.case.index.shards import Extent
 from contrail.case.indexing.spotting import Spot, Spotter
 from contrail.case.indexing.workshop import Workshop

@@ -18,7 +18,7 @@ _SENT = frozenset(
 
 
 def locator(masker: Masker) -> Callable[[bytes, int], int]:
-    """What `Shards.sift` needs to find the masker's values. It scans each block once."""
+    """A `Find` for the masker's values. It scans each block once."""
     offsets: list[int] = []
 
     def find(block: bytes, start: int) -> int:

@@ -1,5 +1,6 @@
 """Runs a search in a job, and shows its hits as they come."""
 
+import threading
 from functools import partial
 from itertools import islice
 from pathlib import Path
@@ -22,7 +23,8 @@ from contrail.ui.whole_text import WholeText
 from contrail.ui.widgets import button, label, set_role
 
 MOST_HITS = 100_000
-_FIRST_MS, _LATER_MS = 40, 400
+_FIRST_MS, _LATER_MS = 20, 700
+_SCREENFUL, _MOST_PAUSE = 40, 0.15
 _NO_HITS = ("No hits", "Try fewer or shorter words. All words of a query must be in the same message or record.")
 _WAITING = ("Searching…", "")
 
@@ -35,6 +37,7 @@ class SearchPane(PaneWidget):
         self._job: Job | None = None
         self._hits = Hits(COLUMNS)
         self._shown = 0
+        self._first_shown = threading.Event()
         self._timer = QTimer(self)
         self.title, self.status = label(role="title"), label(role="muted", wrap=True)
         self.stop = button("Stop", self._stop)
@@ -46,6 +49,7 @@ class SearchPane(PaneWidget):
         self.table.grid.setItemDelegateForColumn(0, HitDelegate(context, self.table))
         self._arrange()
         self._timer.timeout.connect(self._show_progress)
+        self.table.loaded.connect(self._let_search_go_on)
         self.table.activated.connect(self._open)
         self.table.menu_opening.connect(lambda menu: menu.addAction("Go to", self._open))
         self.keywords.chosen.connect(self.search)
@@ -129,10 +133,15 @@ class SearchPane(PaneWidget):
             )
             return
 
+        first_shown = self._first_shown = threading.Event()
+
         def work(job: Job) -> bool:
             matches = find(contents, query, scope, job.check)
             for found in islice(matches, MOST_HITS):
                 hits.found.append(found)
+                if len(hits.found) == _SCREENFUL:
+                    job.post(self._show_progress)
+                    first_shown.wait(_MOST_PAUSE)  # Going on would double the time that wording them takes.
             return next(matches, None) is not None
 
         self.table.empty = _WAITING
@@ -157,6 +166,10 @@ class SearchPane(PaneWidget):
             self._timer.setInterval(_LATER_MS)
             self._show_rows()
             self._say(f"Searching… {count(self._shown, 'hit')} so far")
+
+    def _let_search_go_on(self) -> None:
+        if self.table.model.rowCount():
+            self._first_shown.set()
 
     def _finish(self, more: bool) -> None:
         self._halt()

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from PySide6.QtCore import QByteArray, QMimeData, QSettings, QSize, Qt, QTimer
+from PySide6.QtCore import QByteArray, QEvent, QMimeData, QSettings, QSize, Qt, QTimer
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QMouseEvent
 from PySide6.QtWidgets import QMainWindow, QStackedWidget
 
@@ -63,6 +63,12 @@ class MainWindow(QMainWindow):
             self.jobs.finish_edits()
             self.casework.release()
         self.jobs.shut_down()
+
+    def event(self, event: QEvent) -> bool:
+        if event.type() is not QEvent.Type.UpdateRequest:
+            return super().event(event)
+        with self.jobs.going_first():
+            return super().event(event)
 
     def closeEvent(self, event: QCloseEvent) -> None:
         event.ignore()
