@@ -16,7 +16,7 @@ T = TypeVar("T")
 Extent = tuple[int, int]
 """A run of whole records: the pointer to the first, and the length in bytes."""
 
-_SHARD_SHIFT, _MEMBER_SHIFT = 40, 52
+_SHARD_SHIFT, _MEMBER_SHIFT = 40, 54
 """A pointer holds an offset, a shard and, for a member of a group, its number from 1."""
 _MEMBER = 1 << _MEMBER_SHIFT
 _GROUP = 500

@@ -12,9 +12,9 @@ import msgspec
 from msgspec import structs
 
 from contrail.case.index import schema
-from contrail.case.index.rows import connect_for_writing, move_rows
 from contrail.case.index.schema import Sighting, StoredFile, StoredHome, StoredProblem, StoredSession, Summary
 from contrail.case.index.shards import Shards
+from contrail.case.index.writing import connect_for_writing, move_rows
 from contrail.case.indexing import planning
 from contrail.case.indexing.joining import HomeRest, Joining, SessionBatch, join_rest, join_sessions
 from contrail.case.indexing.pool import Crash, Pool

@@ -4,9 +4,9 @@ from collections import defaultdict
 from pathlib import Path
 from typing import Any
 
-from contrail.case.index.rows import connect_for_writing, insert_rows
 from contrail.case.index.schema import Listed, Type, micros
 from contrail.case.index.texts import headline, kind_of, meaning_of
+from contrail.case.index.writing import connect_for_writing, insert_rows
 from contrail.model.action import Action, ActionKind
 from contrail.model.records import Fact, Text, WebEntry
 from contrail.model.transcript import Item

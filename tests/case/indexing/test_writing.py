@@ -1,8 +1,9 @@
+import sys
 from contextlib import closing
 
 import pytest
 
-from contrail.case.index.rows import connect_for_writing, insert_rows, move_rows
+from contrail.case.index.writing import connect_for_writing, insert_rows, move_rows
 
 
 def changes(count, start=0):
@@ -32,14 +33,15 @@ def test_a_lone_surrogate_is_spelt_out_and_costs_no_other_row(tmp_path):
         assert stored(database) == [(1, 2, 0, 0, 4, None, "\\ud800", "edit", ""), *changes(60)]
 
 
-def test_the_rows_of_a_task_are_moved_to_the_end_of_the_index(tmp_path):
-    with closing(connect_for_writing(tmp_path / "part")) as part:
+@pytest.mark.parametrize("name", ["part", "pärt #1", *["p\udcffrt"] * (sys.platform == "linux")])
+def test_the_rows_of_a_task_are_moved_to_the_end_of_the_index(tmp_path, name):
+    with closing(connect_for_writing(tmp_path / name)) as part:
         insert(part, changes(5, start=3))
         part.commit()
     with closing(connect_for_writing(tmp_path / "index.db")) as database:
         insert(database, changes(3))
 
-        move_rows(tmp_path / "part", database)
+        move_rows(tmp_path / name, database)
 
         assert stored(database) == changes(8)
-    assert not (tmp_path / "part").exists()
+    assert not (tmp_path / name).exists()
