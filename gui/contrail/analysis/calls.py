@@ -14,7 +14,7 @@ from contrail.model.values import as_dict, as_int, as_list, as_text, flatten
 _SHELLS = frozenset({"bash", "powershell", "shell", "local_shell", "read_bash", "write_bash", "read_powershell"})
 _READERS = frozenset({"view", "grep", "glob", "rg"})
 _EXIT = re.compile(r"(?:exited|completed) with exit code (-?\d{1,10})>\s*$")
-_EDIT_KEYS = frozenset({"old_str", "new_str", "file_text"})
+_EDIT_KEYS = ("old_str", "new_str", "file_text")
 _FEEDBACK = "User feedback: "
 _DENIED, _RAN, _TOOL_CALL = Outcome.DENIED, Outcome.RAN, Kind.TOOL_CALL
 _SOURCES = {"human_response": Decider.PERSON, "unattended_fallback": Decider.UNATTENDED}
@@ -178,9 +178,8 @@ def _diff_of(arguments: Any) -> str:
     """What an edit's own arguments ask for, where the log has no diff."""
     if isinstance(arguments, str):
         return arguments if arguments.startswith("*** Begin Patch") else ""
-    if not isinstance(arguments, dict) or _EDIT_KEYS.isdisjoint(arguments):
+    if not isinstance(arguments, dict) or arguments.keys().isdisjoint(_EDIT_KEYS):
         return ""
-    old, new, whole = (as_text(arguments.get(key)) for key in ("old_str", "new_str", "file_text"))
-    new = new or whole
-    signed = (("-", old), ("+", new))
+    old, new, whole = (as_text(arguments.get(key)) for key in _EDIT_KEYS)
+    signed = (("-", old), ("+", new or whole))
     return "\n".join(sign + line for sign, text in signed if text for line in text.removesuffix("\n").split("\n"))

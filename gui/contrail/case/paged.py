@@ -13,7 +13,7 @@ from msgspec.json import Decoder
 from contrail.case.contents import Contents
 from contrail.case.index.reader import Index
 from contrail.case.index.rows import in_period, ref_to
-from contrail.case.index.schema import COMMON, LISTS, Listed, Type
+from contrail.case.index.schema import COLUMNS, Listed, Type
 from contrail.case.table import ANYTHING, Cell, Column, ColumnKind, Query, Row, Table
 from contrail.case.views import Ref, RefKind, Scope, Tone
 
@@ -140,13 +140,12 @@ def _contains(field: Field, index: Index, wanted: str) -> str:
 
 
 def _rows(contents: Contents, paged: Paged, limit: int, ids: Sequence[int]) -> Iterator[Row]:
-    names = f"{COMMON}, {LISTS[paged.list]}".split(", ")
     stored: dict[int, dict[str, Any]] = {}
     for source, index in contents.indexes.items():
         first = source << _SOURCE_SHIFT
         rowids = ",".join(str(packed - first) for packed in ids if packed >> _SOURCE_SHIFT == source)
         for rowid, *values in index.query(f"SELECT rowid, * FROM {paged.list} WHERE rowid IN ({rowids})"):
-            stored[first + rowid] = dict(zip(names, values, strict=True))
+            stored[first + rowid] = dict(zip(COLUMNS[paged.list], values, strict=True))
     return (_row(contents, paged, limit, packed >> _SOURCE_SHIFT, stored[packed]) for packed in ids)
 
 

@@ -3,8 +3,7 @@ from contextlib import closing
 
 import pytest
 
-from contrail.case.index.items import END, put_items, with_output
-from contrail.case.index.schema import ITEM
+from contrail.case.index.items import END, get_item, put_items
 from contrail.case.index.shards import Shards, ShardWriter
 from contrail.case.index.texts import texts_of
 from contrail.model.transcript import Attachment, Change, Checkpoint, Item, Kind, Outcome, ToolCall
@@ -35,7 +34,7 @@ def stored(folder, items):
         one.flush()
         two.flush()
         return [
-            (with_output(read.get(pointer, ITEM), read, texts), read.bytes_at(texts).split(END))
+            (get_item(read, pointer, texts), read.bytes_at(texts).split(END))
             for pointer, texts in zip(*written, strict=True)
         ]
 

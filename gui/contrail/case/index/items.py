@@ -4,6 +4,7 @@ from collections.abc import Collection
 
 from msgspec.structs import replace
 
+from contrail.case.index.schema import ITEM
 from contrail.case.index.shards import Shards, ShardWriter
 from contrail.case.index.texts import texts_of
 from contrail.model.transcript import Item
@@ -21,8 +22,9 @@ def put_items(items: Collection[Item], writer: ShardWriter, searched: ShardWrite
     return writer.put_all(lean), searched.put_bytes(list(map(joined, map(_texts, items))))
 
 
-def with_output(item: Item, shards: Shards, texts: int) -> Item:
-    """A stored item as it was, given the pointer to its texts."""
+def get_item(shards: Shards, pointer: int, texts: int) -> Item:
+    """An item as it was, given the two pointers from `put_items`."""
+    item = shards.get(pointer, ITEM)
     if item.call is None or item.call.output is None:
         return item
     return replace(item, call=replace(item.call, output=shards.bytes_at(texts).partition(END)[0].decode()))

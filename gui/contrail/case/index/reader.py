@@ -9,9 +9,9 @@ from typing import Any
 
 import msgspec
 
-from contrail.case.index.items import with_output
+from contrail.case.index.items import get_item
 from contrail.case.index.layout import LAYOUT, Layout
-from contrail.case.index.schema import DATABASE, ITEM, LISTED, Listed, StoredFile, StoredSession, Summary
+from contrail.case.index.schema import DATABASE, LISTED, Listed, StoredFile, StoredSession, Summary
 from contrail.case.index.shards import Shards
 from contrail.model.transcript import Item
 
@@ -70,7 +70,7 @@ class Index:
 
     def item(self, key: int, position: int) -> Item:
         layout = self.layout(key)
-        return with_output(self.shards.get(layout.pointers[position], ITEM), self.shards, layout.texts[position])
+        return get_item(self.shards, layout.pointers[position], layout.texts[position])
 
     def record(self, pointer: int) -> Listed:
         """Enough for a list: a tool call lacks its output."""

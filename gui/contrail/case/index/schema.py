@@ -30,12 +30,13 @@ LISTS = {
 """The lists that panes page through, and their own columns. Those serve only to sort and filter; what is shown
 comes from the record at `pointer`, so that it can be masked before it is cut."""
 COMMON = "home, session, type, position, pointer, time"
+COLUMNS = {name: f"{COMMON}, {own}".split(", ") for name, own in LISTS.items()}
 TABLES = """
     CREATE TABLE summary (value BLOB);
     CREATE TABLE sessions (key INTEGER PRIMARY KEY, name TEXT, value BLOB);
     CREATE TABLE files (id INTEGER PRIMARY KEY, path TEXT, value BLOB);
 """
-LIST_TABLES = "".join(f"CREATE TABLE {name} ({COMMON}, {columns});" for name, columns in LISTS.items())
+LIST_TABLES = "".join(f"CREATE TABLE {name} ({', '.join(columns)});" for name, columns in COLUMNS.items())
 INDEXES = """
     CREATE INDEX moments_by_time ON moments (time);
     CREATE INDEX records_by_pointer ON records (pointer);

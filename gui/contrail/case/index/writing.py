@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from contrail.case.index.schema import COMMON, LIST_TABLES, LISTS
+from contrail.case.index.schema import COLUMNS, LIST_TABLES, LISTS
 from contrail.model.values import tame
 
 _SETTINGS = "PRAGMA page_size = 16384; PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; PRAGMA temp_store = MEMORY;"
@@ -25,7 +25,7 @@ def insert_rows(database: sqlite3.Connection, name: str, values: list[Any]) -> N
 
     So do plain texts and numbers: a member of an enum takes twenty times as long.
     """
-    width = len(f"{COMMON}, {LISTS[name]}".split(","))
+    width = len(COLUMNS[name])
     row = f"({','.join('?' * width)})"
     done = 0
     for rows in (_ROWS_AT_ONCE, 1):

@@ -14,7 +14,7 @@ from contrail.analysis import sessions
 from contrail.analysis.actions import describe
 from contrail.analysis.facts import settle, with_history, with_match
 from contrail.analysis.state import Surroundings, Traces
-from contrail.case.index.items import put_items, with_output
+from contrail.case.index.items import get_item, put_items
 from contrail.case.index.layout import Layout
 from contrail.case.index.schema import ITEM, KIND_CODES, NO_SESSION, TRACE, UNCITED, Sighting, StoredSession
 from contrail.case.index.shards import Extent
@@ -135,8 +135,8 @@ class _Joiner:
 
     def _second_copy(self, traces: Traces, copy: StoredLog) -> Iterator[Text]:
         """A transcript that is not the one shown: its turns are joined, and the rest stays searchable."""
-        stored = zip(self._shards.each(copy.layout.pointers, ITEM), copy.layout.texts, strict=True)
-        items = [with_output(item, self._shards, texts) for item, texts in stored]
+        stored = zip(copy.layout.pointers, copy.layout.texts, strict=True)
+        items = [get_item(self._shards, pointer, texts) for pointer, texts in stored]
         traces.turns += sessions.as_turns(traces.session_id, copy.store, items)
         if items:
             text = f"{count(len(items), 'item')}. Its turns are joined to the transcript; search finds the rest."
@@ -218,7 +218,7 @@ class _Joiner:
             block = self._shards.block(extent)
             for position, _, _ in layout.holders(block, extent[0], find, find(block, 0)):
                 pointer = layout.pointers[position]
-                item = with_output(self._shards.get(pointer, ITEM), self._shards, layout.texts[position])
+                item = get_item(self._shards, pointer, layout.texts[position])
                 self.result.sightings += sightings_in(
                     masker, item, self.result.home, key, position, pointer, deleted=deleted
                 )

@@ -1,7 +1,8 @@
 """Follows known secrets to every record that holds a copy."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 
+from contrail.case.index.layout import Find
 from contrail.case.index.schema import NO_SESSION, FoundSecret, Listed, Sighting
 from contrail.case.index.texts import meaning_of, texts_of
 from contrail.case.indexing.listing import type_of
@@ -17,8 +18,8 @@ _SENT = frozenset(
 )
 
 
-def locator(masker: Masker) -> Callable[[bytes, int], int]:
-    """A `Find` for the masker's values. It scans each block once."""
+def locator(masker: Masker) -> Find:
+    """Finds the masker's values. It scans each block once."""
     offsets: list[int] = []
 
     def find(block: bytes, start: int) -> int:
