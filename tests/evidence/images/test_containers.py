@@ -162,13 +162,13 @@ def mixed():
     return b"".join(chance.choice((bytes(700), chance.randbytes(900), b"text " * 170)) for _ in range(400))[: 2**18]
 
 
-def test_long_reads_of_an_e01_give_its_bytes_or_are_left_to_the_library(mixed):
+def test_reads_of_an_e01_give_its_bytes_or_are_left_to_the_library(mixed):
     data = mixed * 3 + bytes(2**18)
     sound, library = e01(data, "", TIME), streams.ByteStream(lambda _, length: b"?" * length, len(data))
 
-    def read(image):
+    def read(image, start=0, length=None):
         segment = streams.of_bytes(bytes(image))
-        return EwfChunks([segment], 2**15, library).read_at(0, len(data))
+        return EwfChunks([segment], 2**15, library).read_at(start, length or len(data))
 
     @given(st.dictionaries(st.integers(-900, 1600) | st.integers(0, len(sound) - 1), st.integers(0, 255), max_size=3))
     def check(changes):
@@ -178,6 +178,7 @@ def test_long_reads_of_an_e01_give_its_bytes_or_are_left_to_the_library(mixed):
         assert read(image) in (data, b"?" * len(data))
 
     assert read(sound) == data
+    assert read(sound, 32_000, 1000) == data[32_000:33_000]
     check()
 
 

@@ -14,14 +14,17 @@ from math import prod
 from operator import attrgetter
 from typing import NamedTuple
 
+import deflate
+
 from contrail.evidence.images.streams import ByteStream, joined, of_bytes
 
-_LONG = 2**20
+_LARGEST_CHUNK = 2**20
 _FIRST_SECTION, _DESCRIPTOR, _TABLE_HEAD, _SUM = 13, 76, 24, 4
 _COMPRESSED = 2**31
 _MAX_ENTRIES = 2**22
 _REPEATED = 256
 """A chunk that is stored in fewer bytes is mostly the same as the last such one: zeros."""
+_Bytes = bytes | bytearray | memoryview
 
 
 class _Table(NamedTuple):
@@ -34,18 +37,17 @@ class _Table(NamedTuple):
 
 
 class EwfChunks:
-    """Inflates long stretches with zlib, and leaves all that is damaged or unusual to the library."""
+    """Inflates with libdeflate, and leaves all that is damaged or unusual to the library."""
 
     def __init__(self, segments: Sequence[ByteStream], chunk_size: int, library: ByteStream) -> None:
         self._segments, self._size, self._library = segments, chunk_size, library
         self._entries, self._inflate_repeated = lru_cache(2)(_entries), lru_cache(2)(self._inflate)
 
     def read_at(self, offset: int, length: int) -> bytes:
-        if length >= _LONG and 0 < self._size <= _LONG and not (offset % self._size or length % self._size):
-            try:
-                return b"".join(self._chunks(offset // self._size, (offset + length) // self._size))
-            except (ValueError, OSError, struct.error, zlib.error):
-                pass
+        if 0 < self._size <= _LARGEST_CHUNK:
+            first, inside = divmod(offset, self._size)
+            with suppress(ValueError, OSError, struct.error, deflate.DeflateError):
+                return b"".join(self._chunks(first, -(-(offset + length) // self._size)))[inside : inside + length]
         return self._library.read_at(offset, length)
 
     @cached_property
@@ -63,7 +65,7 @@ class EwfChunks:
             pass
         return tables
 
-    def _chunks(self, number: int, end: int) -> Iterator[bytes | memoryview]:
+    def _chunks(self, number: int, end: int) -> Iterator[_Bytes]:
         while number < end:
             before = bisect_right(self._tables, number, key=attrgetter("first"))
             if not before or number - (table := self._tables[before - 1]).first >= table.entries:
@@ -76,7 +78,7 @@ class EwfChunks:
             for entry, (start, stop) in zip(entries, pairwise(places), strict=False):
                 piece = stored[start - places[0] : stop - places[0]]
                 if not entry & _COMPRESSED:
-                    chunk: bytes | memoryview = _checked(piece)
+                    chunk: _Bytes = _checked(piece)
                 else:
                     chunk = self._inflate_repeated(bytes(piece)) if len(piece) < _REPEATED else self._inflate(piece)
                 if len(chunk) != self._size:
@@ -84,10 +86,8 @@ class EwfChunks:
                 yield chunk
             number += len(entries) - 1
 
-    def _inflate(self, stored: bytes | memoryview) -> bytes:
-        inflater = zlib.decompressobj()
-        chunk = inflater.decompress(stored, self._size + 1)
-        return chunk if inflater.eof else b""
+    def _inflate(self, stored: bytes | memoryview) -> bytearray:
+        return deflate.zlib_decompress(stored, self._size)
 
 
 def closed_off(segment: ByteStream) -> ByteStream:
@@ -102,7 +102,7 @@ def closed_off(segment: ByteStream) -> ByteStream:
             if kind in (b"volume", b"disk", b"data"):
                 chunk_size = prod(struct.unpack("<II", segment.read_at(at + _DESCRIPTOR + 8, 8)))
     parts = [segment.part(0, end)]
-    if untabled and (entries := list(_whole_chunks(segment, end + _DESCRIPTOR, min(chunk_size, _LONG))))[1:]:
+    if untabled and (entries := list(_whole_chunks(segment, end + _DESCRIPTOR, min(chunk_size, _LARGEST_CHUNK))))[1:]:
         size, table_at = entries[-1], end + _DESCRIPTOR + entries.pop()
         table = _summed(struct.pack("<I4xQ4x", len(entries), end)) + _summed(
             struct.pack(f"<{len(entries)}I", *(entry + _DESCRIPTOR for entry in entries))
@@ -117,7 +117,7 @@ def _whole_chunks(segment: ByteStream, start: int, size: int) -> Iterator[int]:
     """Their entries, counted from `start`, and then where the last ends."""
     at = 0
     with suppress(ValueError):
-        while at < _COMPRESSED - 4 * _LONG:
+        while at < _COMPRESSED - 4 * _LARGEST_CHUNK:
             stored, inflater, length = segment.read_at(start + at, size + 1024), zlib.decompressobj(), 0
             with suppress(zlib.error):
                 if len(inflater.decompress(stored, size + 1)) == size and inflater.eof:

@@ -1,6 +1,7 @@
 """One decoding of a whole disk, on all cores, that both hashes it and finds what may be carved. It runs in the worker.
 
-The libraries and hashlib release the interpreter's lock, so threads share the work without copying the bytes.
+The libraries and hashlib release the interpreter's lock, so threads share the work without copying the bytes. Each
+decodes a block, searches it, and hashes it when its turn comes, so the block never leaves that core's cache.
 """
 
 import hashlib
@@ -28,9 +29,11 @@ GRAIN = 2**16
 _OVERLAP = 64
 _MOST_THREADS = 12
 _REPORT_EVERY = 0.25
-_SWITCH = 0.0001
+_SWITCH = 0.001
 """Hashing is the slowest part, and must not wait for the lock while a search has it."""
 _ZEROS = bytes(GRAIN)
+_Hashed = dict[str, threading.Event]
+"""By algorithm, whether one block has gone into its hash."""
 
 
 class Scanned(Struct):
@@ -74,33 +77,39 @@ def scan(
 ) -> Iterator[Scanned]:
     """What lies outside `stored` is known to be zeros, and is not decoded."""
     sys.setswitchinterval(_SWITCH)
-    local, threads = threading.local(), min(cores(), _MOST_THREADS)
-
-    def look(start: int) -> tuple[bytes, Scanned]:
-        end = min(start + BLOCK, span[1])
-        if stored is not None and not any(overlapping(stored, start, end)):
-            return b"", Scanned(end, zeros=end - start)
-        if not hasattr(local, "stream"):
-            local.stream = open_layer(layer)
-        return _look(local.stream, start, end - start, finders)
-
+    local, threads = threading.local(), min(max(cores(), 2), _MOST_THREADS)
     hashes = {name: hashlib.new(name, usedforsecurity=False) for name in algorithms}
-    report, due, starts = Scanned(span[0]), 0.0, iter(range(*span, BLOCK))
-    with ThreadPoolExecutor(threads) as decoders, ThreadPoolExecutor(2) as hashers:
-        ahead: deque[Future[tuple[bytes, Scanned]]] = deque()
+
+    def look(start: int, before: _Hashed, hashed: _Hashed) -> Scanned:
+        end = min(start + BLOCK, span[1])
+        try:
+            if stored is not None and not any(overlapping(stored, start, end)):
+                return Scanned(end, zeros=end - start)
+            if not hasattr(local, "stream"):
+                local.stream = open_layer(layer)
+            data, found = _look(local.stream, start, end - start, finders)
+            if found.unreadable:
+                hashes.clear()
+            for name, one in list(hashes.items()):
+                if before:
+                    before[name].wait()
+                one.update(data)
+                hashed[name].set()
+            return found
+        finally:
+            for event in hashed.values():
+                event.set()
+
+    report, due, starts, last = Scanned(span[0]), 0.0, iter(range(*span, BLOCK)), _Hashed()
+    with ThreadPoolExecutor(threads) as pool:
+        ahead: deque[Future[Scanned]] = deque()
         while True:
-            ahead.extend(decoders.submit(look, start) for start in islice(starts, threads + 2 - len(ahead)))
+            for start in islice(starts, 2 * threads - len(ahead)):
+                before, last = last, {name: threading.Event() for name in algorithms}
+                ahead.append(pool.submit(look, start, before, last))
             if not ahead:
                 break
-            data, found = ahead.popleft().result()
-            if found.unreadable:
-                hashes = {}
-            updates = [hashers.submit(other.update, data) for other in islice(hashes.values(), 1, None)]
-            for first in islice(hashes.values(), 1):
-                first.update(data)
-            for update in updates:
-                update.result()
-            report.add(found)
+            report.add(ahead.popleft().result())
             if time.monotonic() >= due:
                 yield report
                 report, due = Scanned(report.end), time.monotonic() + _REPORT_EVERY
