@@ -124,22 +124,22 @@
 )
 
 // A short card stays on one page with its citation.
-#let is-long(node) = {
+#let is-long(node, width: 90) = {
   let quotes = node.extras + (node.body, node.note).filter(each => each != none)
   let texts = (node.remarks,) + quotes.map(quote => quote.passages.map(array.last)).join()
-  texts.map(each => lines-of(each, 90)).sum() + 2 * quotes.len() + 20 * node.pictures.len() > 20
+  texts.map(each => lines-of(each, width)).sum() + 2 * quotes.len() + 20 * node.pictures.len() > 20
 }
 
-#let card(node) = {
+#let card(node, width: 90) = {
   set text(9.2pt)
   set par(leading: 0.48em)
   let head = grid(
     columns: (1fr, auto), column-gutter: 8pt, text(8.8pt, spans(node.head)),
     if not node.filled { text(7pt, spans(node.citation)) + h(8pt) } + text(7.8pt, colours.muted, node.time),
   )
+  let long = is-long(node, width: width)
   let body = {
     block(sticky: node.body != none, below: 5pt, anchored(node, head))
-    let long = is-long(node)
     // The citation ends the card's last line of text, if there is room.
     let cited = if node.filled and node.citation != () { text(7pt, spans(node.citation)) }
     let last = if cited == none or node.extras + node.pictures != () or (node.note != none and not long) { none }
@@ -160,9 +160,13 @@
   let bar = if node.colour == "muted" { rule } else { colours.at(node.colour) }
   block(spacing: 3pt, inset: (left: node.depth * 12pt), block(
     width: 100%, inset: (x: 8pt, top: if node.filled { 5pt } else { 3pt }, bottom: if node.filled { 5pt } else { 2pt }),
-    breakable: is-long(node), fill: if node.filled { fills.at(node.colour) }, stroke: if node.filled { (left: 2pt + bar) }, body,
+    breakable: long, fill: if node.filled { fills.at(node.colour) }, stroke: if node.filled { (left: 2pt + bar) }, body,
   ))
 }
+
+#let side-by-side(node) = block(spacing: 3pt, breakable: node.cards.any(each => is-long(each, width: 40)), grid(
+  columns: (1fr, 1fr), gutter: 3pt, ..node.cards.map(each => card(each, width: 40)),
+))
 
 #let signature(node) = block(breakable: false, grid(
   columns: (1fr, 1fr), column-gutter: 24pt, row-gutter: 8pt,
@@ -174,5 +178,5 @@
 
 #let draw = (
   Heading: title, Paragraph: paragraph, Banner: banner, Fields: fields, Tiles: tiles, Chart: chart, ReportTable: rows,
-  Card: card, Signature: signature, Bullets: node => list(tight: false, spacing: 0.8em, ..node.entries.map(spans)),
+  Card: card, SideBySide: side-by-side, Signature: signature, Bullets: node => list(tight: false, spacing: 0.8em, ..node.entries.map(spans)),
 )

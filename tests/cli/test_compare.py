@@ -84,7 +84,7 @@ def test_a_package_of_both_has_each_session_once_and_cannot_be_compared(cli, cop
         (FOUR, "present"),
     ]
     with ZipFile(tmp_path / "both.zip") as package:
-        assert "2 items that only another copy" in package.read(DATA).decode()
+        assert package.read(DATA).decode().count('"from_copy"') == 3
     assert again["sources"][0]["homes"][0]["label"].startswith("march")
     assert "same-home-twice" in {one["kind"] for one in again["findings"]}
     status, _, said = cli("compare", copies[0], tmp_path / "both.zip")

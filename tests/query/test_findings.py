@@ -126,8 +126,8 @@ def test_traces_set_up_and_clocks(opened):
 @pytest.mark.parametrize(
     ("stored", "words"),
     [
-        (("Copy the table", "Done."), ["Count the table", "Copy the table"]),
-        (("Count the table", "I copied it."), ["Done.", "I copied it."]),
+        (("Copy the table", "Done."), ["Count", "Copy"]),
+        (("Count the table", "I copied it."), ["Done", "I copied it"]),
         (("Count the table", "Counting.\nDone."), None),
         (("Something else", "Another reply."), None),
     ],
@@ -137,6 +137,14 @@ def test_a_turn_with_other_words_in_the_store(opened, evidence, stored, words):
     case = opened(prompt("List"), reply("Four."), prompt("Count the table"), reply("Done."))
     found = of_kind(case, Kind.STORES_DISAGREE)
     assert [[one.match for one in finding.excerpts()] for finding in found] == [words] * bool(words)
+
+
+def test_a_difference_late_in_a_long_turn_is_what_the_finding_quotes(opened, evidence):
+    start = "Go through the customers one by one. " * 30
+    add_store(evidence, insert("sessions", id=ONE), turn(ONE, 0, start + "Mail them to me.", "Done.", 9))
+    [found] = of_kind(opened(prompt(start + "Count them."), reply("Done.")), Kind.STORES_DISAGREE)
+
+    assert ("Count them." in found.text, "Mail them to me." in found.text) == (True, True)
 
 
 @pytest.mark.parametrize(("seconds", "together"), [((100, 200, 700), 1), ((100, 200, 900), 0)])

@@ -31,7 +31,7 @@ def summary(sources: tuple[Path, ...], zone: tzinfo, rules: tuple[Path, ...]) ->
 
 
 def _lines(contents: "Contents", zone: tzinfo, dismissed: Container[str]) -> Iterator[str]:
-    from contrail.query import grouped, histogram, named_first, overview, ranked_findings
+    from contrail.query import decisions, grouped, histogram, named_first, overview, ranked_findings
 
     found = overview(contents)
     for source in contents.sources:
@@ -40,6 +40,7 @@ def _lines(contents: "Contents", zone: tzinfo, dismissed: Container[str]) -> Ite
         yield from (f"Scan      {disk.name}: {disk.words}" for disk in source.disks)
         for home in source.homes:
             yield f"Account   {', '.join(filter(None, (home.name, home.host, home.system, *home.clients)))}"
+    yield from (f"Homes     {one.words()}" for one in decisions(contents))
     if found.first:
         yield "Period    " + " to ".join(show_time(time, zone, exact=False) for time in (found.first, found.last))
     if chart := histogram(contents, period=(found.first, found.last), bars=60):

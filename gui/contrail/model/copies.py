@@ -1,6 +1,21 @@
 """The terms in which two copies of a home are compared."""
 
+from datetime import datetime
 from enum import Enum, StrEnum, auto
+
+from msgspec import Struct
+
+HomeName = tuple[int, str]
+"""A home's source and its path there, which outlast indexing."""
+
+
+class HomeDecision(Struct, frozen=True):
+    """The examiner's word on two homes, which overrules the inference. Case files hold it as JSON."""
+
+    homes: tuple[HomeName, HomeName]
+    same: bool
+    reason: str
+    decided: datetime
 
 
 class CopyOrder(Enum):

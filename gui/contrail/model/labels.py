@@ -428,6 +428,10 @@ def corroboration(source: Provenance) -> str:
     return numbers + ", and a preview that agrees" * source.preview_agrees
 
 
+def only_in_copy(name: str) -> str:
+    return f"From another copy of the home: {name}"
+
+
 def item_note(item: Item) -> str:
     """Why an item was removed, any caveat, and where it was rebuilt from."""
     cause = removal(item.removal) if item.removal and item.removal.cause else ""

@@ -2,6 +2,7 @@
 
 from contrail.query.accounts import homes_of
 from contrail.query.collecting import collector_targets
+from contrail.query.comparing.decisions import DecisionView, decisions, home_title
 from contrail.query.comparing.differences import Comparison, Difference, comparable, compare, successive_copies
 from contrail.query.comparing.listing import comparison_table
 from contrail.query.comparing.versions import Version
@@ -48,6 +49,7 @@ __all__ = [
     "Comparison",
     "Contents",
     "DatabaseView",
+    "DecisionView",
     "Destination",
     "Difference",
     "DiskPlace",
@@ -79,6 +81,7 @@ __all__ = [
     "comparison_table",
     "copies",
     "database",
+    "decisions",
     "destinations",
     "detail",
     "disk_page",
@@ -96,6 +99,7 @@ __all__ = [
     "hex_page",
     "histogram",
     "holders",
+    "home_title",
     "homes_of",
     "instructions",
     "keyword_hits",

@@ -45,7 +45,8 @@ def narrowed(indexes: CaseIndexes, homes: Collection[Ref]) -> CaseIndexes:
         for secret in indexes.secrets
     ]
     whole = indexes.copies.originals
-    return CaseIndexes([_only(whole[source], kept, names) for source, kept in numbers.items() if kept], secrets)
+    parts = [_only(whole[source], kept, names) for source, kept in numbers.items() if kept]
+    return CaseIndexes(parts, secrets, decisions=list(indexes.copies.decisions.values()))
 
 
 class _OtherNames:

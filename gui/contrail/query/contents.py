@@ -1,7 +1,7 @@
 """Everything that a case holds, masked. Panes and writers read through this."""
 
 import heapq
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import cached_property, lru_cache
 from typing import Any
@@ -28,6 +28,7 @@ from contrail.query.views import (
     FileView,
     HomeView,
     ItemView,
+    OtherCopyItem,
     Outline,
     Period,
     ProblemView,
@@ -82,7 +83,13 @@ class Contents:
         return self._homes[source, number]
 
     def sessions(self, scope: Scope = WHOLE_CASE) -> list[SessionView]:
-        return list(map(self.session, self._indexes.sessions(scope)))
+        views = list(map(self.session, self._indexes.sessions(scope)))
+        if not (self._indexes.counts_once(scope) and (recounts := self._indexes.copies.recounts)):
+            return views
+        return [
+            structs.replace(view, session=recounts[view.ref].of(view.session)) if view.ref in recounts else view
+            for view in views
+        ]
 
     def session_at(self, source: int, key: int) -> SessionView | None:
         return None if key == NO_SESSION else self.session(Ref(RefKind.SESSION, source, key))
@@ -128,12 +135,15 @@ class Contents:
 
     def actions(self, scope: Scope = WHOLE_CASE, limit: int | None = None) -> Iterator[ItemView]:
         """Tool calls by session. A fork's inherited calls count once: in its parent, if that has a log."""
-        code = KIND_CODES[ItemKind.TOOL_CALL]
+        return self.counted_items(scope, ItemKind.TOOL_CALL, limit)
+
+    def counted_items(self, scope: Scope, kind: ItemKind, limit: int | None = None) -> Iterator[ItemView]:
+        code = KIND_CODES[kind]
         for view in self.sessions(scope):
             codes = self.outline(view.ref).codes
             own = [position for position in range(view.session.counted_from, len(codes)) if codes[position] == code]
             yield from self.items(view.ref, own, limit)
-        yield from self.unrepeated(scope, ItemKind.TOOL_CALL, limit)
+        yield from self.unrepeated(scope, kind, limit)
 
     def unrepeated(self, scope: Scope, kind: ItemKind, limit: int | None = None) -> Iterator[ItemView]:
         """The items of a kind that the counted copies of their sessions lack, and another copy has."""
@@ -141,11 +151,9 @@ class Contents:
             codes = self.outline(session).codes
             yield from self.items(session, sorted(at for at in positions if codes[at] == KIND_CODES[kind]), limit)
 
-    def unrepeated_count(self, scope: Scope) -> int:
-        """Of every kind but bookkeeping."""
-        quiet = KIND_CODES[ItemKind.BOOKKEEPING]
-        lacking = ((self.outline(session).codes, own) for session, own in self._indexes.unrepeated(scope).items())
-        return sum(codes[at] != quiet for codes, own in lacking for at in own)
+    def in_other_copies(self, session: Ref) -> list[OtherCopyItem]:
+        """What they have and this one lacks, if it is the copy that counts."""
+        return self._indexes.copies.unrepeated.placed.get(session, [])
 
     def counted_as(self, session: Ref) -> Ref:
         """The copy of a session that the whole case counts."""
@@ -239,12 +247,15 @@ class Contents:
         key = self._file_keys.get((origin.source, origin.file))
         return None if key is None else self.file(Ref(RefKind.FILE, origin.source, key))
 
-    def problems(self) -> list[ProblemView]:
-        return [
-            ProblemView(Ref(RefKind.PROBLEM, source, number), self.masking.all(stored.problem))
-            for source, index in self._indexes.items()
-            for number, stored in enumerate(index.summary.problems)
-        ]
+    def problems(self, scope: Scope = WHOLE_CASE) -> list[ProblemView]:
+        repeats = defaultdict(list)
+        for repeat, counted in self._indexes.copies.repeated_problems.items():
+            repeats[counted].append(self.problem(repeat))
+        refs = (ref for ref, _ in self._indexes.problems(self.whole_homes(scope) if scope.sessions else scope))
+        return [structs.replace(self.problem(ref), repeats=tuple(repeats.get(ref, ()))) for ref in refs]
+
+    def problem(self, ref: Ref) -> ProblemView:
+        return ProblemView(ref, self.masking.all(self._indexes[ref.source].summary.problems[ref.id].problem))
 
     def whole_homes(self, scope: Scope) -> Scope:
         """The scope widened to the home that its sessions are in."""

@@ -4,7 +4,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 
 from contrail.index.reader import Index
-from contrail.index.schema import Listed, Occurrence, RecordType, StoredFile, micros
+from contrail.index.schema import Listed, Occurrence, RecordType, StoredFile, StoredProblem, micros
+from contrail.model.copies import HomeDecision
 from contrail.query.home_copies.counting import Copies
 from contrail.query.known_secrets import KnownSecret
 from contrail.query.views import Period, Ref, RefKind, Scope
@@ -13,9 +14,16 @@ from contrail.query.views import Period, Ref, RefKind, Scope
 class CaseIndexes(dict[int, Index]):
     """By source."""
 
-    def __init__(self, indexes: Sequence[Index], secrets: list[KnownSecret], copies: Copies | None = None) -> None:
+    def __init__(
+        self,
+        indexes: Sequence[Index],
+        secrets: list[KnownSecret],
+        copies: Copies | None = None,
+        *,
+        decisions: Sequence[HomeDecision] = (),
+    ) -> None:
         """`copies` is given if the indexes stand for some that it was worked out from."""
-        self.copies = copies or Copies(indexes)
+        self.copies = copies or Copies(indexes, decisions)
         super().__init__({index.source: index if copies else self.copies.shown(index) for index in indexes})
         self.secrets = secrets
 
@@ -63,6 +71,15 @@ class CaseIndexes(dict[int, Index]):
             return [secret for secret in self.secrets if any(inside(*one) for one in secret.occurrences)]
         whole = all(index.homes is None for index in self.values())
         return [secret for secret in self.secrets if whole or secret.occurrences]
+
+    def problems(self, scope: Scope) -> Iterator[tuple[Ref, StoredProblem]]:
+        """A home has those of its source too."""
+        home, repeated = scope.home, self.copies.repeated_problems if self.counts_once(scope) else {}
+        for source, index in self.items():
+            for number, stored in enumerate(index.summary.problems):
+                ref = Ref(RefKind.PROBLEM, source, number)
+                if ref not in repeated and (home is None or (home.source == source and stored.home in (0, home.id))):
+                    yield ref, stored
 
     def record(self, ref: Ref) -> Listed:
         index = self[ref.source]

@@ -149,7 +149,7 @@ def _other_detail(contents: Contents, ref: Ref) -> Detail:
         case RefKind.SECRET:
             secret = contents.secret(ref)
             fields = [("Confidence", secret.confidence), ("Rule", secret.rule), ("Introduced by", secret.introduced_by)]
-            fields += [("Copies", len(secret.occurrences)), ("False alarm", secret.false_alarm)]
+            fields += [("Copies", len(secret.places)), ("False alarm", secret.false_alarm)]
             origins = distinct(occurrence.origins[0] for occurrence in secret.occurrences)
             time = secret.occurrences[0].time if secret.occurrences else None
             return Detail(

@@ -272,7 +272,7 @@ def _secrets(contents: Contents, scope: Scope) -> Iterator[Row]:
             secret.label,
             "false alarm" if secret.false_alarm else secret.match.confidence.value,
             occurrences[0].time if occurrences else None,
-            len(occurrences),
+            len(occurrences) - len(unmasked(contents).copies.repeated_places(secret.occurrences)),
             contents.masking.line(", ".join(dict.fromkeys(occurrence.place.name for occurrence in occurrences))),
             _SEEN[not any(occurrence.sent_to_model for occurrence in occurrences)],
             _SEEN[not any(occurrence.outlived_deletion for occurrence in occurrences)],
@@ -336,15 +336,13 @@ def _unsorted_files(contents: Contents, columns: tuple[Column, ...], refs: list[
 
 
 def _problems(contents: Contents, scope: Scope) -> Iterator[Row]:
-    home = contents.whole_homes(scope).home
-    for view in contents.problems():
-        number, problem = unmasked(contents)[view.ref.source].summary.problems[view.ref.id].home, view.problem
-        if home is None or (home.source == view.ref.source and number in (0, home.id)):
-            cells = (
-                problem.kind.value,
-                *(one_line(text, 1000) for text in (problem.origin.file, problem.message, problem.advice)),
-            )
-            yield Row(view.ref, cells, Tone.DANGER if problem.kind is ProblemKind.DAMAGE else Tone.WARNING)
+    for view in contents.problems(scope):
+        problem = view.problem
+        cells = (
+            problem.kind.value,
+            *(one_line(text, 1000) for text in (problem.origin.file, problem.message, problem.advice)),
+        )
+        yield Row(view.ref, cells, Tone.DANGER if problem.kind is ProblemKind.DAMAGE else Tone.WARNING)
 
 
 def _destinations(contents: Contents, scope: Scope) -> Iterator[Row]:

@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from datetime import datetime
+from itertools import chain
 from typing import Any
 
 from msgspec import Struct
@@ -151,11 +152,15 @@ def files_given(contents: Contents, scope: Scope = WHOLE_CASE) -> Iterator[FileG
             ):
                 paths = describe(item.call, index.sessions[key].session.cwd).paths
                 yield from (FileGiven(ref, item.time, contents.mask(path), attached=False) for path in paths)
-    for view in contents.sessions(scope):
-        index = unmasked(contents)[view.ref.source]
-        layout = index.layout(view.ref.id)
-        for position in range(view.session.counted_from, len(layout.codes)):
-            if layout.codes[position] == prompt and not taken_by(contents, ref := view.ref.item(position)):
+    whole = (
+        (view.ref, range(view.session.counted_from, len(contents.outline(view.ref).codes)))
+        for view in contents.sessions(scope)
+    )
+    for session, positions in chain(whole, unmasked(contents).unrepeated(scope).items()):
+        index = unmasked(contents)[session.source]
+        layout = index.layout(session.id)
+        for position in positions:
+            if layout.codes[position] == prompt and not taken_by(contents, ref := session.item(position)):
                 item = index.record(layout.pointers[position])
                 assert isinstance(item, Item)
                 names = (one.path or one.name for one in item.attachments if one.path or one.image)

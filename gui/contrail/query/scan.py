@@ -41,7 +41,7 @@ def _sessions(indexes: CaseIndexes, scope: Scope) -> Iterator[tuple[Ref, set[int
     yield from ((session, None) for session in indexes.sessions(scope))
     if indexes.counts_once(scope):
         own = indexes.copies.unrepeated
-        for session in sorted({*own.items, *own.reworded}):
+        for session in sorted({*own.items, *own.reworded} & indexes.copies.counted_as.keys()):
             yield session, own.items.get(session, set()) | own.reworded.get(session, set())
 
 

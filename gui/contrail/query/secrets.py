@@ -2,8 +2,9 @@
 
 from collections.abc import Mapping
 from functools import cached_property, lru_cache
+from itertools import islice
 
-from contrail.index.schema import NO_SESSION, Occurrence
+from contrail.index.schema import NO_SESSION
 from contrail.index.texts import texts_of
 from contrail.indexing.introducers import introduction
 from contrail.indexing.occurrences import in_time_order, locator, occurrences_in
@@ -53,6 +54,8 @@ class SecretOccurrences:
         match, first = secret.match, introduction([occurrence for _, occurrence in secret.occurrences])
         exported = secret.exported
         first = exported.introduction if exported else first
+        repeated = self._indexes.copies.repeated_places(secret.occurrences)
+        quoted = set(islice((at for at in range(len(secret.occurrences)) if at not in repeated), MAX_CONTEXTS))
         return SecretView(
             Ref(RefKind.SECRET, 0, number),
             secret.label,
@@ -69,13 +72,13 @@ class SecretOccurrences:
             outlived_deletion=any(occurrence.outlived_deletion for _, occurrence in secret.occurrences),
             false_alarm=secret.false_alarm,
             occurrences=tuple(
-                self._occurrence(secret, position, *occurrence)
-                for position, occurrence in enumerate(secret.occurrences)
+                self._occurrence(secret, at, repeated.get(at, at), quoted) for at in range(len(secret.occurrences))
             ),
             value=None if self._masked or secret.only_label else match.value,
         )
 
-    def _occurrence(self, secret: KnownSecret, position: int, source: int, occurrence: Occurrence) -> OccurrenceView:
+    def _occurrence(self, secret: KnownSecret, position: int, counted: int, quoted: set[int]) -> OccurrenceView:
+        source, occurrence = secret.occurrences[position]
         target = ref_to(source, occurrence.session, *occurrence.target) if occurrence.target else None
         return OccurrenceView(
             Ref(RefKind.OCCURRENCE, 0, secret.number, position),
@@ -84,13 +87,14 @@ class SecretOccurrences:
             occurrence.time_meaning,
             status=occurrence.status,
             origins=self._mask.all(occurrence.origins),
-            context=self._context(secret, target) if target and position < MAX_CONTEXTS else "",
+            context=self._context(secret, target) if target and counted in quoted else "",
             home=self._homes[source, occurrence.home],
             session=None if occurrence.session == NO_SESSION else Ref(RefKind.SESSION, source, occurrence.session),
             target=target,
             sent_to_model=occurrence.sent_to_model,
             outlived_deletion=occurrence.outlived_deletion,
             beside=self._mask.all(occurrence.beside),
+            counted_as=Ref(RefKind.OCCURRENCE, 0, secret.number, counted),
         )
 
     def _context(self, secret: KnownSecret, target: Ref) -> str:

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from datetime import datetime
 
-from contrail.index.schema import KIND_CODES
 from contrail.model import labels
 from contrail.model.finding import FindingKind
 from contrail.model.roles import Role
@@ -17,13 +16,9 @@ def instructions(contents: Contents, scope: Scope = WHOLE_CASE) -> Iterator[tupl
     for view in contents.facts(contents.whole_homes(scope), role=Role.INSTRUCTIONS):
         if view.session is None or scope.sessions is None or view.session in scope.sessions:
             yield view.ref, view.fact.kind, dict(view.fact.fields).get("File") or view.fact.text, view.fact.time
-    injected = KIND_CODES[ItemKind.INJECTED]
-    for session in contents.sessions(scope):
-        codes = contents.outline(session.ref).codes
-        positions = [at for at in range(session.session.counted_from, len(codes)) if codes[at] == injected]
-        for each in contents.items(session.ref, positions, 300):
-            if (by := each.item.author) and by.author in (Author.SKILL, Author.HOOK):
-                yield each.ref, f"message from a {by.author}", by.name or each.item.text, each.item.time
+    for each in contents.counted_items(scope, ItemKind.INJECTED, 300):
+        if (by := each.item.author) and by.author in (Author.SKILL, Author.HOOK):
+            yield each.ref, f"message from a {by.author}", by.name or each.item.text, each.item.time
     for index, where in unmasked(contents).scoped(scope):
         sql = f"SELECT session, position FROM signs WHERE {where} AND kind = ?"
         for key, position in index.query(sql, [FindingKind.SET_UP_CHANGED]):

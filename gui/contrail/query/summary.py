@@ -102,7 +102,7 @@ def overview(contents: Contents, scope: Scope = WHOLE_CASE) -> Overview:
         max(times, default=None),
         tuple(_by_state(sessions)),
         counts=totals(contents, scope, sessions, secrets),
-        coverage=tuple(_coverage(contents, homes)),
+        coverage=tuple(_coverage(contents, contents.whole_homes(scope), homes)),
         contradictions=tuple(contents.facts(scope, topic=Topic.CONTRADICTIONS)),
     )
 
@@ -116,16 +116,15 @@ def _by_state(sessions: Sequence[Session]) -> Iterator[Count]:
             yield Count("Missing a transcript", missing, Link(state=state), tone)
 
 
-def _coverage(contents: Contents, homes: tuple[HomeView, ...]) -> Iterator[Coverage]:
+def _coverage(contents: Contents, scope: Scope, homes: tuple[HomeView, ...]) -> Iterator[Coverage]:
     wanted = {(home.ref.source, home.ref.id) for home in homes}
     files: Counter[str] = Counter()
-    problems = []
+    problems = [stored for _, stored in unmasked(contents).problems(scope)]
     advice: dict[str, str] = {}
     for source, index in unmasked(contents).items():
         advice |= index.summary.readers
         for home, reader, number in index.summary.read:
             files[reader] += number * ((source, home) in wanted)
-        problems += [stored for stored in index.summary.problems if (source, stored.home) in wanted or not stored.home]
     seen = {*+files, *(stored.reader for stored in problems)}
     of_clients = ({reader.label for reader in client.readers} for client in CLIENTS)
     unseen = {label for labels in of_clients if not labels & seen for label in labels}

@@ -1,9 +1,11 @@
 """What the case hands to panes and writers. Every text in these is already masked."""
 
+from collections.abc import Iterable
 from datetime import datetime
 from enum import StrEnum
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from contrail.model.action import Action
 from contrail.model.basis import Basis
@@ -127,6 +129,10 @@ class HomeView(Struct, frozen=True):
         return self._named(self.copy.name if self.copy else self.label)
 
     @property
+    def copy_name(self) -> str:
+        return self.copy.name if self.copy else self.name
+
+    @property
     def is_earlier_copy(self) -> bool:
         return self.copy is not None and not self.copy.is_latest
 
@@ -187,6 +193,19 @@ class ItemView(Struct, frozen=True):
     action: Action | None = None
     shortened: bool = False
     """A text was cut to the limit that the caller gave, and ends by saying so."""
+    copy: HomeView | None = None
+    """Set where it stands in the transcript of another copy of its session."""
+    versions: tuple["ItemView", ...] = ()
+    """In an export: the same item in other copies, where those have other words."""
+
+
+class OtherCopyItem(Struct, frozen=True):
+    """An item that the counted copy of its session lacks."""
+
+    ref: Ref
+    position: int
+    """In the counted copy: of the item that it follows, or that it is a version of. -1 is before the first."""
+    is_version: bool
 
 
 class TextPage(Struct, frozen=True):
@@ -213,6 +232,12 @@ class WebView(RecordView, frozen=True):
 class ProblemView(Struct, frozen=True):
     ref: Ref
     problem: Problem
+    repeats: tuple["ProblemView", ...] = ()
+    """The same in other copies of its home."""
+
+    @property
+    def origins(self) -> Origins:
+        return self.problem.origin, *(one.problem.origin for one in self.repeats)
 
 
 class FileView(Struct, frozen=True):
@@ -246,6 +271,31 @@ class OccurrenceView(Struct, frozen=True):
     sent_to_model: bool
     outlived_deletion: bool
     beside: Beside
+    counted_as: Ref
+    """Itself, or the same place in another copy of its home."""
+    repeats: tuple["OccurrenceView", ...] = ()
+    """Set by `counted_once`."""
+
+
+def counted_once(occurrences: Iterable[OccurrenceView]) -> list[OccurrenceView]:
+    """A place that several copies of a home have is one, with the origins of each and what any shows of its fate."""
+    same: dict[Ref, list[OccurrenceView]] = {}
+    for one in occurrences:
+        every = same.setdefault(one.counted_as, [])
+        every.insert(0 if one.ref == one.counted_as else len(every), one)
+    places = (
+        replace(
+            every[0],
+            origins=tuple(origin for one in every for origin in one.origins),
+            sent_to_model=any(one.sent_to_model for one in every),
+            outlived_deletion=any(one.outlived_deletion for one in every),
+            repeats=tuple(every[1:]),
+        )
+        if len(every) > 1
+        else every[0]
+        for every in same.values()
+    )
+    return sorted(places, key=lambda one: one.ref.position)
 
 
 class SecretView(Struct, frozen=True):
@@ -270,6 +320,11 @@ class SecretView(Struct, frozen=True):
     """It is also an ordinary word of the evidence, and is masked only where it is a password."""
     value: str | None = None
     """Only in unmasked contents."""
+
+    @property
+    def places(self) -> list[OccurrenceView]:
+        """The occurrences to count and to list."""
+        return counted_once(self.occurrences)
 
 
 class Detail(Struct, frozen=True):

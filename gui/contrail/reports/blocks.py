@@ -158,12 +158,18 @@ class Card(BlockNode, frozen=True):
     pictures: tuple[Picture, ...] = ()
 
 
+class SideBySide(BlockNode, frozen=True):
+    """One item in the words of several stores or copies, two abreast."""
+
+    cards: tuple[Card, ...]
+
+
 class Signature(BlockNode, frozen=True):
     lines: tuple[tuple[str, str], ...]
     """A caption, and what is already known to go above it."""
 
 
-Block = Heading | Paragraph | Banner | Bullets | Fields | Tiles | Chart | ReportTable | Card | Signature
+Block = Heading | Paragraph | Banner | Bullets | Fields | Tiles | Chart | ReportTable | Card | SideBySide | Signature
 
 
 class Logo(Struct, frozen=True):

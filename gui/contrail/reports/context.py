@@ -37,6 +37,7 @@ class ReportContext:
             (file.ref.source, file.path): (f"F{n}", file) for n, file in files if own is None or file.ref in own
         }
         self.cited: set[tuple[int, str]] = set()
+        self._selected = {view.ref for view in selection.sessions}
         self.quoted = {view.ref for view in selection.sessions if self._is_quoted(view)}
         """The sessions whose transcripts the report holds."""
         self._chapters = 0
@@ -87,7 +88,7 @@ class ReportContext:
         return " to ".join(dict.fromkeys(self.time(moment) for moment in (first, last) if moment))
 
     def label(self, session: Ref) -> str:
-        return f"S{self._sessions[session.session]}"
+        return f"S{self._sessions[self._listed(session)]}"
 
     def parent(self, fork: SessionView) -> Ref | None:
         parent = self._by_id.get((fork.home.ref, fork.session.forked_from or ""))
@@ -95,13 +96,14 @@ class ReportContext:
 
     def anchor(self, ref: Ref) -> str:
         """Of a session or an item."""
-        return self.label(ref).lower() + (f"-{ref.position}" if ref.position >= 0 else "")
+        return f"s{self._sessions[ref.session]}" + (f"-{ref.position}" if ref.position >= 0 else "")
 
     def session(self, ref: Ref | None, title: int = 0) -> Text:
         """A session's label, with that much of its title, as a link if the report holds its transcript."""
         if ref is None:
             return ()
-        link = self.anchor(ref.session) if ref.session in self.quoted else ""
+        ref = self._listed(ref)
+        link = self.anchor(ref) if ref in self.quoted else ""
         name = " " + one_line(self.contents.session(ref).name, title) if title else ""
         return spans(self.label(ref), link=link) + spans(name)
 
@@ -127,6 +129,11 @@ class ReportContext:
         if not origins:
             return ()
         return join(DOT, muted(place(origins[0])), self.cite(origins))
+
+    def _listed(self, ref: Ref) -> Ref:
+        """Its session; or, if the report lists that only in another copy of the home, that copy."""
+        own, counted = ref.session, self.contents.counted_as(ref.session)
+        return counted if counted in self._selected and own not in self._selected and own not in self.quoted else own
 
     @property
     def _fixed_zone(self) -> bool:

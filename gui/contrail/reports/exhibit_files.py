@@ -99,6 +99,7 @@ def _holders(case: Case, selection: Selection, progress: Progress) -> Iterator[R
     for done, view in enumerate(selection.sessions):
         progress("Finding exhibits", done, len(selection.sessions))
         yield from (item.ref for item in selection.items(view.ref, holders(case.contents, view.ref), 0))
+        yield from (item.ref for item in selection.only_in_other_copies(view.ref))
     for remnants in (False, True):
         yield from (view.ref for view in selection.facts(remnants=remnants))
     work = ExaminerWork(selection, case)

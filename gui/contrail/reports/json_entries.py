@@ -13,7 +13,7 @@ from contrail.model.origin import Origins, distinct
 from contrail.model.session import Deletion, Rename
 from contrail.model.times import TimeMeaning, TimeRelation, iso
 from contrail.model.transcript import Authorship, Checkpoint, ToolCall
-from contrail.query import Contents
+from contrail.query import Contents, DecisionView
 from contrail.query.views import (
     FactView,
     FileView,
@@ -147,7 +147,24 @@ def item(view: ItemView) -> JsonObject:
         entry["attachments"] = [_pick(each, "name kind path mime_type size text") for each in record.attachments]
     if record.call:
         entry |= _call(record.call, view.action)
+    if view.copy:
+        entry |= other_copy(view.copy)
+    if view.versions:
+        entry["versions"] = list(map(item, view.versions))
     return entry
+
+
+def other_copy(home: HomeView | None) -> JsonObject:
+    return {"from_copy": {"home": home.id, "name": home.copy_name}} if home else {}
+
+
+def decision(view: DecisionView, contents: Contents) -> JsonObject:
+    return {
+        "homes": [contents.home(ref.source, ref.id).id for ref in view.homes],
+        **_pick(view, "same reason"),
+        "decided": iso(view.decided),
+        "text": view.words(),
+    }
 
 
 def _author(key: str, by: Authorship) -> JsonObject:
@@ -211,7 +228,7 @@ def secret(view: SecretView, session_ids: Mapping[Ref, str], *, masked: bool) ->
             "time_meaning": labels.time_meaning(occurrence.time_meaning),
             "origins": origins(occurrence.origins),
         }
-        for occurrence in view.occurrences
+        for occurrence in view.places
     ]
     return {
         **_pick(view, "kind label" if masked else "kind label value"),
@@ -248,6 +265,7 @@ def problem(view: ProblemView) -> JsonObject:
     return {
         **_pick(view.problem, "kind message advice"),
         **_pick(view.problem.origin, "source file offset length where"),
+        **({"also_in": origins(view.origins[1:])} if view.repeats else {}),
     }
 
 

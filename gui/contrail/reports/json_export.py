@@ -13,7 +13,8 @@ from contrail.model.progress import Progress
 from contrail.model.times import iso
 from contrail.model.transcript import ItemKind
 from contrail.model.values import sanitise
-from contrail.query.views import EVERY_COPY, ItemView, SessionView, Verification
+from contrail.query import decisions
+from contrail.query.views import EVERY_COPY, HomeView, ItemView, Ref, SessionView, Verification
 from contrail.reports import json_casework, json_findings
 from contrail.reports import json_entries as entries
 from contrail.reports.examiner_work import ExaminerWork
@@ -22,6 +23,8 @@ from contrail.reports.selection import Selection
 
 _REPORT_EVERY = 1000
 _ENCODER = msgspec.json.Encoder()
+_Placed = tuple[Ref, HomeView | None, int]
+"""A checkpoint, the other copy that it is from, and its position among what is exported."""
 
 
 def write_json(
@@ -41,6 +44,7 @@ def write_json(
         "scope": selection.words,
         "left_out": selection.left_out,
         "case": msgspec.structs.asdict(selection.details),
+        "home_decisions": [entries.decision(one, contents) for one in decisions(contents)],
         "summary": work.summary if selection.options.notes else "",
         "activity_log": work.chain and msgspec.structs.asdict(work.chain),
     }
@@ -97,30 +101,32 @@ class _JsonWriter:
         for self._done, view in enumerate(selection.sessions):
             self._write(b",\n" if self._done else b"\n")
             self.begin(entries.session(view))
-            checkpoints: dict[int, int] = {}
-            self.array("items", _items(selection.items(view.ref), checkpoints))
-            self._checkpoints(selection, view, checkpoints)
+            checkpoints: list[_Placed] = []
+            self.array("items", _items(view, selection.transcript(view.ref), checkpoints))
+            self._checkpoints(selection, checkpoints)
             self._write(b"}")
         self._write(b"]")
 
-    def _checkpoints(self, selection: Selection, view: SessionView, positions: dict[int, int]) -> None:
+    def _checkpoints(self, selection: Selection, places: list[_Placed]) -> None:
         """They can be large, so they are read again rather than kept while the items are written."""
         for key, numbered in (("checkpoints", True), ("unnumbered_checkpoints", False)):
             written = (
-                entries.checkpoint(point) | {"position": positions[found.ref.position]}
-                for found in selection.contents.items(view.ref, positions)
+                entries.checkpoint(point) | {"position": position} | entries.other_copy(copy)
+                for ref, copy, position in places
+                for found in selection.contents.items(ref.session, [ref.position])
                 if (point := found.item.checkpoint) and (point.seq is not None) is numbered
             )
             self.array(key, written)
 
 
-def _items(views: Iterable[ItemView], checkpoints: dict[int, int]) -> Iterator[JsonObject]:
-    """`checkpoints` gets, by the position of each in the transcript, that among what is exported."""
+def _items(session: SessionView, views: Iterable[ItemView], checkpoints: list[_Placed]) -> Iterator[JsonObject]:
+    counted_from, inherited = session.session.counted_from, session.session.inherited
     for exported, view in enumerate(views):
         if view.item.kind is ItemKind.CHECKPOINT and view.item.checkpoint:
-            checkpoints[view.ref.position] = exported
+            checkpoints.append((view.ref, view.copy, exported))
         else:
-            yield entries.item(view)
+            is_repeated = view.item.inherited and not view.copy and view.ref.position < counted_from < inherited
+            yield entries.item(view) | {"counted_elsewhere": True} if is_repeated else entries.item(view)
 
 
 def _encode(value: Any) -> bytes:

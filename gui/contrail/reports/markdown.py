@@ -15,6 +15,7 @@ from contrail.reports.blocks import (
     Paragraph,
     Quote,
     ReportTable,
+    SideBySide,
     Style,
     Text,
     TextColour,
@@ -78,6 +79,8 @@ def _paragraphs(block: Block) -> Iterator[str]:
                 yield from _quote(quote)
             yield _inline(block.remarks)
             yield " · ".join(filter(None, (_escape(block.time), _inline(block.citation))))
+        case SideBySide():
+            yield from (paragraph for card in block.cards for paragraph in _paragraphs(card))
         case _:
             raise TypeError(f"a transcript has no {block.type}")
 

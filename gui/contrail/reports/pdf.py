@@ -13,7 +13,18 @@ from msgspec.structs import astuple, replace
 
 from contrail.model.progress import Progress
 from contrail.model.text import count
-from contrail.reports.blocks import Block, Card, Heading, Passage, Report, ReportTable, Span, Style, TextColour
+from contrail.reports.blocks import (
+    Block,
+    Card,
+    Heading,
+    Passage,
+    Report,
+    ReportTable,
+    SideBySide,
+    Span,
+    Style,
+    TextColour,
+)
 from contrail.reports.options import Paper
 from contrail.reports.spans import plain
 from contrail.reports.typesetter import BREAK, FIRM_BREAK, typeset
@@ -49,9 +60,13 @@ def volumes(report: Report, paper: Paper, progress: Progress) -> Iterator[bytes]
 
 def _spool(blocks: Iterable[Block], spool: IO[bytes], limit: int) -> Iterator[tuple[int, dict[str, bool]]]:
     """Write each volume's blocks as a JSON array, and give its size and the anchors that links can reach in it."""
-    ready = (_prepared(block, _LONG_IN_CELL if isinstance(block, ReportTable) else _LONG_IN_TEXT) for block in blocks)
+    ready = (
+        _prepared(block, _LONG_IN_CELL if isinstance(block, ReportTable | SideBySide) else _LONG_IN_TEXT)
+        for block in blocks
+    )
     for volume in _split(ready, limit):
-        anchors = {block.anchor: True for block in volume if isinstance(block, Heading | Card) and block.anchor}
+        every = (one for block in volume for one in (block.cards if isinstance(block, SideBySide) else [block]))
+        anchors = {block.anchor: True for block in every if isinstance(block, Heading | Card) and block.anchor}
         yield spool.write(msgspec.json.encode(volume)), anchors
 
 

@@ -10,7 +10,7 @@ from contrail.model.image_options import PARTIAL_SCAN
 from contrail.model.labels import series
 from contrail.model.origin import ContrailError
 from contrail.model.text import count, cut, one_line, show_size
-from contrail.query import packages_in
+from contrail.query import decisions, packages_in
 from contrail.query.views import Activity, CaseDetails, Verification
 from contrail.reports.blocks import Banner, Block, Cover, Logo, Report, TextColour
 from contrail.reports.context import ReportContext
@@ -97,6 +97,7 @@ def make_cover(context: ReportContext, now: datetime) -> Cover:
             ("Scope", context.selection.words),
             ("Left out", context.selection.left_out),
             ("Withheld", _withheld(context)),
+            ("Homes", "\n".join(one.words() for one in decisions(context.contents))),
             ("Date", context.time(now)),
         ),
         notices=tuple(notices.values()),

@@ -24,7 +24,7 @@ def write_rotation_list(contents: Contents, scope: Scope, stream: BinaryIO) -> i
 
 
 def _row(secret: SecretView) -> list[str | int | None]:
-    occurrences = secret.occurrences
+    occurrences = secret.places
     times = [occurrence.time for occurrence in occurrences if occurrence.time]
     return [
         secret.label,

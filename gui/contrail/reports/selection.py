@@ -1,8 +1,10 @@
 """What an export covers. Every writer asks here, so that all formats agree."""
 
+import heapq
 from collections.abc import Iterator, Sequence
 from datetime import datetime
 from functools import cached_property
+from itertools import chain, groupby
 from pathlib import Path
 
 from msgspec.structs import astuple, replace
@@ -13,7 +15,7 @@ from contrail.model.labels import capital, series
 from contrail.model.records import Topic
 from contrail.model.text import count, one_line
 from contrail.model.times import show_time
-from contrail.model.transcript import ItemKind, Outcome
+from contrail.model.transcript import KINDS, ItemKind, Outcome
 from contrail.query import (
     Comparison,
     Contents,
@@ -25,6 +27,7 @@ from contrail.query import (
     ranked_findings,
     searched_words,
     successive_copies,
+    taken_by,
 )
 from contrail.query.table import within
 from contrail.query.views import (
@@ -37,6 +40,7 @@ from contrail.query.views import (
     ItemView,
     Mark,
     OccurrenceView,
+    OtherCopyItem,
     Ref,
     RefKind,
     Scope,
@@ -108,8 +112,6 @@ class Selection:
                 said.append("Undated items, unless every time recorded for their session lies in the period.")
             if self.options.scope.sessions is not None:
                 said.append("Records that belong to an account and to no session, such as its settings.")
-        if further := self.contents.unrepeated_count(self.options.scope):
-            said.append(f"From the transcripts, {count(further, 'item')} that only another copy of the home has.")
         said += ["The examiner’s notes."] * (not self.options.notes)
         return " ".join(said)
 
@@ -151,11 +153,15 @@ class Selection:
 
     @cached_property
     def sessions(self) -> list[SessionView]:
+        return [self._recounted(view) for view in self._sessions] if self.filtered else self._sessions
+
+    @cached_property
+    def _sessions(self) -> list[SessionView]:
         views = [view for view in self.contents.sessions(self.options.scope) if self._overlaps(view)]
         if self.options.tagged_only:
             touched = {ref.session for ref in self._tagged if ref.kind in (RefKind.SESSION, RefKind.ITEM)}
             views = [view for view in views if view.ref in touched]
-        return [self._recounted(view) for view in views] if self.filtered else views
+        return views
 
     @property
     def session_count(self) -> int:
@@ -182,8 +188,9 @@ class Selection:
         """With the counts of the items that are covered, so that every count in a report agrees."""
         kinds = frozenset(ItemKind) - {ItemKind.PROMPT, ItemKind.TOOL_CALL}
         positions = [at for at in self.contents.outline(view.ref).positions(kinds) if at >= view.session.counted_from]
+        further = self.only_in_other_copies(view.ref, kinds) if self.options.scope.sessions is None else ()
         prompts = removed = calls = commands = refusals = 0
-        for each in self.items(view.ref, positions, 0):
+        for each in chain(self.items(view.ref, positions, 0), (one for one in further if not one.item.inherited)):
             if call := each.item.call:
                 calls += 1
                 commands += each.action is not None and each.action.kind is ActionKind.COMMAND
@@ -195,7 +202,7 @@ class Selection:
 
     @cached_property
     def _session_refs(self) -> frozenset[Ref]:
-        return frozenset(view.ref for view in self.sessions)
+        return frozenset(view.ref for view in self._sessions)
 
     def items(
         self, session: Ref, positions: Sequence[int] | None = None, limit: int | None = None
@@ -207,6 +214,45 @@ class Selection:
         if self.options.period == ALWAYS:
             return views
         return (view for view in views if self._in_period(view.item.time, session))
+
+    def transcript(self, session: Ref, hidden: frozenset[ItemKind] = frozenset()) -> Iterator[ItemView]:
+        """Its items, and at their places those that only other copies of the home have, or have in other words."""
+        own = self.items(session, self.contents.outline(session).positions(hidden) if hidden else None)
+        if not self.in_other_copies(session):
+            yield from own
+            return
+        placed = ((OtherCopyItem(view.ref, view.ref.position, is_version=False), view) for view in own)
+        every = heapq.merge(placed, self._merged(session, hidden, None), key=lambda pair: pair[0].position)
+        for _, group in groupby(every, lambda pair: pair[0].position):
+            pairs = list(group)
+            versions = tuple(view for place, view in pairs if place.is_version)
+            for view in (view for place, view in pairs if not place.is_version):
+                # One version of a withheld thing would give away the other.
+                yield view if view.copy or taken_by(self.contents, view.ref) else replace(view, versions=versions)
+
+    def in_other_copies(self, session: Ref) -> list[OtherCopyItem]:
+        """None in an export of one copy, nor of a copy that the export has as a session of its own."""
+        if self.options.scope.home or not self._chosen(session):
+            return []
+        return [one for one in self.contents.in_other_copies(session) if one.ref.session not in self._session_refs]
+
+    def only_in_other_copies(self, session: Ref, hidden: frozenset[ItemKind] = frozenset()) -> Iterator[ItemView]:
+        """Without their texts."""
+        return (view for place, view in self._merged(session, hidden, 0) if not place.is_version)
+
+    def _merged(
+        self, session: Ref, hidden: frozenset[ItemKind], limit: int | None
+    ) -> Iterator[tuple[OtherCopyItem, ItemView]]:
+        def of(copy: Ref, every: list[OtherCopyItem]) -> Iterator[tuple[OtherCopyItem, ItemView]]:
+            codes, home = self.contents.outline(copy).codes, self.contents.session(copy).home
+            own = [one for one in every if KINDS[codes[one.ref.position]] not in hidden]
+            own.sort(key=lambda one: one.position)
+            for one, view in zip(own, self.contents.items(copy, (one.ref.position for one in own), limit), strict=True):
+                if self._in_period(view.item.time, session):
+                    yield one, replace(view, number=None, copy=home)
+
+        copies = groupby(self.in_other_copies(session), lambda one: one.ref.session)
+        return heapq.merge(*(of(copy, list(every)) for copy, every in copies), key=lambda pair: pair[0].position)
 
     def actions(self, limit: int | None = None) -> Iterator[ItemView]:
         for view in self.contents.actions(self.options.scope, limit):
@@ -332,6 +378,9 @@ class Selection:
         if self.options.period == ALWAYS:
             return True
         times = [session.started, session.ended, session.deleted.earliest if session.deleted else None]
+        others = () if self.options.scope.home else self.contents.in_other_copies(view.ref)
+        for copy in {one.ref.session for one in others}:
+            times += self.contents.session(copy).session.started, self.contents.session(copy).session.ended
         known = [time for time in times if time]
         return bool(known) and (start is None or max(known) >= start) and (end is None or min(known) <= end)
 

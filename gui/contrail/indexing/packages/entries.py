@@ -44,6 +44,11 @@ class DatedEntry(Struct, kw_only=True):
 
 class HomeCopyEntry(Struct):
     name: str = ""
+    latest: str = ""
+
+
+class DecisionEntry(Struct):
+    text: str
 
 
 class HomeEntry(Struct):
@@ -188,6 +193,9 @@ class ItemEntry(DatedEntry, kw_only=True):
     sent: str = ""
     partial: bool = False
     inherited: bool = False
+    counted_elsewhere: bool = False
+    from_copy: HomeCopyEntry | None = None
+    versions: list[Raw] = []
     author: Author | None = None
     author_basis: Basis | None = None
     author_name: str = ""
@@ -241,6 +249,7 @@ class CheckpointEntry(DatedEntry, kw_only=True):
     repository: str = ""
     agreement: str = ""
     position: Size | None = None
+    from_copy: HomeCopyEntry | None = None
     changed: list[ChangeEntry] | None = None
 
 
@@ -303,6 +312,7 @@ class ProblemEntry(OriginEntry, kw_only=True):
     kind: ProblemKind
     message: str
     advice: str = ""
+    also_in: list[OriginEntry] = []
 
 
 class FileEntry(Struct):
@@ -415,6 +425,7 @@ class ExportEntry(Struct):
     scope: str = ""
     left_out: str = ""
     case: dict[str, str] = {}
+    home_decisions: list[DecisionEntry] = []
     summary: str = ""
     activity_log: LogEntry | None = None
     findings: list[Raw] | None = None

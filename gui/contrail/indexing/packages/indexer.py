@@ -104,6 +104,9 @@ class _PackageIndexer:
         self._numbers = {home.id: number for number, (_, home) in enumerate(self._homes, 1)}
         self._folders = {(source, home.path): self._numbers[home.id] for source, home in self._homes}
         self._keys: dict[tuple[int, str], int] = {}
+        self._latest = {self._numbers[home.id]: home.copy.latest for _, home in self._homes if home.copy}
+        self._keys_in_copies: dict[tuple[str, str], int] = {}
+        """By a home's latest copy. A session is exported under one copy, with the records of the others."""
         self._places: dict[tuple[str, int | None], list[tuple[RecordPlace, int]]] = {}
         """For the bytes that something refers to: the records that cite them first, each with its texts' pointer."""
 
@@ -184,9 +187,7 @@ class _PackageIndexer:
             for done, (home, record) in enumerate(self._other_records()):
                 if done % _REPORT_EVERY == 0:
                     self._progress("Reading other records", 0, 0)
-                key = (
-                    self._keys.get((home, record.session_id or ""), NO_SESSION) if type(record) is Fact else NO_SESSION
-                )
+                key = self._key(home, record.session_id) if type(record) is Fact else NO_SESSION
                 pointer = self._worker.other.put(record)
                 deleted = key != NO_SESSION and joiner.result.sessions[key - 1].session.deleted is not None
                 joiner.enter(home)
@@ -210,7 +211,9 @@ class _PackageIndexer:
 
     def _session(self, joiner: Joiner, home: int, entry: entries.SessionEntry) -> None:
         key = self._keys[home, entry.id] = len(self._keys) + 1
-        items, numbers = self._transcript(entry)
+        if latest := self._latest.get(home):
+            self._keys_in_copies[latest, entry.id] = key
+        items, numbers, counted_from = self._transcript(entry)
         inherited = max((position + 1 for position, item in enumerate(items) if item.inherited), default=0)
         counts_inherited = entry.counts_inherited
         if counts_inherited is None:
@@ -220,29 +223,40 @@ class _PackageIndexer:
             self._convert.session(entry),
             opening=cut(opening, OPENING),
             inherited=inherited,
-            counted_from=0 if counts_inherited else inherited,
+            counted_from=counted_from if counts_inherited else inherited,
         )
         layout = joiner.finished_session(key, session, items, array("q", numbers).tobytes())
         for position, (item, pointer, texts) in enumerate(zip(items, layout.pointers, layout.texts, strict=True)):
             self._note(item, (key, RecordType.ITEM, position, pointer), texts)
 
-    def _transcript(self, session: entries.SessionEntry) -> tuple[list[Item], list[int]]:
-        """With the checkpoints in their places, and the number of each item, or 0."""
+    def _transcript(self, session: entries.SessionEntry) -> tuple[list[Item], list[int], int]:
+        """With the checkpoints in their places; the number of each item, or 0; and the first that counts here."""
         convert, name = self._convert, f"session {session.id[:80]}"
         items: list[tuple[Item, int]] = []
+        versions: dict[int, list[tuple[Item, int]]] = {}
+        uncounted = None
         for entry in convert.each(session.items, entries.ItemEntry, f"the items of {name}"):
             if len(items) % _REPORT_EVERY == _REPORT_EVERY - 1:
                 self._progress("Reading sessions", len(self._keys), len(self._export.sessions))
             items.append((self._pictures.added_to(convert.item(entry)), entry.number or 0))
+            uncounted = items[-1][0] if entry.counted_elsewhere else uncounted
+            if entry.versions:
+                others = convert.each(entry.versions, entries.ItemEntry, f"the items of {name}")
+                versions[len(items)] = [(convert.version(one), 0) for one in others]
         raws = session.checkpoints + session.unnumbered_checkpoints
         points = list(convert.each(raws, entries.CheckpointEntry, f"the checkpoints of {name}"))
         events = {item.event_id: at + 1 for at, (item, _) in enumerate(items) if item.event_id} if points else {}
-        before: defaultdict[int, list[tuple[Item, int]]] = defaultdict(list)
+        before: defaultdict[int, list[tuple[Item, int]]] = defaultdict(list, versions)
         for done, point in enumerate(sorted(points, key=lambda point: point.position or 0)):
             slot = events.get(point.event_id or "", len(items)) if point.position is None else point.position - done
             before[min(max(slot, 0), len(items))].append((convert.checkpoint(point, session.id), 0))
         merged = [one for at in range(len(items) + 1) for one in (*before.get(at, ()), *items[at : at + 1])]
-        return [item for item, _ in merged], [number for _, number in merged]
+        counted_from = next((at + 1 for at, (item, _) in enumerate(merged) if item is uncounted), 0)
+        return [item for item, _ in merged], [number for _, number in merged], counted_from
+
+    def _key(self, home: int, session_id: str | None) -> int:
+        in_copy = self._keys_in_copies.get((self._latest.get(home, ""), session_id or ""), NO_SESSION)
+        return self._keys.get((home, session_id or ""), in_copy)
 
     def _home(self, id_: str, where: str) -> int | None:
         if id_ not in self._numbers:
@@ -276,7 +290,7 @@ class _PackageIndexer:
         for copy in entry.journey:
             self._progress("Reading secrets", 0, 0)
             if home := self._home(copy.home, "secrets"):
-                key = self._keys.get((home, copy.session_id or ""), NO_SESSION)
+                key = self._key(home, copy.session_id)
                 occurrence = self._convert.occurrence(copy, home, key)
                 occurrence.target = self._holder(occurrence, shown)
                 secret.occurrences.append(occurrence)

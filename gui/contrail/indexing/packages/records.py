@@ -38,7 +38,7 @@ from contrail.model.transcript import (
     Removal,
     ToolCall,
 )
-from contrail.model.values import sanitise
+from contrail.model.values import flatten, sanitise
 from contrail.secrets import Match
 
 T = TypeVar("T")
@@ -143,8 +143,24 @@ class Converter:
             provenance=rebuilt or None,
             partial=entry.partial,
             inherited=entry.inherited,
-            note=entry.caveat if removal or rebuilt else entry.note,
+            note=_with_copy(entry.from_copy, entry.caveat if removal or rebuilt else entry.note),
             sent=entry.sent,
+        )
+
+    def version(self, entry: entries.ItemEntry) -> Item:
+        """Another copy's words for the item before. As a notice, they are not counted again."""
+        item = self.item(entry)
+        call = item.call
+        texts = (item.text, item.sent, *((flatten(call.arguments), call.output, call.diff) if call else ()))
+        return Item(
+            ItemKind.NOTICE,
+            item.time,
+            "\n".join(filter(None, texts)),
+            item.origins,
+            f"Other words for this {item.kind.replace('_', ' ')}",
+            status=item.status,
+            time_meaning=item.time_meaning,
+            note=item.note,
         )
 
     def checkpoint(self, entry: entries.CheckpointEntry, session_id: str) -> Item:
@@ -154,7 +170,8 @@ class Converter:
         )
         point = Checkpoint(
             session_id,
-            **_same(entry, "seq commit event_id repository agreement"),
+            **_same(entry, "seq commit event_id repository"),
+            agreement=_with_copy(entry.from_copy, entry.agreement),
             **self._dated(entry),
             changed=None if entry.changed is None else changes,
         )
@@ -196,7 +213,9 @@ class Converter:
         )
 
     def problem(self, entry: entries.ProblemEntry) -> Problem:
-        return Problem(entry.kind, self.origin(entry), entry.message, entry.advice)
+        others = ", ".join(origin.file for origin in self.origins(entry.also_in))
+        advice = " ".join(filter(None, (entry.advice, others and f"Another copy of the home has the same: {others}")))
+        return Problem(entry.kind, self.origin(entry), entry.message, advice)
 
     def file(self, entry: entries.FileEntry, home: int) -> StoredFile:
         """It has no location, since its bytes are not in the package."""
@@ -258,6 +277,10 @@ def _members(kind: type[E]) -> dict[str | None, E]:
 
 def _same(entry: object, names: str) -> dict[str, Any]:
     return {name: getattr(entry, name) for name in names.split()}
+
+
+def _with_copy(copy: entries.HomeCopyEntry | None, note: str) -> str:
+    return "; ".join(filter(None, (labels.only_in_copy(copy.name) if copy else "", note)))
 
 
 def _meaning(entry: entries.DatedEntry) -> TimeMeaning:

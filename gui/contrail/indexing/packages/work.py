@@ -40,6 +40,7 @@ def details(export: entries.ExportEntry, info: PackageInfo) -> Pairs:
         ("Caution", _FIRST_RELEASE * (export.findings is None)),
         ("Its scope", export.scope),
         ("It leaves out", export.left_out),
+        ("Its homes", " ".join(one.text for one in export.home_decisions)),
         ("It withholds", count(info.withheld, "thing") * bool(info.withheld)),
         ("Evidence changed or lost", count(info.differences, "file") * bool(info.differences)),
         ("Its evidence", "; ".join(f"{one.path} ({one.kind})" for one in export.sources)),

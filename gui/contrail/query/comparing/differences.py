@@ -16,9 +16,17 @@ from contrail.model.records import Fact, Topic
 from contrail.model.session import Session, State
 from contrail.model.text import count, one_line
 from contrail.model.transcript import Item, ItemKind
+from contrail.query.comparing.decisions import decisions
 from contrail.query.comparing.versions import Version, item_text, setting_text, versions
 from contrail.query.contents import Contents, unmasked
-from contrail.query.home_copies.homes import HomeCopy, have_same_files, is_shadow_of, on_same_machine, succession
+from contrail.query.home_copies.homes import (
+    HomeCopy,
+    have_same_files,
+    is_shadow_of,
+    on_same_machine,
+    shared_records,
+    succession,
+)
 from contrail.query.home_copies.items import Pair
 from contrail.query.views import HomeView, Ref, RefKind, Tone
 
@@ -34,6 +42,7 @@ _ORDERS = {
     CopyOrder.UNKNOWN: "Nothing shows that the first is the earlier.",
 }
 _LINE = 120
+_OWN_RECORDS = "sign-in tokens, ids or dated records"
 
 
 class Difference(Struct, frozen=True):
@@ -107,16 +116,22 @@ def grounds(contents: Contents, before: Ref, after: Ref) -> str:
     step = succession(copies.homes[before], copies.homes[after])
     groups = {copies.views[ref].latest if ref in copies.views else ref for ref in (before, after)}
     shared = f"they have {count(len(step.shared), 'session id')} in common"
+    decided = next((one for one in decisions(contents) if {before, after} == set(one.homes)), None)
+    said = decided.words("these") if decided else ""
     if len(groups) > 1:
-        return f"Nothing shows that these are one home: {shared}."
+        return f"{said} {labels.sentence(shared)}" if decided else f"These are not taken for one home: {shared}."
     is_reversed = succession(step.after, step.before).order is not CopyOrder.UNKNOWN
     order = "The evidence puts them in the other order." if is_reversed else _ORDERS[step.order]
+    if decided:
+        return f"{said} {order}"
     if is_shadow_of(step.before, step.after):
         return f"The volume records its shadow copies, and the home has one path in each. {order}"
     reasons = [shared] * bool(step.shared)
     reasons += ["the collections name the same computer and account"] * on_same_machine(step.before, step.after)
     reasons += ["their files have the same hashes"] * have_same_files(step.before, step.after)
-    because = labels.series(reasons) or "each is a copy of a third"
+    if records := len(shared_records(step.before, step.after)):
+        reasons.append(f"they have {count(records, 'sign-in token, id or dated record', _OWN_RECORDS)} in common")
+    because = labels.series(reasons) or "each is taken for a copy of a third"
     return f"That they are one home is inferred: {because}. {order}"
 
 

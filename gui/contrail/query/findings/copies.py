@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 from functools import partial
+from itertools import islice
 
 from contrail.model import labels
 from contrail.model.copies import Changed, CopyOrder
@@ -10,13 +11,14 @@ from contrail.model.finding import FindingKind
 from contrail.model.text import count, one_line
 from contrail.model.transcript import ItemKind
 from contrail.query.comparing.differences import Difference, differing_messages, grounds
+from contrail.query.comparing.versions import Version
 from contrail.query.contents import Contents, unmasked
 from contrail.query.findings.finding import Excerpt, Finding
-from contrail.query.home_copies.homes import Succession
+from contrail.query.home_copies.homes import Succession, shared_records
 from contrail.query.views import Link, Pane, Scope, Tone
 from contrail.query.withheld.contents import taken_by
 
-_MOVED = "A home that was moved or restored to another computer has the same sessions too."
+_MOVED = "A home that was moved or restored to another computer has the same records too."
 _REWRITTEN = "A rewind, a repair or an update rewrites a transcript, and a file copied while in use can be cut short."
 _VERBS = {Changed.GONE: "gone", Changed.ALTERED: "altered", Changed.NEW: "put in among earlier ones"}
 
@@ -43,8 +45,13 @@ def _same_home(contents: Contents, step: Succession, names: tuple[str, str]) -> 
         f"The home of {one_line(home.account, 40)} is in this case twice: “{names[0]}” and “{names[1]}”. "
         f"{grounds(contents, step.before.ref, step.after.ref)} Each thing is counted once."
     )
-    shared = (copy.sessions[id_].session for id_ in step.shared[:1] for copy in (step.before, step.after))
-    origins = contents.masking.all(tuple(origin for session in shared for origin in session.origins[:1]))
+    both = step.before, step.after
+    shared = (copy.sessions[id_].session for id_ in step.shared[:1] for copy in both)
+    origins = contents.masking.all(
+        tuple(origin for session in shared for origin in session.origins[:1])
+        or tuple(copy.identity.records[name] for name in shared_records(*both)[:1] for copy in both)
+        or tuple(one.file.named() for copy in both for one in islice(copy.files.values(), 1))
+    )
     link = Link(Pane.DELETED, copies=(step.before.ref, step.after.ref))
     return Finding(FindingKind.SAME_HOME_TWICE, text, Tone.WARNING, link, _MOVED, origins=origins)
 
@@ -74,9 +81,9 @@ def _rewritten(found: list[Difference], names: tuple[str, str], order: CopyOrder
 
 
 def _excerpts(first: Difference, names: tuple[str, str]) -> list[Excerpt]:
-    excerpts = []
-    for name, one in zip(names, first.versions(), strict=True):
-        if one:
-            parts = one.parts(600) if one.span else ("", "".join(one.parts(600)), "")
-            excerpts.append(Excerpt(f"In {name}", one.ref, one.time, one.origins[:1], *parts))
-    return excerpts
+    return [version_excerpt(f"In {name}", one) for name, one in zip(names, first.versions(), strict=True) if one]
+
+
+def version_excerpt(lead: str, one: Version) -> Excerpt:
+    parts = one.parts(600) if one.span else ("", "".join(one.parts(600)), "")
+    return Excerpt(lead, one.ref, one.time, one.origins[:1], *parts)

@@ -16,7 +16,7 @@ from contrail.model.transcript import ItemKind, Outcome
 from contrail.query.contents import Contents, unmasked
 from contrail.query.findings.finding import Finding
 from contrail.query.table import ANYTHING
-from contrail.query.views import Link, Pane, Ref, RefKind, Scope, SessionView, Tone
+from contrail.query.views import Link, Pane, Scope, SessionView, Tone
 
 REFUSED = Link(Pane.ACTIONS, (("Outcome", "denied"),))
 _NOT_INTENT = "A flag is not a finding of intent or of harm."
@@ -52,7 +52,8 @@ def counts(contents: Contents, scope: Scope, views: list[SessionView]) -> Iterat
             Tone.WARNING,
             REFUSED,
         )
-    if removed := sum(view.session.removed_prompts for view in views):
+    further = sum(view.item.removed for view in contents.unrepeated(scope, ItemKind.PROMPT, 0))
+    if removed := further + sum(view.session.removed_prompts for view in views):
         text = f"{count(removed, 'prompt was', 'prompts were')} taken out of a conversation, and recovered."
         link = Link(Pane.TIMELINE, (("Text", "(removed) "),))
         yield Finding(FindingKind.REMOVED_PROMPTS, text, Tone.WARNING, link, "People go back to try another wording.")
@@ -89,12 +90,8 @@ def of_homes(contents: Contents, scope: Scope) -> Iterator[Finding]:
             why = "It may be the organisation’s own, or run on this machine. A setting does not show that it was used."
             link = Link(ref=setting.ref)
             yield Finding(FindingKind.OTHER_PROVIDER, text, Tone.PLAIN, link, why, origins=setting.fact.origins[:1])
-    kinds = Counter(
-        stored.problem.kind
-        for source, index in unmasked(contents).items()
-        for stored in index.summary.problems
-        if scope.home in (None, Ref(RefKind.HOME, source, stored.home))
-    )
+    problems = (stored for _, stored in unmasked(contents).problems(scope))
+    kinds = Counter(stored.problem.kind for stored in problems if stored.home or not scope.home)
     if damaged := kinds[ProblemKind.DAMAGE]:
         text, link = f"The evidence is damaged in {count(damaged, 'place')}.", Link(Pane.FILES, (("Kind", "damage"),))
         yield Finding(

@@ -13,9 +13,10 @@ from contrail.model.roles import Role
 from contrail.model.session import State
 from contrail.model.text import count, one_line
 from contrail.model.transcript import Author, ItemKind
+from contrail.query.comparing.versions import Version, versions
 from contrail.query.contents import Contents, unmasked
-from contrail.query.findings.finding import Excerpt, Finding, ShowTime
-from contrail.query.findings.signs import item_excerpt
+from contrail.query.findings.copies import version_excerpt
+from contrail.query.findings.finding import Finding, ShowTime
 from contrail.query.inspection import detail
 from contrail.query.views import FactView, HomeView, Link, Pane, Ref, RefKind, Scope, SessionView, Tone
 from contrail.query.withheld.contents import taken_by
@@ -131,16 +132,21 @@ def differing_turns(contents: Contents, scope: Scope) -> Iterator[Finding]:
 
 def _differing(contents: Contents, view: FactView, logged: Ref) -> Finding:
     fact, item = view.fact, unmasked(contents)[logged.source].item(logged.id, logged.position)
-    said, copied = contents.masking.line(item.text, 70), one_line(fact.text, 70)
-    stored = Excerpt(f"In {fact.store}", view.ref, None, fact.origins[1:2], "", one_line(fact.text, 600), "")
+    said, copied = versions(
+        contents,
+        Version(logged, item.time, fact.origins[:1], contents.mask(item.text)),
+        Version(view.ref, None, fact.origins[1:], fact.text),
+    )
+    assert said
+    assert copied
     return Finding(
         FindingKind.STORES_DISAGREE,
-        f"A {item.kind} reads “{said}” in the transcript, and “{copied}” in {fact.store}.",
+        f"A {item.kind} reads “{said.line(70)}” in the transcript, and “{copied.line(70)}” in {fact.store}.",
         Tone.DANGER if item.kind is ItemKind.PROMPT else Tone.WARNING,
         Link(ref=logged),
         fact.explanation,
         session=view.session,
         time=item.time,
         origins=fact.origins[:2],
-        excerpts=lambda: [item_excerpt(contents, "In the transcript", logged, item), stored],
+        excerpts=lambda: [version_excerpt("In the transcript", said), version_excerpt(f"In {fact.store}", copied)],
     )

@@ -8,7 +8,7 @@ import threading
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator, Sequence
 from copy import copy
-from functools import cache
+from functools import cache, cached_property
 from itertools import pairwise
 from pathlib import PurePath
 
@@ -16,17 +16,20 @@ from msgspec import Struct, field
 from msgspec.structs import replace
 
 from contrail.index.reader import Index
-from contrail.index.schema import NO_SESSION, Listed
+from contrail.index.schema import NO_SESSION, Listed, Occurrence
+from contrail.model.copies import HomeDecision
 from contrail.model.records import Fact, Text, Topic, WebEntry
 from contrail.model.session import Session
 from contrail.query.home_copies.deletions import best_copy, with_loss
+from contrail.query.home_copies.forks import Recount, recounts
 from contrail.query.home_copies.homes import HomeCopy, Succession, home_copies, same_homes, succession
 from contrail.query.home_copies.items import Pair, Transcript, differing_items
-from contrail.query.views import CopyView, Ref, RefKind
+from contrail.query.home_copies.places import repeated_places, repeated_problems
+from contrail.query.views import CopyView, OtherCopyItem, Ref, RefKind
 
 
 class Unrepeated(Struct):
-    """What only an uncounted copy has."""
+    """What only an uncounted copy has, or only the uncounted part of a fork."""
 
     items: dict[Ref, set[int]] = field(default_factory=dict)
     """Their positions, by session."""
@@ -34,18 +37,27 @@ class Unrepeated(Struct):
     """Other versions of items that are counted."""
     pointers: defaultdict[int, list[int]] = field(default_factory=lambda: defaultdict(list))
     """By source: those of `items`, and of other records."""
+    placed: defaultdict[Ref, list[OtherCopyItem]] = field(default_factory=lambda: defaultdict(list))
+    """By counted session: what its transcript lacks."""
 
 
 class Copies:
-    def __init__(self, indexes: Sequence[Index]) -> None:
+    def __init__(self, indexes: Sequence[Index], decisions: Sequence[HomeDecision] = ()) -> None:
         self.originals = {index.source: index for index in indexes}
         """As each source alone shows its sessions."""
         self.homes = home_copies(indexes) if sum(len(index.summary.homes) for index in indexes) > 1 else {}
-        self.groups = same_homes(list(self.homes.values()))
+        named = {home.name: home for home in self.homes.values()}
+        self.decisions = {
+            (named[one.homes[0]], named[one.homes[1]]): one for one in decisions if named.keys() >= set(one.homes)
+        }
+        """Those whose homes are both here."""
+        self.groups = same_homes(list(self.homes.values()), self.decisions)
         self.successions: list[Succession] = []
         self.views: dict[Ref, CopyView] = {}
         self.counted_as: dict[Ref, Ref] = {}
         """For each session that is not counted, the copy of it that is."""
+        self.recounts: dict[Ref, Recount] = {}
+        """For each counted fork whose copied turns another session counts."""
         self._shown: dict[Ref, Session] = {}
         self._lock = threading.Lock()
         self._unrepeated: Unrepeated | None = None
@@ -79,12 +91,28 @@ class Copies:
         if source not in self._conditions:
             keys = [ref.id for ref in self.counted_as if ref.source == source]
             repeated = f"session IN ({_listed(keys)}) OR (session = {NO_SESSION} AND home IN ({_listed(homes)}))"
+            if copied := [
+                pointer
+                for ref, recount in self.recounts.items()
+                if ref.source == source
+                for pointer in map(self.originals[source].layout(ref.id).pointers.__getitem__, recount.positions)
+            ]:
+                repeated += f" OR pointer IN ({_listed(copied)})"
             self._conditions[source] = (
                 f"(NOT ({repeated}) OR pointer IN ({_listed(self.unrepeated.pointers[source])}))"
-                if keys or homes
+                if keys or homes or copied
                 else ""
             )
         return self._conditions[source]
+
+    def repeated_places(self, occurrences: Sequence[tuple[int, Occurrence]]) -> dict[int, int]:
+        """Of a secret: for the position of each that another copy has too, that of the one which counts."""
+        return repeated_places(occurrences, self.homes, self.views, self.counted_as) if self.groups else {}
+
+    @cached_property
+    def repeated_problems(self) -> dict[Ref, Ref]:
+        """For each that another copy has too, the one that counts."""
+        return repeated_problems(self.originals.values(), self.homes, self.views) if self.groups else {}
 
     @property
     def unrepeated(self) -> Unrepeated:
@@ -94,6 +122,9 @@ class Copies:
                 for group in self.groups:
                     self._find_items(group, found)
                     self._find_records(group, found)
+                for ref, recount in self.recounts.items():
+                    if own := set(range(recount.start)) - recount.positions:
+                        found.items[ref] = own
                 self._unrepeated = found
             return self._unrepeated
 
@@ -104,6 +135,7 @@ class Copies:
             home.ref: CopyView(self.name(home), group[-1].ref, number, len(group))
             for number, home in enumerate(group, 1)
         }
+        self.recounts.update(recounts(_by_session(group)))
         for id_, having in _by_session(group).items():
             best = best_copy(id_, having)
             counted = best.ref_of(best.sessions[id_])
@@ -119,17 +151,23 @@ class Copies:
             seen = [best_copy(id_, having)]
             for home in (home for home in reversed(having) if home is not seen[0]):
                 ref, layout = home.ref_of(home.sessions[id_]), home.index.layout(home.sessions[id_].key)
-                lacking, other_words = self._lacking(home, seen, id_)
-                lacking = {at for at in lacking if at >= home.sessions[id_].session.counted_from}
+                gone, altered = self._lacking(home, seen, id_)
+                if gone or altered:
+                    found.placed[self.counted_as[ref]] += _placed(ref, gone, altered)
+                lacking = {at for at in gone if at >= home.sessions[id_].session.counted_from}
+                other_words = set(altered)
                 if lacking:
                     found.items[ref] = lacking
                     found.pointers[ref.source] += (layout.pointers[at] for at in lacking)
                 if other_words:
                     found.reworded[ref] = other_words
-                seen += [home] * bool(lacking or other_words)
+                seen += [home] * bool(gone or altered)
 
-    def _lacking(self, home: HomeCopy, others: list[HomeCopy], id_: str) -> tuple[set[int], set[int]]:
-        """The positions of the items that no other copy has, and of those that the others have only altered."""
+    def _lacking(self, home: HomeCopy, others: list[HomeCopy], id_: str) -> tuple[dict[int, Pair], dict[int, Pair]]:
+        """By position, the items that no other copy has, and those that the others have only altered.
+
+        Each is paired with the first of the others.
+        """
         lacking, differing = [], []
         for other in others:
             pairs = (
@@ -139,9 +177,10 @@ class Copies:
             )
             own = [(pair.before, pair) for pair in pairs if pair.before is not None]
             lacking.append({at for at, pair in own if pair.after is None})
-            differing.append({at for at, pair in own if pair.after is None or pair.aspects or pair.left_log})
+            differing.append({at: pair for at, pair in own if pair.after is None or pair.aspects or pair.left_log})
         only = set.intersection(*lacking)
-        return only, set.intersection(*differing) - only
+        altered = set.intersection(*map(set, differing)) - only
+        return {at: differing[0][at] for at in only}, {at: differing[0][at] for at in altered}
 
     def _find_records(self, group: list[HomeCopy], found: Unrepeated) -> None:
         seen: Counter[Hashable] = Counter()
@@ -161,6 +200,14 @@ class Copies:
                 if name and here[name] > seen[name]:
                     seen[name] += 1
                     found.pointers[source].append(pointer)
+
+
+def _placed(session: Ref, gone: dict[int, Pair], altered: dict[int, Pair]) -> Iterator[OtherCopyItem]:
+    for at, pair in sorted((gone | altered).items()):
+        if pair.after is None:
+            yield OtherCopyItem(session.item(at), pair.follows, is_version=False)
+        elif pair.other_words and not pair.ordinary:
+            yield OtherCopyItem(session.item(at), pair.after, is_version=True)
 
 
 def _listed(numbers: Sequence[int]) -> str:

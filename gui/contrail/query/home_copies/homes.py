@@ -2,21 +2,22 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from datetime import datetime
 from functools import cached_property, cmp_to_key
-from itertools import combinations, pairwise
+from itertools import combinations, pairwise, product
 from pathlib import PurePath
 
 from msgspec import Struct
 
 from contrail.evidence.areas import HOME_FOLDERS
 from contrail.index.reader import Index
-from contrail.index.schema import StoredHome, StoredSession
-from contrail.model.copies import CopyOrder
+from contrail.index.schema import StoredFile, StoredHome, StoredSession
+from contrail.model.copies import CopyOrder, HomeDecision, HomeName
 from contrail.model.origin import Origins
 from contrail.model.session import Session, State
 from contrail.model.values import UUID
+from contrail.query.home_copies.identity import Identity, identities
 from contrail.query.views import Ref, RefKind
 
 MAX_COPIES = 64
@@ -36,6 +37,9 @@ class HomeCopy:
         """Without those that may never have been on this machine."""
         times = (time for session in self.local.values() for time in (session.started, session.ended) if time)
         self.last_record = max(times, default=None)
+        self.name: HomeName = index.source, self.home.path
+        self.identity = Identity()
+        """Read only if the case has a home without a session."""
 
     def ref_of(self, stored: StoredSession) -> Ref:
         return Ref(RefKind.SESSION, self.index.source, stored.key)
@@ -65,12 +69,19 @@ class HomeCopy:
         return user if user and (named or self.home.host) else None
 
     @cached_property
+    def files(self) -> dict[str, StoredFile]:
+        return {one.file.path: one for one in self.index.files.values() if one.home == self.ref.id}
+
+    @cached_property
     def file_hashes(self) -> dict[str, str]:
-        return {one.file.path: one.sha256 for one in self.index.files.values() if one.home == self.ref.id}
+        return {path: one.sha256 for path, one in self.files.items()}
 
     @cached_property
     def _shadows(self) -> tuple[str, ...]:
         return tuple(f"{other.path}/" for other in self.index.summary.homes if other.copy_of == self.home.path)
+
+
+Decisions = Mapping[tuple[HomeCopy, HomeCopy], HomeDecision]
 
 
 class Succession(Struct, frozen=True):
@@ -94,17 +105,38 @@ def home_copies(indexes: Sequence[Index]) -> dict[Ref, HomeCopy]:
             if index.homes is None or number in index.homes:
                 copy = HomeCopy(index, number, sessions[number])
                 found[copy.ref] = copy
+    if not all(copy.local for copy in found.values()):
+        known = {index: identities(index) for index in {copy.index for copy in found.values()}}
+        for copy in found.values():
+            copy.identity = known[copy.index][copy.ref.id]
     return found
 
 
-def same_homes(homes: Sequence[HomeCopy]) -> list[list[HomeCopy]]:
+def same_homes(homes: Sequence[HomeCopy], decisions: Decisions) -> list[list[HomeCopy]]:
     """Each home that is there more than once, with its copies from the earliest to the latest."""
     groups = {home: [home] for home in homes}
-    for one, other in _candidates(homes):
+    joined = [pair for pair, decision in decisions.items() if decision.same]
+    apart = {frozenset(pair) for pair, decision in decisions.items() if not decision.same}
+    decided = {home for pair in joined for home in pair}
+
+    def join(one: HomeCopy, other: HomeCopy, *, inferred: bool) -> None:
         first, second = groups[one], groups[other]
-        if first is not second and _is_same(one, other) and not any(_differ(a, b) for a in first for b in second):
-            first += second
-            groups.update(dict.fromkeys(second, first))
+        if first is second or (inferred and not _is_same(one, other)):
+            return
+        for a, b in product(first, second):
+            is_overruled = not inferred or bool(({a, b} - {one, other}) & decided)
+            if frozenset((a, b)) in apart or (not is_overruled and _differ(a, b)):
+                return
+        first += second
+        groups.update(dict.fromkeys(second, first))
+
+    candidates = list(_candidates(homes))
+    for pair in (pair for pair in candidates if is_shadow_of(*pair)):
+        join(*pair, inferred=True)
+    for pair in joined:
+        join(*pair, inferred=False)
+    for pair in candidates:
+        join(*pair, inferred=True)
     several = {id(group): sorted(group, key=lambda home: home.ref) for group in groups.values() if len(group) > 1}
     return [sorted(group, key=cmp_to_key(_precedence)) for group in several.values()]
 
@@ -120,7 +152,7 @@ def _candidates(homes: Sequence[HomeCopy]) -> Iterator[tuple[HomeCopy, HomeCopy]
     for one in homes:
         having[one.ref.source, one.home.copy_of or one.home.path].append(one)
     for one in homes:
-        for key in (*one.sessions, *filter(None, [_machine(one)])):
+        for key in (*one.sessions, *one.identity.records, *one.identity.logins, *filter(None, [_machine(one)])):
             having[key].append(one)
     for some in dict.fromkeys(tuple(some) for some in having.values() if len(some) > 1):
         yield from combinations(some[:MAX_COPIES], 2)
@@ -144,7 +176,14 @@ def on_same_machine(one: HomeCopy, other: HomeCopy) -> bool:
 
 
 def have_same_files(one: HomeCopy, other: HomeCopy) -> bool:
-    return sorted(one.file_hashes.values()) == sorted(other.file_hashes.values()) != []
+    """That shows nothing of two homes that have only settings."""
+    is_telling = one.sessions or one.identity.records or one.identity.logins
+    return bool(is_telling) and sorted(one.file_hashes.values()) == sorted(other.file_hashes.values()) != []
+
+
+def shared_records(one: HomeCopy, other: HomeCopy) -> list[Hashable]:
+    """Where both have sessions, those decide."""
+    return [] if one.local and other.local else one.identity.shared_with(other.identity)
 
 
 def _place(one: HomeCopy) -> str:
@@ -160,6 +199,8 @@ def _differ(one: HomeCopy, other: HomeCopy) -> bool:
 def _is_same(one: HomeCopy, other: HomeCopy) -> bool:
     """People pass sessions on, so one in common is not enough: most of those from the time that both cover must be."""
     if is_shadow_of(one, other) or on_same_machine(one, other) or have_same_files(one, other):
+        return True
+    if shared_records(one, other):
         return True
     end = min(filter(None, (one.last_record, other.last_record)), default=None)
     fewer = min(sum(_began_by(session, end) for session in copy.local.values()) for copy in (one, other))

@@ -56,6 +56,10 @@ class Pair(NamedTuple):
     """The second copy has it only in another store."""
     ordinary: bool = False
     """Going on with a session does this: it comes after the first copy ends, has since ended, or was rewound."""
+    follows: int = -1
+    """For one that is gone: the position in the second copy after which it would stand."""
+    other_words: bool = False
+    """More differs than its time or its standing."""
 
 
 def differing_items(before: Transcript, after: Transcript, *, own_only: bool = True) -> list[Pair]:
@@ -82,6 +86,8 @@ def differing_items(before: Transcript, after: Transcript, *, own_only: bool = T
     unsettled = _in_unfinished_responses(old)
     pairs = filter(None, (_compared(one, paired.get(one.position)) for one in old))
     found = [pair._replace(ordinary=True) if pair.before in unsettled else pair for pair in pairs]
+    places = dict(_places_of_gone(old, new, paired))
+    found = [pair._replace(follows=places[pair.before]) if pair.before in places else pair for pair in found]
     settled = [one for one in old if not (one.rebuilt or one.kind in _NOT_LOGGED or one.position in unsettled)]
     last = max((paired[one.position].position for one in settled if one.position in paired), default=-1)
     end = max((one.time for one in settled if one.time), default=None)
@@ -91,6 +97,20 @@ def differing_items(before: Transcript, after: Transcript, *, own_only: bool = T
             ordinary = is_later or one.rebuilt or one.kind in _NOT_LOGGED
             found.append(Pair(one.kind, None, one.position, ordinary=ordinary))
     return found
+
+
+def _places_of_gone(old: list[Traits], new: list[Traits], paired: dict[int, Traits]) -> Iterator[tuple[int, int]]:
+    """After the item that it followed, and after those that only the second copy has there, unless they are later."""
+    taken = {one.position for one in paired.values()}
+    own = {one.position: one.time for one in new if one.position not in taken}
+    at = -1
+    for one in old:
+        if one.position in paired:
+            at = paired[one.position].position
+            continue
+        while one.time and at + 1 in own and (own[at + 1] or one.time) <= one.time:
+            del own[(at := at + 1)]
+        yield one.position, at
 
 
 def _in_unfinished_responses(items: list[Traits]) -> set[int]:
@@ -125,12 +145,14 @@ def _compared(old: Traits, new: Traits | None) -> Pair | None:
     if new is None:
         return Pair(old.kind, old.position, None, ordinary=old.rebuilt or old.kind in _NOT_LOGGED)
     if old.rebuilt != new.rebuilt:  # Another store has its own time for it, and may have cut it.
-        return Pair(old.kind, old.position, new.position, left_log=True) if new.rebuilt else None
+        left = Pair(old.kind, old.position, new.position, left_log=True, other_words=old.text != new.text)
+        return left if new.rebuilt else None
     values = zip(ASPECTS, (old.words, old.time, *old.rest), (new.words, new.time, *new.rest), strict=True)
     if aspects := tuple(name for name, first, second in values if first != second):
+        other_words = not {ASPECTS[1], ASPECTS[-1]}.issuperset(aspects)
         rewound = new.removed and aspects == ASPECTS[-1:]
         ordinary = rewound or (old.text == new.text and (old.unfinished or old.kind in _NOT_LOGGED))
-        return Pair(old.kind, old.position, new.position, aspects, ordinary=ordinary)
+        return Pair(old.kind, old.position, new.position, aspects, ordinary=ordinary, other_words=other_words)
     return None
 
 

@@ -82,6 +82,7 @@ def item_card(view: ItemView, context: ReportContext, *, whole: bool = False) ->
             card.head,
             spans(item.agent and "subagent " + one_line(item.agent, 40), TextColour.AGENT),
             muted("copied from the parent session" * item.inherited),
+            strong(labels.only_in_copy(one_line(view.copy.copy_name, 120)), TextColour.WARNING) if view.copy else (),
         ),
         time=_time(item, context),
         remarks=join(

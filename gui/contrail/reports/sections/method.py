@@ -14,7 +14,7 @@ from contrail.reports.context import ReportContext, part_of, place
 from contrail.reports.options import Section
 from contrail.reports.sections import casework
 from contrail.reports.sections.limitations import limitation_list
-from contrail.reports.spans import BREAK, brief, fields, heading, join, muted, spans, strong, subheading, tables
+from contrail.reports.spans import BREAK, DOT, brief, fields, heading, join, muted, spans, strong, subheading, tables
 from contrail.reports.wording import wording
 
 _ROWS = 500
@@ -115,7 +115,7 @@ def _problem(view: ProblemView, context: ReportContext) -> tuple[Text, ...]:
         join(
             BREAK, brief(labels.sentence(problem.message), 500), muted(labels.sentence(one_line(problem.advice, 400)))
         ),
-        join(BREAK, spans(place(problem.origin)), context.cite((problem.origin,))),
+        join(BREAK, spans(place(problem.origin)), join(DOT, *(context.cite((one,)) for one in view.origins))),
     )
 
 

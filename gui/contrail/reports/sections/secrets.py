@@ -6,7 +6,7 @@ from contrail.model import labels
 from contrail.model.roles import Place
 from contrail.model.text import MASK, MASK_CLOSE, MASK_OPEN, count, cut, one_line
 from contrail.model.times import EPOCH
-from contrail.query.views import OccurrenceView, SecretView
+from contrail.query.views import OccurrenceView, SecretView, counted_once
 from contrail.reports import words
 from contrail.reports.blocks import Block, Paragraph, ReportColumn, Text, TextColour
 from contrail.reports.context import ReportContext, part_of, place
@@ -61,7 +61,7 @@ def _row(secret: SecretView, number: int, context: ReportContext) -> tuple[Text,
         spans(MASK_OPEN + secret.label + MASK_CLOSE, link=f"secret-{number}"),
         spans(secret.confidence),
         context.time_cell(first.time, first.time_meaning) if first else context.time_cell(None),
-        spans(f"{len(secret.occurrences):,}"),
+        spans(f"{len(secret.places):,}"),
         strong("Yes", TextColour.WARNING) if secret.sent_to_model else muted("Not seen"),
         strong("Yes", TextColour.DANGER) if secret.outlived_deletion else muted("Not seen"),
     )
@@ -70,7 +70,7 @@ def _row(secret: SecretView, number: int, context: ReportContext) -> tuple[Text,
 def _occurrences(secret: SecretView, context: ReportContext) -> Iterator[Block]:
     """Only copies within the selection are quoted, so that a narrow report gives nothing else away."""
     occurrences = _telling(
-        [occurrence for occurrence in secret.occurrences if context.selection.has_occurrence(secret, occurrence)]
+        counted_once(one for one in secret.occurrences if context.selection.has_occurrence(secret, one))
     )
     columns = (
         context.time_column("Time and meaning", 25),
@@ -79,8 +79,8 @@ def _occurrences(secret: SecretView, context: ReportContext) -> Iterator[Block]:
         ReportColumn("Source", 15),
     )
     yield from tables(columns, (_occurrence(occurrence, secret, context) for occurrence in occurrences))
-    if len(occurrences) < len(secret.occurrences):
-        shown = part_of(len(occurrences), len(secret.occurrences), "copy", "copies")
+    if len(occurrences) < (total := len(secret.places)):
+        shown = part_of(len(occurrences), total, "copy", "copies")
         said = f"Shown: {shown}. The JSON export lists them all."
         yield Paragraph(muted(said), small=True)
 
@@ -108,7 +108,7 @@ def _occurrence(occurrence: OccurrenceView, secret: SecretView, context: ReportC
         ),
         spans(_around(occurrence.context, secret))
         or muted(f"In {place(occurrence.origins[0])}" if occurrence.origins else ""),
-        context.cite(occurrence.origins),
+        join(BREAK, *(context.cite(one.origins) for one in (occurrence, *occurrence.repeats))),
     )
 
 

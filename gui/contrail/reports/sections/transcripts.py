@@ -10,7 +10,7 @@ from contrail.model.roles import Role
 from contrail.model.session import Session, State, StateReason
 from contrail.model.text import count, one_line
 from contrail.model.times import EPOCH
-from contrail.model.transcript import Item, ItemKind
+from contrail.model.transcript import KINDS, Item, ItemKind
 from contrail.query import taken_by
 from contrail.query.views import FactView, Ref, SessionView
 from contrail.reports import words
@@ -18,7 +18,7 @@ from contrail.reports.blocks import Banner, Block, Fields, Paragraph, ReportColu
 from contrail.reports.context import ReportContext, part_of
 from contrail.reports.options import Depth, Section
 from contrail.reports.sections import casework
-from contrail.reports.sections.cards import item_card
+from contrail.reports.sections.versions import Versions
 from contrail.reports.spans import (
     BREAK,
     DOT,
@@ -123,8 +123,13 @@ def session(view: SessionView, context: ReportContext, done: int = 0, total: int
     outline, hidden = context.contents.outline(view.ref), HIDDEN[context.options.detail]
     positions, shown, repeated = outline.positions(hidden), 0, 0
     parent, printed = _printed_in_parent(view, context)
-    for item in context.selection.items(view.ref, positions):
-        if item.item.inherited and _identity(item.item) in printed:
+    versions = Versions(view.ref, context)
+    yield from _other_copies(view, context)
+    for item in context.selection.transcript(view.ref, hidden):
+        if item.copy:
+            yield versions.block(item)
+            continue
+        if item.item.inherited and not item.versions and _identity(item.item) in printed:
             if not repeated:
                 yield Paragraph(muted(f"[What it copied from {parent} is printed there.]"), small=True)
             repeated += 1
@@ -132,7 +137,8 @@ def session(view: SessionView, context: ReportContext, done: int = 0, total: int
         if shown % _REPORT_EVERY == 0:
             context.progress(f"Writing the transcript of {context.label(view.ref)}", done, total)
         shown += 1
-        yield item_card(item, context)
+        if item.ref not in versions.printed:
+            yield versions.block(item)
     left_out = [count(n, *nouns) for kind, nouns in _NOUNS.items() if kind in hidden and (n := outline.count(kind))]
     if repeated:
         left_out.append(f"{count(repeated, 'copied item')} printed in {parent}")
@@ -141,8 +147,23 @@ def session(view: SessionView, context: ReportContext, done: int = 0, total: int
     if left_out:
         said = f"Shown: {part_of(shown, len(outline.codes), 'item')}. Left out: {labels.series(left_out)}."
         yield Paragraph(muted(said), small=True)
-    elif not shown:
+    elif not (shown or context.selection.in_other_copies(view.ref)):
         yield Paragraph(muted("None of its turns was found."), small=True)
+
+
+def _other_copies(view: SessionView, context: ReportContext) -> Iterator[Block]:
+    contents, hidden = context.contents, HIDDEN[context.options.detail]
+    others = [one.ref for one in context.selection.in_other_copies(view.ref)]
+    kinds = [KINDS[contents.outline(ref.session).codes[ref.position]] for ref in others]
+    if own := [kind for kind in kinds if kind is not ItemKind.BOOKKEEPING]:
+        said = (
+            f"This is the transcript in the copy “{one_line(view.home.copy_name, 120)}”. It lacks "
+            f"{count(len(own), 'item')} that another copy of the home has, or has in other words. Each is marked at "
+            "its place, which is inferred from the items around it."
+        )
+        if left_out := sum(kind in hidden for kind in own):
+            said += f" Left out, like all of their kind: {left_out:,}."
+        yield Banner(spans(said), TextColour.WARNING)
 
 
 def _printed_in_parent(view: SessionView, context: ReportContext) -> tuple[str, set[int]]:

@@ -2,12 +2,13 @@
 
 from collections.abc import Callable
 from functools import partial
+from pathlib import PurePath
 
 from contrail.model.labels import capital
-from contrail.model.origin import Problem, ProblemKind
+from contrail.model.origin import Origin, ProblemKind
 from contrail.model.text import count, show_size
 from contrail.query import Listing
-from contrail.query.views import FileView, Link, Ref, RefKind, Tone
+from contrail.query.views import EVERY_COPY, FileView, Link, Ref, RefKind, Tone
 from contrail.ui.context import Context
 from contrail.ui.panes.database import DatabaseBrowser
 from contrail.ui.panes.lists import ListView
@@ -85,13 +86,22 @@ class ProblemList(_AboutFiles):
         super().__init__(context, "Problems", ("No problems", hint), browse)
 
     def describe(self, ref: Ref, page: Html) -> None:
-        problem: Problem = next(view.problem for view in page.contents.problems() if view.ref == ref)
+        view = next(view for view in page.contents.problems(EVERY_COPY) if view.ref == ref)
+        problem = view.problem
         tone = Tone.DANGER if problem.kind is ProblemKind.DAMAGE else Tone.WARNING
         page.callout(f"{page.text(capital(problem.kind) + ':', bold=True)} {page.text(problem.message)}", tone)
         if file := page.contents.file_of(problem.origin):
             self.offer(page, file)
         fields = ("Advice", problem.advice), ("File", problem.origin.file), ("Place", problem.origin.where)
-        page.fields(page.plain_fields(fields))
+        others = (
+            page.action(_place(page, one.problem.origin), partial(page.context.select, one.ref)) for one in view.repeats
+        )
+        page.fields([*page.plain_fields(fields), ("In other copies", "<br>".join(others))])
+
+
+def _place(page: Html, origin: Origin) -> str:
+    source = next(one for one in page.contents.sources if one.id == origin.source)
+    return f"{PurePath(source.path).name}: {origin.file}"
 
 
 class FilesPane(SwitchPane):

@@ -20,16 +20,17 @@ class OccurrenceList(RichTextPanel):
 
     def show_secret(self, secret: Ref, occurrence: Ref | None = None, first: int = 0) -> None:
         """Show a page of occurrences: the one that holds `occurrence`, or else the one that starts at `first`."""
-        if occurrence is not None:
-            first = occurrence.position - occurrence.position % COPIES_A_PAGE
         self.compose(lambda page: self._write(page, page.contents.secret(secret), occurrence, first), self._scroll)
 
     def _scroll(self, _: Html) -> None:
         self.scrollToAnchor("chosen")
 
     def _write(self, page: Html, secret: SecretView, chosen: Ref | None, first: int) -> None:
-        total = len(secret.occurrences)
-        occurrences = secret.occurrences[first : first + COPIES_A_PAGE]
+        places = secret.places
+        if chosen is not None:
+            chosen = secret.occurrences[chosen.position].counted_as
+            first = [one.ref for one in places].index(chosen) // COPIES_A_PAGE * COPIES_A_PAGE
+        total, occurrences = len(places), places[first : first + COPIES_A_PAGE]
         page.title("Occurrences", page.muted(f"{count(total, 'copy', 'copies')}, in time order"))
         if first:
             page.line(page.action("Earlier copies", partial(self.show_secret, secret.ref, None, first - COPIES_A_PAGE)))
@@ -73,7 +74,12 @@ class OccurrenceList(RichTextPanel):
             notes.append(page.muted(f"in “{one_line(page.contents.session(occurrence.session).name, 36)}”"))
         if occurrence.origins:
             notes.append(page.action(one_line(occurrence.origins[0].file.rpartition("/")[2], 24), show_source))
-        lines = DOT.join(head), page.text(_around(occurrence.context, secret.label)), DOT.join(notes)
+        others = DOT.join(
+            page.action(one_line(one.home.copy_name, 60), partial(page.context.select, one.ref))
+            for one in occurrence.repeats
+        )
+        also = others and f"{page.muted('Also in')} {others}"
+        lines = DOT.join(head), page.text(_around(occurrence.context, secret.label)), DOT.join(notes), also
         return "<br>".join(filter(None, lines))
 
 

@@ -11,7 +11,7 @@ from contrail.model.labels import capital, series
 from contrail.model.origin import ProblemKind
 from contrail.model.records import Topic
 from contrail.model.text import count, one_line
-from contrail.query import collector_targets, histogram, overview, successive_copies
+from contrail.query import collector_targets, decisions, histogram, overview, successive_copies
 from contrail.query.views import ALWAYS, Coverage, FactView, Link, Overview, Pane, Period, Tone
 from contrail.ui.charts import ActivityChart, show_period
 from contrail.ui.context import Context
@@ -172,7 +172,7 @@ def _who(page: Html, summary: Overview) -> None:
     page.fields(
         [
             ("Clients", "<br>".join(filter(None, people))),
-            ("Copies", _copies(page, summary)),
+            ("Copies", "<br>".join(filter(None, (_copies(page, summary), *_decided(page, summary))))),
             ("Period", page.text(period)),
             ("Sessions", DOT.join(states) or "None"),
             *([] if states else _sign_ins(page)),
@@ -187,6 +187,15 @@ def _copies(page: Html, summary: Overview) -> str:
     said = "These are taken for one home" if len(summary.latest_homes) == 1 else "Some are taken for copies of others"
     said = f"{said}, so each thing is counted once." if len(shown) > 1 else "The case has another copy of this home."
     return f"{page.text(said)} {page.link('See what changed', Link(Pane.DELETED, copies=pairs[-1]))}"
+
+
+def _decided(page: Html, summary: Overview) -> list[str]:
+    shown = {home.ref for home in summary.homes}
+    return [
+        f"{page.text(one.words(), limit=1000)} {page.link('Review', Link(Pane.DELETED, copies=one.homes))}"
+        for one in decisions(page.contents)
+        if shown.intersection(one.homes)
+    ]
 
 
 def _sign_ins(page: Html) -> list[tuple[str, str]]:

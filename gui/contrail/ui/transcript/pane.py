@@ -8,7 +8,7 @@ from contrail.model.origin import ProblemKind
 from contrail.model.text import MASK_CLOSE, MASK_OPEN, count
 from contrail.query import Contents
 from contrail.query.table import ANYTHING
-from contrail.query.views import Link, Pane, ProblemView, Ref, RefKind
+from contrail.query.views import Link, Pane, ProblemView, Ref, RefKind, Scope
 from contrail.ui.context import Context
 from contrail.ui.pane import PaneWidget
 from contrail.ui.transcript.card import INTRO
@@ -29,7 +29,7 @@ def _damage(contents: Contents, ref: Ref | None) -> list[ProblemView]:
     logs = {(at.source, at.file) for at in session.origins if at.file.endswith((".jsonl", f"{session.id}.json"))}
     return [
         view
-        for view in (contents.problems() if logs else ())
+        for view in (contents.problems(Scope(home=contents.session(ref).home.ref)) if logs else ())
         if view.problem.kind is ProblemKind.DAMAGE and (view.problem.origin.source, view.problem.origin.file) in logs
     ]
 

@@ -1,0 +1,83 @@
+"""A fork counts the turns that it copied, if its parent left no trace in its home. Another copy may count them too."""
+
+from collections.abc import Hashable, Iterator, Sequence
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from contrail.analysis.actions import describe
+from contrail.model.action import ActionKind
+from contrail.model.session import Session
+from contrail.model.transcript import Item, ItemKind, Outcome
+from contrail.query.home_copies.deletions import best_copy
+from contrail.query.home_copies.homes import HomeCopy
+from contrail.query.views import Ref
+
+
+class Recount(Struct):
+    """What the whole case counts under another session."""
+
+    start: int
+    """The position after the last such item."""
+    positions: set[int]
+    prompts: int = 0
+    removed_prompts: int = 0
+    tool_calls: int = 0
+    commands: int = 0
+    refusals: int = 0
+
+    def of(self, session: Session) -> Session:
+        return replace(
+            session,
+            counted_from=self.start,
+            prompts=session.prompts - self.prompts,
+            removed_prompts=session.removed_prompts - self.removed_prompts,
+            tool_calls=session.tool_calls - self.tool_calls,
+            commands=session.commands - self.commands,
+            refusals=session.refusals - self.refusals,
+        )
+
+
+def recounts(having: dict[str, list[HomeCopy]]) -> Iterator[tuple[Ref, Recount]]:
+    """`having` gives the copies that have each session."""
+    forks: dict[str, list[tuple[HomeCopy, str]]] = {}
+    for id_, homes in having.items():
+        best = best_copy(id_, homes)
+        session = best.sessions[id_].session
+        if session.forked_from and session.counted_from < session.inherited:
+            forks.setdefault(session.forked_from, []).append((best, id_))
+    for parent, own in forks.items():
+        if len(own) > 1 or parent in having:
+            seen = {name for home in having.get(parent, ()) for item in _items(home, parent) for name in _names(item)}
+            for home, id_ in own:
+                session = home.sessions[id_].session
+                copied = list(_items(home, id_, session.inherited))
+                if repeated := [at for at, item in enumerate(copied) if not seen.isdisjoint(_names(item))]:
+                    yield home.ref_of(home.sessions[id_]), _recount(copied, repeated, session)
+                seen.update(name for item in copied for name in _names(item))
+
+
+def _items(home: HomeCopy, id_: str, end: int | None = None) -> Iterator[Item]:
+    pointers = home.index.layout(home.sessions[id_].key).pointers[:end]
+    return (item for item in map(home.index.record, pointers) if isinstance(item, Item))
+
+
+def _names(item: Item) -> Iterator[Hashable]:
+    """An editor gives a fork's turns new ids."""
+    if item.checkpoint is None:
+        yield hash((item.kind, item.text, item.time))
+        if id_ := (item.call and item.call.id) or item.event_id:
+            yield hash((item.kind, id_, item.text))
+
+
+def _recount(copied: Sequence[Item], repeated: list[int], session: Session) -> Recount:
+    found = Recount(repeated[-1] + 1, set(repeated))
+    for item in copied[: found.start]:
+        if call := item.call:
+            found.tool_calls += 1
+            found.commands += describe(call, session.cwd).kind is ActionKind.COMMAND
+            found.refusals += call.outcome is Outcome.DENIED
+        elif item.kind is ItemKind.PROMPT:
+            found.prompts += not item.removed
+            found.removed_prompts += item.removed
+    return found
