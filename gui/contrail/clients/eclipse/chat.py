@@ -7,13 +7,14 @@ from msgspec.structs import replace
 
 from contrail.clients.eclipse.folders import AREA, CHAT, NAME, workspace_of
 from contrail.clients.shared import agent_rounds
-from contrail.clients.shared.documents import open_document
+from contrail.clients.shared.long_documents import open_array
 from contrail.clients.shared.reader import Artefact, Reader, Record, each
+from contrail.clients.shared.transcript_parts import TranscriptParts
 from contrail.clients.shared.unshown import unshown
 from contrail.clients.shared.uris import path_of
 from contrail.formats.json_salvage import RecordShape, has_keys
 from contrail.model.origin import Origins
-from contrail.model.records import Fact, SessionInfo, Text, Topic, Transcript
+from contrail.model.records import Fact, SessionInfo, Text, Topic
 from contrail.model.times import UNDATED, TimeMeaning, TimeRelation, parse_time
 from contrail.model.transcript import BY_USER, Attachment, Item, ItemKind
 from contrail.model.values import as_dict, as_list, as_text, flatten
@@ -25,9 +26,9 @@ _SENT = TimeMeaning("when the message was sent")
 _BEGAN = TimeMeaning("when the reply began", TimeRelation.NO_EARLIER_THAN)
 
 
-def _read(artefact: Artefact) -> Iterator[Record]:
+def read_chat(artefact: Artefact) -> Iterator[Record]:
     file = artefact.file
-    document = open_document(file, _TURNS)
+    document, turns = open_array(file, _TURNS, "turns")
     chat, origins = as_dict(document.value), document.origins
     session_id = as_text(chat.get("conversationId")) or file.name.rpartition("/")[2][: -len(".json")] or None
     yield from document.damage(session_id)
@@ -36,13 +37,13 @@ def _read(artefact: Artefact) -> Iterator[Record]:
             yield file.gap("it is JSON, but has no list of turns, so it was kept as text")
         yield Text("Eclipse file that is no chat", flatten(document.value), origins)
         return
-    items: list[Item] = []
-    model = None
-    for value, cited, whole in document.records("turns"):
+    parts, model = TranscriptParts(session_id, CHAT, 1), None
+    for value, cited, whole in turns:
         model = as_text(as_dict(value).get("model")) if "message" in as_dict(value) else model
         own = [replace(item, partial=not whole) for item in _items(value, cited, model)]
         yield from unshown(value, own, cited, session_id)
-        items += own
+        yield from parts.add(own)
+    yield from parts.add(document.fragment() if parts.empty else ())
     yield SessionInfo(
         session_id,
         CHAT,
@@ -50,11 +51,11 @@ def _read(artefact: Artefact) -> Iterator[Record]:
         title=as_text(chat.get("title")),
         client=NAME,
         repository=workspace_of(file),
-        model=next((item.model for item in reversed(items) if item.model), None),
+        model=parts.model,
         created=parse_time(chat.get("creationDate")),
         updated=parse_time(chat.get("lastMessageDate")),
     )
-    yield Transcript(session_id, CHAT, 1, items or document.fragment())
+    yield parts.end()
     if login := as_text(chat.get("requesterUsername")):
         yield Fact(Topic.ACCOUNTS, "account", login, origins, None, session_id, (("Named by", "an Eclipse chat"),))
     read = ("conversationId", "title", "requesterUsername", "responderUsername", "turns")
@@ -93,6 +94,6 @@ def _attachments(turn: dict[str, Any]) -> Iterator[Attachment]:
 READER = Reader(
     "Eclipse chats",
     each(AREA.name, r"(?i).*\.json"),
-    _read,
+    read_chat,
     "If Eclipse was used, collect each workspace's .metadata folder, from every drive.",
 )

@@ -3,138 +3,96 @@
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import ExitStack
+from hashlib import sha256
 from typing import Any
 
-from msgspec import Struct, field
 from msgspec.structs import replace
 
+from contrail.clients.jetbrains.grouping import Chat, Grouping, Place
 from contrail.clients.jetbrains.history import TurnHistory
-from contrail.clients.jetbrains.nitrite import NitriteStore, Version
+from contrail.clients.jetbrains.nitrite import NitriteStore
 from contrail.clients.jetbrains.stores import CHATS, NAME, OTHER_FORMS
 from contrail.clients.jetbrains.turns import Turn
 from contrail.clients.shared.database import load_file
 from contrail.clients.shared.reader import Record
+from contrail.clients.shared.transcript_parts import TranscriptParts
 from contrail.evidence.files import EvidenceFile
 from contrail.formats.mvstore import UnsupportedError
 from contrail.model.basis import Basis
 from contrail.model.origin import Status
-from contrail.model.records import Fact, Mention, SessionInfo, Text, Topic, Transcript
+from contrail.model.records import Fact, Mention, SessionInfo, Text, Topic
 from contrail.model.roles import Role
 from contrail.model.text import count
 from contrail.model.times import TimeMeaning, from_epoch
 from contrail.model.transcript import Author, Item, ItemKind, Removal
-from contrail.model.values import as_dict, as_int, as_list, as_text, flatten
+from contrail.model.values import as_dict, as_list, as_text, flatten
 
 _KNOWN = ("NtSelectedModel", "NtAgentWorkingSetItem")
 """Collections that hold no conversation. Their documents are only kept as text."""
-_AGE = ("_modified", "_revision")
+_RANK = 0
 _TITLED_BY = {"copilot": Author.PROGRAM, "user": Author.USER}
 _GONE = Removal(Basis.INFERRED, "removed from the chat", "only an earlier save of the store has it")
 _UNPLACED = "the store is damaged, so it is not known whether the chat still had this turn"
 _MARKED = TimeMeaning("when the turn was marked as deleted")
 
 
-class _Place(Struct, frozen=True):
-    """Where one version of a chat's record or of a turn is."""
-
-    version: Version
-    age: tuple[int, ...]
-    """Higher is newer."""
-    embedded: int | None = None
-    """For a turn, its index in the chat's own record, where older plugins keep it."""
-
-    @property
-    def current(self) -> bool:
-        return self.version.collection is not None
-
-
-class _Chat(Struct):
-    id: str
-    records: list[_Place] = field(default_factory=list)
-    turns: dict[tuple[int, str], list[_Place]] = field(default_factory=dict)
-    """By when each was created, and its id."""
-
-
-def read_store(file: EvidenceFile) -> Iterator[Record]:
+def read_store(file: EvidenceFile, *, loose: bool = False) -> Iterator[Record]:
     with ExitStack() as stack:
         try:
-            store = NitriteStore(file, load_file(file, stack))
+            store = NitriteStore(file, load_file(file, stack, forgetful=True), loose=loose)
         except UnsupportedError as error:
             gap = file.gap(f"it is {error}, which Contrail does not read, so it was only hashed")
             yield replace(gap, unexamined=OTHER_FORMS)
             return
-        chats: dict[str, _Chat] = {}
+        grouping = Grouping(store)
         unknown: Counter[str] = Counter()
         for version, document in store.versions():
-            if _add(chats, _place(store, version, document), document):
+            if grouping.add(version, document):
                 continue
             status = store.status(current=version.collection is not None, survives=True)
-            yield Text("record of a chat store", flatten(document), version.origins, _chat_of(document), status)
+            chat_id = as_text(document.get("sessionId"))
+            yield Text("record of a chat store", flatten(document), version.origins, chat_id, status)
             if version.collection and not version.collection.endswith(_KNOWN):
                 unknown[version.collection.rpartition(".")[2]] += 1
+        chats = grouping.chats()
         yield from store.problems
         for name, number in unknown.most_common(20):
             yield file.gap(f"it has {count(number, 'record')} of an unknown kind ({name[:80]}), kept only as text")
-        for chat in chats.values():
+        for chat in chats:
             yield from _ChatReader(store, chat).records()
         yield from store.loose_text()
 
 
-def _chat_of(document: dict[str, Any]) -> str | None:
-    return as_text(document.get("sessionId"))
-
-
-def _place(store: NitriteStore, version: Version, document: dict[str, Any]) -> _Place:
-    current, saved = version.collection is not None, (as_int(document.get(key)) or 0 for key in _AGE)
-    return _Place(version, (current and store.has_last_save, *saved, current, version.span.start))
-
-
-def _add(chats: dict[str, _Chat], place: _Place, document: dict[str, Any]) -> bool:
-    """Whether it is a chat or a turn. That is judged by its members, since no collection has an old document."""
-    turns: list[tuple[_Place, dict[str, Any]]]
-    if (chat_id := _chat_of(document)) and ("request" in document or "response" in document):
-        chat, turns = chats.setdefault(chat_id, _Chat(chat_id)), [(place, document)]
-    elif not chat_id and (chat_id := as_text(document.get("id"))) and "name" in document and "createdAt" in document:
-        chat = chats.setdefault(chat_id, _Chat(chat_id))
-        chat.records.append(place)
-        turns = [(replace(place, embedded=at), as_dict(one)) for at, one in enumerate(as_list(document.get("turns")))]
-    else:
-        return False
-    for at, turn in turns:
-        name = as_text(turn.get("id")) or as_text(turn.get("_id")) or str(at.embedded)
-        chat.turns.setdefault((as_int(turn.get("createdAt")) or 0, name), []).append(at)
-    return True
-
-
-def _newest_first(places: list[_Place]) -> list[_Place]:
+def _newest_first(places: list[Place]) -> list[Place]:
     return sorted(places, key=lambda place: place.age, reverse=True)
 
 
 class _ChatReader:
-    def __init__(self, store: NitriteStore, chat: _Chat) -> None:
+    def __init__(self, store: NitriteStore, chat: Chat) -> None:
         self._store, self._chat = store, chat
         places = chat.records or [place for versions in chat.turns.values() for place in versions]
         self._newest = max(places, key=lambda place: place.age)
-        self._gone = not self._newest.current and not store.problems
+        self._gone = not (self._newest.current or store.problems or store.loose)
         self._with_turns: dict[int, list[Any]] = {}
         """By offset, the turns of the records that embed them."""
+        self._embedded: dict[bytes, Any] = {}
+        """Each of those once, since every save of a record repeats its turns."""
 
     def records(self) -> Iterator[Record]:
-        items: list[Item] = []
+        parts = TranscriptParts(self._chat.id, CHATS.name, _RANK)
         for _, places in sorted(self._chat.turns.items(), key=lambda pair: pair[0][0]):
-            yield from self._turn(_newest_first(places), items)
-        model = next((item.model for item in reversed(items) if item.model and not item.removed), None)
-        info = SessionInfo(self._chat.id, CHATS.name, self._newest.version.origins, client=NAME, model=model)
-        info = replace(info, status=Status.DELETED if self._gone else Status.LIVE, used=self._gone and bool(items))
+            yield from self._turn(_newest_first(places), parts)
+        if not parts.empty:
+            yield parts.end()
+        info = SessionInfo(self._chat.id, CHATS.name, self._newest.version.origins, client=NAME, model=parts.model)
+        info = replace(info, status=Status.DELETED if self._gone else Status.LIVE, used=self._gone and not parts.empty)
         if not self._chat.records:
             yield info
         for order, place in enumerate(reversed(_newest_first(self._chat.records))):
             status = info.status if place is self._newest else Status.SUPERSEDED
             yield from self._record(replace(info, origins=place.version.origins, status=status, order=order), place)
-        if items:
-            yield Transcript(self._chat.id, CHATS.name, 0, items)
 
-    def _record(self, info: SessionInfo, place: _Place) -> Iterator[Record]:
+    def _record(self, info: SessionInfo, place: Place) -> Iterator[Record]:
         document = self._store.document(place.version)
         name, origins = document.get("name"), info.origins
         created, updated = (from_epoch(document.get(key), 1000) for key in ("createdAt", "modifiedAt"))
@@ -161,8 +119,8 @@ class _ChatReader:
             yield replace(base, kind="conversation id", text=other, fields=meaning)
             yield Mention(other, CHATS.name, origins, text="mention", status=info.status)
 
-    def _turn(self, places: list[_Place], items: list[Item]) -> Iterator[Record]:
-        """Adds the newest version's items, and what only earlier versions have."""
+    def _turn(self, places: list[Place], parts: TranscriptParts) -> Iterator[Record]:
+        """The newest version's items, and what only earlier versions have."""
         newest, *earlier = places
         document, origins, chat_id = self._document(newest), newest.version.origins, self._chat.id
         turn = Turn(document, origins, self._store.status(current=newest.current, survives=False))
@@ -178,13 +136,14 @@ class _ChatReader:
             old = Turn(self._document(place), place.version.origins, Status.SUPERSEDED)
             if text := history.add(list(old.items())):
                 yield Text("earlier version of a turn", text, place.version.origins, chat_id, Status.SUPERSEDED)
-        items += history.joined()
+        yield from parts.add(history.joined())
 
-    def _document(self, place: _Place) -> dict[str, Any]:
+    def _document(self, place: Place) -> dict[str, Any]:
         if place.embedded is None:
             return self._store.document(place.version)
         if (start := place.version.span.start) not in self._with_turns:
-            self._with_turns[start] = as_list(self._store.document(place.version).get("turns"))
+            turns = as_list(self._store.document(place.version).get("turns"))
+            self._with_turns[start] = [self._embedded.setdefault(sha256(ascii(t).encode()).digest(), t) for t in turns]
         return as_dict(self._with_turns[start][place.embedded])
 
     def _placed(self, item: Item) -> Item:

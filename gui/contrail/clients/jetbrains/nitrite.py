@@ -17,7 +17,7 @@ from contrail.model.values import as_dict
 
 MAX_COPIES = 8
 """Of the places that hold the same bytes, this many are cited."""
-_DOCUMENT = b"org.dizitart.no2.collection.NitriteDocument"
+DOCUMENT = b"org.dizitart.no2.collection.NitriteDocument"
 _TEXT = re.compile(rb"(?:[\t\n\r -~]|[\xc2-\xef][\x80-\xbf]{1,2}){12,1000000}+")
 _OWN_TEXT = re.compile(
     rb"^H:2,|chunk:[0-9a-f]+,\w+:|\$nitrite|\.nitrite\.entity\.|org[./]dizitart|java[./](?:lang|util)|^[\s0-9a-f]*$"
@@ -35,11 +35,11 @@ class Version(Struct):
 
 
 class NitriteStore:
-    """Raises `mvstore.UnsupportedError`."""
+    """Raises `mvstore.UnsupportedError`. `loose` data is only documents, one after another, as they are carved."""
 
-    def __init__(self, file: EvidenceFile, data: Buffer) -> None:
-        self.file, self._data = file, data
-        now = mvstore.snapshot(data, lambda name: not name.startswith("$nitrite"))
+    def __init__(self, file: EvidenceFile, data: Buffer, *, loose: bool = False) -> None:
+        self.file, self._data, self.loose = file, data, loose
+        now = mvstore.Snapshot({}, []) if loose else mvstore.snapshot(data, lambda name: name[:8] != "$nitrite")
         self._live = now.values
         self.problems = [self._problem(damage) for damage in now.damage]
         self.has_last_save = not now.damage
@@ -53,13 +53,17 @@ class NitriteStore:
             return Problem(ProblemKind.GAP, origin, message, unexamined=OTHER_FORMS)
         return self.file.damage(damage.reason, origin)
 
+    def report(self, damage: str, version: Version) -> None:
+        if len(self.problems) < mvstore.MAX_DAMAGE:
+            self.problems.append(self.file.damage(damage, version.origins[0]))
+
     def versions(self) -> Iterator[tuple[Version, dict[str, Any]]]:
         """Each once, the current ones first."""
         known: dict[str | None, Version] = {}
         old = (span for span in mvstore.serialised(self._data) if span not in self._live)
         for span in (*self._live, *old):
             collection = self._live.get(span)
-            if not collection and _DOCUMENT not in self._data[span.start : span.start + 64]:
+            if not collection and DOCUMENT not in self._data[span.start : span.start + 64]:
                 self._read.append(span)  # A key, or an entry of an index.
                 continue
             data = self._data[span.start : min(span.end, span.start + java_objects.MAX_SIZE + 1)]
@@ -84,7 +88,7 @@ class NitriteStore:
 
     def status(self, *, current: bool, survives: bool) -> Status:
         """Of a version. `survives` is whether the store still has any version of its document."""
-        if current:
+        if current or self.loose:
             return Status.LIVE
         return Status.SUPERSEDED if survives else Status.CARVED if self.problems else Status.DELETED
 

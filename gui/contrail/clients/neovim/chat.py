@@ -2,19 +2,21 @@
 
 import re
 from collections.abc import Iterator
+from itertools import chain, pairwise
 from typing import Any
 
 from msgspec.structs import replace
 
-from contrail.clients.shared.documents import open_document
+from contrail.clients.shared.long_documents import open_array
 from contrail.clients.shared.reader import Artefact, Reader, Record, each
+from contrail.clients.shared.transcript_parts import MAX_WAITING, TranscriptParts
 from contrail.clients.shared.unshown import unshown
 from contrail.formats.json_document import parsed
 from contrail.formats.json_salvage import RecordShape, has_keys
 from contrail.model.action import ActionKind
 from contrail.model.basis import Basis
 from contrail.model.origin import Origins
-from contrail.model.records import Fact, SessionInfo, Text, Topic, Transcript
+from contrail.model.records import Fact, SessionInfo, Text, Topic
 from contrail.model.roles import Role
 from contrail.model.times import FILE_TIME, UNDATED
 from contrail.model.tools import ToolNames, files_in, target_of
@@ -61,6 +63,13 @@ class _Chat:
                 self.items.append(replace(item, text=flatten(value), label=as_text(role) or ""))
         return self.items[start:]
 
+    def settled(self) -> list[Item]:
+        """Takes the items out, unless a call among them may still get its result."""
+        if self._open and len(self.items) < MAX_WAITING:
+            return []
+        items, self.items, self._open = self.items, [], {}
+        return items
+
     def _reply(self, item: Item, message: dict[str, Any]) -> None:
         if reasoning := as_text(message.get("reasoning")):
             self.items.append(replace(item, kind=ItemKind.REASONING, text=reasoning))
@@ -100,27 +109,34 @@ def _answered(item: Item, result: str | None, origins: Origins) -> Item:
     return replace(item, call=call, origins=item.origins + origins)
 
 
-def _read(artefact: Artefact) -> Iterator[Record]:
+def read_chat(artefact: Artefact, name: str | None = None) -> Iterator[Record]:
+    """`name` is the one that the file had, if it was carved."""
     file = artefact.file
-    session_id = file.name[: -len(".json")] or file.name
-    document = open_document(file, _MESSAGES)
+    session_id = (name or file.name)[: -len(".json")] or file.name
+    document, messages = open_array(file, _MESSAGES)
     yield from document.damage(session_id)
     if not (document.fault or isinstance(document.value, list)):
         yield file.gap("it is JSON, but not a list of messages, so it was kept as text")
         yield Text("Neovim file that is no chat", flatten(document.value), document.origins)
         return
-    chat, messages = _Chat(), document.records()
-    if messages and not document.fault and as_dict(messages[-1][0]).get("role") == "user":
-        last, origins, _ = messages.pop()
-        yield from _input(_content(as_dict(last)), origins, session_id)
-    for value, origins, whole in messages:
+    chat, parts = _Chat(), TranscriptParts(session_id, STORE, 1)
+    for message, following in pairwise(chain(messages, [None])):
+        assert message
+        value, origins, whole = message
+        if as_dict(value).get("role") == "user":
+            if not (following or document.fault):
+                yield from _input(_content(as_dict(value)), origins, session_id)
+                break
+            yield from parts.add(chat.settled())
         shown = chat.add(value, origins, whole=whole)
         calls = [parsed(as_dict(one).get("arguments")) for one in as_list(as_dict(value).get("tool_calls"))]
         yield from unshown(as_dict(value) | {"tool_calls": calls, "id": None}, shown, origins, session_id)
     yield SessionInfo(session_id, STORE, (file.named(),), client=NAME)
-    yield Transcript(session_id, STORE, 1, chat.items or document.fragment())
-    saved = (file.named("the file's time"),)
-    yield Fact(Topic.SESSION, "chat file saved", file.name, saved, None, session_id, (), file.modified, FILE_TIME)
+    yield from parts.add(chat.items or (document.fragment() if parts.empty else ()))
+    yield parts.end()
+    if not name:
+        saved = (file.named("the file's time"),)
+        yield Fact(Topic.SESSION, "chat file saved", file.name, saved, None, session_id, (), file.modified, FILE_TIME)
 
 
 def _input(text: str, origins: Origins, session_id: str) -> Iterator[Record]:
@@ -140,4 +156,4 @@ def _input(text: str, origins: Origins, session_id: str) -> Iterator[Record]:
         yield Text("input area", text, origins, session_id)
 
 
-READER = Reader("Neovim chats", each(AREA_NAME, "(?s).+"), _read)
+READER = Reader("Neovim chats", each(AREA_NAME, "(?s).+"), read_chat)

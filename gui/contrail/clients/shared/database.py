@@ -1,11 +1,11 @@
 """Gives readers the rows of a SQLite file by column name, with their origins."""
 
 import mmap
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from typing import Any
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from contrail.clients.shared.reader import Artefact
 from contrail.evidence.files import EvidenceFile
@@ -59,6 +59,20 @@ class NamedRow(Struct, eq=False, gc=False):
 
     def items(self) -> list[tuple[str, Value]]:
         return list(zip(self._places, self.row.values, strict=True))
+
+    def set_aside(self, column: str) -> Callable[[], bytes]:
+        """Drop a blob from the row, and give a function that reads it again while the database is open."""
+        blob, place = self.get(column), self._places[column]
+        assert isinstance(blob, bytes)
+        if (start := self._payload().find(blob)) < 0:  # It was put together from what is left.
+            return lambda: blob
+        end, values = start + len(blob), self.row.values
+        self.row = structs.replace(self.row, values=(*values[:place], None, *values[place + 1 :]))
+        return lambda: self._payload()[start:end]
+
+    def _payload(self) -> bytes:
+        cell, *pieces = map(self._store.read, self.row.copies[0].spans)
+        return b"".join((cell[:-4], *pieces)) if pieces else cell
 
     @property
     def origins(self) -> Origins:
@@ -138,9 +152,11 @@ class StoreFile:
                 f"Collect {file.name}-wal together with the database, without opening either.",
             )
 
+    def read(self, span: ByteRange) -> bytes:
+        return self._data[span.part][span.offset : span.offset + span.length]
+
     def cite(self, span: ByteRange, where: str) -> Origin:
-        data = self._data[span.part][span.offset : span.offset + span.length]
-        return self._files[span.part].origin(span.offset, data, where)
+        return self._files[span.part].origin(span.offset, self.read(span), where)
 
     def _places(self, row: DecodedRow) -> dict[str, int]:
         """A value that no definition names is called by its position."""
@@ -164,14 +180,17 @@ def is_database(artefact: Artefact) -> bool:
 
 
 @contextmanager
-def open_database(artefact: Artefact, expected: Mapping[str, str] | None = None) -> Iterator[StoreFile]:
+def open_database(
+    artefact: Artefact, expected: Mapping[str, str] | None = None, *, forgetful: bool = False
+) -> Iterator[StoreFile]:
     """Open a database with its sidecars. Maps are closed on leaving, because Windows cannot delete a mapped file."""
     found = {Part.MAIN: artefact.file, Part.WAL: artefact.sidecar("-wal"), Part.JOURNAL: artefact.sidecar("-journal")}
     if artefact.database != artefact.file.name:
         found = {Part.WAL: artefact.file}
     files = {part: file for part, file in found.items() if file}
     with ExitStack() as stack:
-        yield StoreFile(files, {part: load_file(file, stack) for part, file in files.items()}, expected)
+        data = {part: load_file(file, stack, forgetful=forgetful) for part, file in files.items()}
+        yield StoreFile(files, data, expected)
 
 
 class _ForgetfulMap(mmap.mmap):
@@ -186,13 +205,13 @@ class _ForgetfulMap(mmap.mmap):
         return super().__getitem__(where)
 
 
-def load_file(file: EvidenceFile, stack: ExitStack) -> Buffer:
-    """A large file is mapped until `stack` closes."""
+def load_file(file: EvidenceFile, stack: ExitStack, *, forgetful: bool = False) -> Buffer:
+    """A large file is mapped until `stack` closes. A `forgetful` map is slower, and keeps little in memory."""
     if file.size < MAP_FROM:
         return file.read()
     with file.open() as stream:
         try:
-            kind = mmap.mmap if file.size < FORGET_FROM else _ForgetfulMap
+            kind = _ForgetfulMap if forgetful or file.size >= FORGET_FROM else mmap.mmap
             return stack.enter_context(kind(stream.fileno(), 0, access=mmap.ACCESS_READ))
         except (OSError, ValueError):  # Some mounted images cannot be mapped.
             return file.read()

@@ -30,14 +30,15 @@ def read_rows(
     other: Meaning | None = None,
     older: bool = False,
     expected: Mapping[str, str] | None = None,
+    forgetful: bool = False,
 ) -> Iterator[Record]:
     """Every version of every row, the text in free space, and the damage.
 
-    `finish` gives what depends on several rows, while they can still be cited. `other` is the meaning of tables that
-    have none of their own. An `older` copy of a store has no live rows: what was live in it counts as superseded.
+    `finish` comes last, with what depends on several rows, which it can still cite. `other` is the meaning of tables
+    that have none of their own. An `older` copy of a store has no live rows: what was live in it is superseded.
     `expected` has the columns of tables, for when the schema is lost.
     """
-    with open_database(artefact, expected) as database:
+    with open_database(artefact, expected, forgetful=forgetful) as database:
         internal = {name for name, table in database.tables.items() if is_internal(name, table.columns)}
         for row in database.rows(unwanted=internal):
             if older and row.status is Status.LIVE:
@@ -46,9 +47,9 @@ def read_rows(
                 yield from meaning(row)
             elif row.table not in internal:
                 yield from _as_text(row, store, session_id)
-        yield from finish()
         yield from database.free_text()
         yield from database.problems()
+        yield from finish()
 
 
 def session_in(row: NamedRow, column: str = "session_id") -> str | None:

@@ -24,15 +24,12 @@ _FOR_A_REVIEW = Authorship(Author.PROGRAM, Basis.INFERRED, grounds="it is stored
 
 
 class TurnRow(Struct):
-    rowid: int | None
     role: str | None
     data: dict[str, Any]
     remains: str | None
     """If the JSON is not whole, what is left of it. Then `data` has only what is intact."""
     created: datetime | None
-    updated: datetime | None
     status: Status
-    order: int
     origins: Origins
 
     @property

@@ -1,5 +1,6 @@
 """The events of the language server's transcript, as items. They have the CLI's names, and other members."""
 
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from msgspec import Struct
@@ -7,6 +8,7 @@ from msgspec.structs import replace
 
 from contrail.clients.shared.agent_rounds import TOOLS
 from contrail.clients.shared.events import Event
+from contrail.clients.shared.transcript_parts import MAX_WAITING
 from contrail.model.action import ActionKind
 from contrail.model.basis import Basis
 from contrail.model.origin import Origins
@@ -43,25 +45,36 @@ class LoggedEvent(Struct, frozen=True):
     """Set if only a copy has it."""
 
 
-def items_of(events: list[LoggedEvent], *, sound: bool) -> list[Item]:
-    """`sound` is whether no event can have been lost to damage."""
-    builder = _Builder(_handed_over(events) if sound else set(), sound)
+def items_of(events: Iterable[LoggedEvent], turns: "Turns", *, sound: bool) -> Iterator[Item]:
+    """`turns` has seen the same events. `sound` is whether none can have been lost to damage."""
+    builder = _Builder(turns.handed_over if sound else set(), sound)
     for logged in events:
+        if logged.event.type == "user.message":
+            yield from builder.settled()
         builder.add(logged)
-    return builder.items
+    yield from builder.items
 
 
 def _turn_of(data: dict[str, Any]) -> str | None:
     return as_text(data.get("turnId")) or as_text(data.get("messageId"))
 
 
-def _handed_over(events: list[LoggedEvent]) -> set[str | None]:
+class Turns:
     """An editor that resumes a chat sends its earlier turns, and they are logged then: with a reply, and no start."""
 
-    def turns(*types: str) -> set[str | None]:
-        return {_turn_of(one.event.data) for one in events if one.event.type in types}
+    def __init__(self) -> None:
+        self._answered: set[str | None] = set()
+        self._started: set[str | None] = {None}
 
-    return turns("assistant.message") - turns("assistant.turn_start", "user.message_rendered") - {None}
+    def see(self, event: Event) -> None:
+        if event.type == "assistant.message":
+            self._answered.add(_turn_of(event.data))
+        elif event.type in ("assistant.turn_start", "user.message_rendered"):
+            self._started.add(_turn_of(event.data))
+
+    @property
+    def handed_over(self) -> set[str | None]:
+        return self._answered - self._started
 
 
 class _Builder:
@@ -70,6 +83,18 @@ class _Builder:
         self._handed_over, self._sound = handed_over, sound
         self._prompts: dict[str | None, int] = {}
         self._open: dict[str | None, int] = {}
+        self._earlier: set[str | None] = set()
+        """The turns whose prompts were taken out."""
+        self._begun: set[str | None] = set()
+        """The calls that have a start and no result, those that were taken out too."""
+
+    def settled(self) -> list[Item]:
+        """Takes the items out, unless a call among them may still get its result."""
+        if self._open and len(self.items) < MAX_WAITING:
+            return []
+        self._earlier.update(self._prompts)
+        items, self.items, self._prompts, self._open = self.items, [], {}, {}
+        return items
 
     def add(self, logged: LoggedEvent) -> None:
         event, data = logged.event, logged.event.data
@@ -117,9 +142,9 @@ class _Builder:
 
     def _rendered(self, data: dict[str, Any], base: Item) -> None:
         text = flatten(data.get("renderedMessage"))
-        if (at := self._prompts.get(_turn_of(data))) is None:
+        if (at := self._prompts.get(_turn_of(data))) is None and _turn_of(data) not in self._earlier:
             self.items.append(replace(base, kind=ItemKind.INJECTED, text=text, author=_NOT_A_PROMPT))
-        elif (prompt := self.items[at]).sent or prompt.removal != base.removal:
+        elif at is None or (prompt := self.items[at]).sent or prompt.removal != base.removal:
             self.items.append(replace(base, kind=ItemKind.INJECTED, text=text, author=BY_PROGRAM))
         else:
             self.items[at] = replace(prompt, sent=text, origins=prompt.origins + base.origins)
@@ -134,6 +159,7 @@ class _Builder:
         call_id, tool = as_text(data.get("toolCallId")), as_text(data.get("toolName")) or _UNNAMED
         call = ToolCall(call_id, tool, sanitise(data.get("arguments")), Outcome.UNFINISHED, Basis.UNKNOWN)
         self._open[call_id] = len(self.items)
+        self._begun.add(call_id)
         text = target_of(_NAMES.kind_of(tool), call.arguments)
         self.items.append(replace(base, kind=ItemKind.TOOL_CALL, text=text, call=call))
 
@@ -141,11 +167,12 @@ class _Builder:
         """A start is logged only after any approval. A tool's own error comes with `success` true."""
         call_id, result = as_text(data.get("toolCallId")), as_dict(data.get("result"))
         at = self._open.pop(call_id, None)
-        basis, note = Basis.RECORDED, ""
+        basis, note, begun = Basis.RECORDED, "", call_id in self._begun
+        self._begun.discard(call_id)
         if data.get("status") != "cancelled":
             failed = result.get("error") or data.get("success") is False
             outcome = Outcome.FAILED if failed else Outcome.RAN if data.get("success") is True else Outcome.UNFINISHED
-        elif at is None and self._sound:
+        elif not begun and self._sound:
             outcome, basis, note = Outcome.DENIED, Basis.INFERRED, _NO_START
         else:
             outcome = Outcome.UNFINISHED

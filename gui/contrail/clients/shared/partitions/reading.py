@@ -7,20 +7,23 @@ them, and writes the first again as far as the turn that is kept.
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from datetime import datetime
 from functools import partial
+from hashlib import blake2b
 
 from msgspec import Struct
 
 from contrail.clients.shared.areas import Area
 from contrail.clients.shared.event_log.reading import whole_events
 from contrail.clients.shared.events import Event
-from contrail.clients.shared.partitions.items import LoggedEvent, items_of
+from contrail.clients.shared.partitions.items import LoggedEvent, Turns, items_of
 from contrail.clients.shared.reader import Artefact, Reader, Record, TranscriptPlace
+from contrail.clients.shared.transcript_parts import TranscriptParts
 from contrail.evidence.files import EvidenceFile, Home
 from contrail.model.basis import Basis
 from contrail.model.client import StoreSpec
-from contrail.model.origin import Problem
-from contrail.model.records import Fact, SessionInfo, Topic, Transcript
+from contrail.model.origin import Origin, Problem
+from contrail.model.records import Fact, SessionInfo, Topic
 from contrail.model.roles import Role
 from contrail.model.times import TimeMeaning, from_epoch
 from contrail.model.transcript import Provenance, Removal
@@ -46,7 +49,7 @@ class _Partition(Struct, eq=False):
 
 def reader(label: str, folder: str, client: str) -> Reader:
     """`folder` is the editor's, in `.copilot`."""
-    return Reader(label, partial(_claim, folder), partial(_read, client))
+    return Reader(label, partial(_claim, folder), partial(read_partitions, client))
 
 
 def place(folder: str) -> TranscriptPlace:
@@ -64,27 +67,32 @@ def _claim(folder: str, home: Home) -> Iterator[Artefact]:
         yield Artefact(first, {file.name: file for file in others})
 
 
-def _read(client: str, artefact: Artefact) -> Iterator[Record]:
+def read_partitions(client: str, artefact: Artefact) -> Iterator[Record]:
+    """The files are read twice, so that only the places of the events that a copy has are held."""
     names = ((file, _NAME.fullmatch(file.name)) for file in (artefact.file, *artefact.companions.values()))
     parts = [_Partition(file, name[1], int(name[2]), int(name[3]) if name[3] else None) for file, name in names if name]
-    events: dict[object, list[tuple[_Partition, Event]]] = {}
-    for part in _oldest_first(parts):
+    ordered, turns, named = _oldest_first(parts), Turns(), None
+    copies: dict[bytes, list[tuple[_Partition, Origin]]] = {}
+    times: list[datetime] = []
+    for part in sorted(ordered, key=lambda part: part.copied is None):
         for record in _records(part.file):
             if isinstance(record, Problem):
                 part.damaged = True
                 yield record
-            else:
-                events.setdefault(record.raw.strip(), []).append((part, record))
+                continue
+            turns.see(record)
+            named = named or as_text(record.data.get("conversationId"))
+            times = [min([*times, record.time]), max([*times, record.time])] if record.time else times
+            if part.copied is not None or (copies and _digest(record) in copies):
+                copies.setdefault(_digest(record), []).append((part, record.origin))
     live = [part for part in parts if part.copied is None]
     rollbacks = {part.copied: part for part in sorted(parts, key=lambda part: -part.number) if part.copied is not None}
     sound = {part.number for part in live if not part.damaged}
     rewritten = min((part.number for part in rollbacks.values() if part.number in sound), default=None)
-    logged = [_logged(copies, rewritten) for copies in events.values()]
 
     session_id = parts[0].folder
     if not artefact.file.path.endswith(artefact.file.name):  # It lies alone, so its place says nothing.
-        session_id = next(filter(None, (as_text(one.event.data.get("conversationId")) for one in logged)), session_id)
-    times = [one.event.time for one in logged if one.event.time]
+        session_id = named or session_id
     for part in parts:
         yield SessionInfo(
             session_id,
@@ -94,8 +102,12 @@ def _read(client: str, artefact: Artefact) -> Iterator[Record]:
             created=min(times, default=None),
             updated=max(times, default=None),
         )
-    items = items_of(logged, sound=not any(part.damaged for part in parts))
-    yield Transcript(session_id, (STORE if live else COPIES).name, _RANK, items)
+    transcript, logged = (
+        TranscriptParts(session_id, (STORE if live else COPIES).name, _RANK),
+        _once(ordered, copies, rewritten),
+    )
+    yield from transcript.add(items_of(logged, turns, sound=not any(part.damaged for part in parts)))
+    yield transcript.end()
     for copied, part in rollbacks.items():
         yield Fact(
             Topic.SESSION,
@@ -129,11 +141,26 @@ def _oldest_first(parts: list[_Partition]) -> list[_Partition]:
     return order
 
 
-def _logged(copies: list[tuple[_Partition, Event]], rewritten: int | None) -> LoggedEvent:
+def _digest(event: Event) -> bytes:
+    return blake2b(event.raw.strip(), digest_size=16).digest()
+
+
+def _once(
+    parts: list[_Partition], copies: dict[bytes, list[tuple[_Partition, Origin]]], rewritten: int | None
+) -> Iterator[LoggedEvent]:
+    """Each event where it first comes. `copies` has the places of those that a copy has, and is emptied of them."""
+    for event in (record for part in parts for record in _records(part.file) if isinstance(record, Event)):
+        if not copies or (places := copies.get(_digest(event))) is None:
+            yield LoggedEvent(event, (event.origin,))
+        elif places:
+            yield _logged(event, places, rewritten)
+            places.clear()
+
+
+def _logged(event: Event, copies: list[tuple[_Partition, Origin]], rewritten: int | None) -> LoggedEvent:
     """An event counts as removed only if a partition that a rollback wrote again is there and is sound."""
     copies.sort(key=lambda copy: copy[0].copied is not None)
-    part, event = copies[0]
-    origins = tuple(one.origin for _, one in copies)
+    part, origins = copies[0][0], tuple(origin for _, origin in copies)
     if part.copied is None:
         return LoggedEvent(event, origins)
     removal = _ROLLED_BACK if rewritten is not None and rewritten <= part.number else None

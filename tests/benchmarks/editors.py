@@ -1,0 +1,104 @@
+"""Peak memory of indexing each editor's chats at two sizes, in one process.
+
+    python -m tests.benchmarks.editors [CLIENT ...]
+
+It needs Linux. A store has chats of 20 turns; `-long` puts all turns in one chat. A reply has 8 KB.
+"""
+
+import json
+import os
+import random
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+from uuid import UUID
+
+from contrail.demo.editors import jetbrains, plugins, visual_studio
+from tests import partitions
+from tests.benchmarks.limits import apart
+
+TURNS = (3000, 12_000)
+_INDEX = "import sys, pathlib, contrail.case as c; c.Case.open([pathlib.Path(sys.argv[1])], workers=0).close()"
+
+
+def _turns(number, each=None):
+    """The chat, the turn's number, its prompt and its reply."""
+    chance, words = random.Random(1), [f"word{at}" for at in range(1000)]
+    for at in range(number):
+        chat = str(UUID(int=(at // (each or number) + 1) * 0x0123456789ABCDEF0123456789ABC))
+        yield chat, at, f"Question {at}", " ".join(chance.choices(words, k=1000))
+
+
+def _visual_studio(root, turns):
+    asked, answered = visual_studio.request, visual_studio.reply
+    messages = (one for _, at, prompt, reply in turns for one in (asked(at, prompt), answered(at, reply)))
+    plugins.write(root / visual_studio.CHAT, visual_studio.chat(*messages))
+
+
+def _jetbrains(root, turns):
+    documents = [jetbrains.turn(at, prompt, reply, chat=chat) for chat, at, prompt, reply in turns]
+    chats = map(jetbrains.session, {one["sessionId"] for one in documents})
+    plugins.write(root / "home/dev/.config/github-copilot" / jetbrains.STORE, jetbrains.store([*chats, *documents]))
+
+
+def _transcript(root, turns):
+    said = (
+        [
+            partitions.event("user.message", at, content=prompt, turnId=str(at)),
+            partitions.event("assistant.message", at, text=reply, messageId=str(at)),
+        ]
+        for _, at, prompt, reply in turns
+    )
+    plugins.write(root / "home/dev/.copilot/jb/chat/partition-1.jsonl", partitions.partition(*said))
+
+
+def _eclipse(root, turns):
+    said = [one for *_, prompt, reply in turns for one in (plugins.asks(prompt), plugins.works(reply=reply))]
+    plugins.write(root / "home/dev/work" / plugins.ECLIPSE / "chat.json", plugins.eclipse_chat(*said))
+
+
+def _xcode(root, turns):
+    chats = {}
+    for chat, _, *said in turns:
+        chats.setdefault(chat, []).extend(said)
+    plugins.xcode_database(root / plugins.XCODE, chats)
+
+
+def _neovim(root, turns):
+    roles = ("user", "assistant")
+    said = [{"role": role, "content": text} for _, _, *texts in turns for role, text in zip(roles, texts, strict=True)]
+    plugins.write(root / "home/dev/.local/share/nvim/copilotchat_history/chat.json", json.dumps(said).encode())
+
+
+CASES = {
+    "visual-studio-long": (_visual_studio, None),
+    "jetbrains": (_jetbrains, 20),
+    "jetbrains-long": (_jetbrains, None),
+    "transcript-long": (_transcript, None),
+    "eclipse-long": (_eclipse, None),
+    "xcode": (_xcode, 20),
+    "xcode-long": (_xcode, None),
+    "neovim-long": (_neovim, None),
+}
+
+
+def _write(name, root, number):
+    write, each = CASES[name]
+    write(root, _turns(number, each))
+    return sum(path.stat().st_size for path in root.rglob("*") if path.is_file())
+
+
+def measure(name, number):
+    with tempfile.TemporaryDirectory() as folder:
+        size = apart(_write, name, root := Path(folder, "evidence"), number)
+        process = subprocess.Popen([sys.executable, "-c", _INDEX, root], env=os.environ | {"TMPDIR": folder})
+        _, status, usage = os.wait4(process.pid, 0)
+        process.returncode = os.waitstatus_to_exitcode(status)
+        assert not status
+        return f"{size / 10**6:4.0f} MB took {usage.ru_maxrss * 1024 / 10**6:4.0f} MB and {usage.ru_utime:3.0f} s"
+
+
+if __name__ == "__main__":
+    for case in sys.argv[1:] or CASES:
+        print(f"{case:20}", "; ".join(measure(case, number) for number in TURNS), flush=True)
