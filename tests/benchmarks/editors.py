@@ -1,4 +1,4 @@
-"""Peak memory of indexing each editor's chats at two sizes, in one process.
+"""Peak memory of indexing each editor's chats at two sizes: that of the largest process.
 
     python -m tests.benchmarks.editors [CLIENT ...]
 
@@ -19,7 +19,6 @@ from tests import partitions
 from tests.benchmarks.limits import apart
 
 TURNS = (3000, 12_000)
-_INDEX = "import sys, pathlib, contrail.case as c; c.Case.open([pathlib.Path(sys.argv[1])], workers=0).close()"
 
 
 def _turns(number, each=None):
@@ -83,7 +82,7 @@ CASES = {
 }
 
 
-def _write(name, root, number):
+def write_case(name, root, number):
     write, each = CASES[name]
     write(root, _turns(number, each))
     return sum(path.stat().st_size for path in root.rglob("*") if path.is_file())
@@ -91,8 +90,9 @@ def _write(name, root, number):
 
 def measure(name, number):
     with tempfile.TemporaryDirectory() as folder:
-        size = apart(_write, name, root := Path(folder, "evidence"), number)
-        process = subprocess.Popen([sys.executable, "-c", _INDEX, root], env=os.environ | {"TMPDIR": folder})
+        size = apart(write_case, name, root := Path(folder, "evidence"), number)
+        command = [sys.executable, "-m", "contrail.cli", "summary", root]
+        process = subprocess.Popen(command, stdout=subprocess.DEVNULL, env=os.environ | {"TMPDIR": folder})
         _, status, usage = os.wait4(process.pid, 0)
         process.returncode = os.waitstatus_to_exitcode(status)
         assert not status

@@ -12,14 +12,17 @@ from contrail.model.transcript import Item, ItemKind, Outcome, Removal
 
 _LOST = Removal(Basis.INFERRED, "no longer in the transcript", "an earlier copy of it has this")
 _REWORDED = Removal(Basis.INFERRED, "the transcript now has other words here", "an earlier copy of it has these")
+_GROWING = (ItemKind.REPLY, ItemKind.REASONING, ItemKind.SUBAGENT_REPLY)
+_NEAR = 50
 
 
 def with_recovered(
-    log: list[Item], merged: Collection[str], copy: list[Item], *, whole: bool
+    log: list[Item], merged: Collection[str], copy: list[Item], *, whole: bool, grows: bool = False
 ) -> tuple[list[tuple[int | None, Item]], list[Item]]:
     """The items of both, each with its slot in the log if it has one; and the broken lines that are left out.
 
     `merged` are the log's events that are part of another's item. What a `whole` log lacks was removed from it.
+    In a store that `grows`, a reply is saved while it is written, so its start is no other message.
     """
     slots: defaultdict[object, deque[int]] = defaultdict(deque)
     for slot, item in enumerate(log):
@@ -37,6 +40,8 @@ def with_recovered(
         if same := slots.get(_key(item)):
             after = same.popleft()
             joined[after] = _fuller(joined[after], item, whole)
+        elif grows and (grown := _grown(log, after, item, either=not whole)) is not None:
+            joined[after := grown] = max(joined[grown], item, key=lambda one: len(one.text))
         elif (item.kind is not ItemKind.BOOKKEEPING or item.text) and (reworded or item.event_id not in events):
             while item.time and after + 1 < len(log) and (log[after + 1].time or item.time) <= item.time:
                 after += 1
@@ -51,6 +56,17 @@ def with_recovered(
     for slot, item in enumerate(joined):
         every += [(slot, item), *((None, extra) for extra in lacking.get(slot, ()))]
     return every, [item for item in (*left_out, *holes) if item.kind is ItemKind.FRAGMENT]
+
+
+def _grown(log: list[Item], after: int, item: Item, *, either: bool) -> int | None:
+    """The slot, soon after another, of a reply that begins with this one or, with `either`, that this begins with."""
+    for slot, one in enumerate(log[after + 1 : after + _NEAR] if item.kind in _GROWING else (), after + 1):
+        alike = one.text.startswith(item.text) or (either and item.text.startswith(one.text))
+        if one.kind is ItemKind.PROMPT:
+            break
+        if alike and (one.kind, one.event_id) == (item.kind, item.event_id):
+            return slot
+    return None
 
 
 def _key(item: Item) -> object:

@@ -131,7 +131,8 @@ def bin_record(traces: SessionRecords, home: HomeContext) -> BinRecord | None:
 def decide(traces: SessionRecords, home: HomeContext, client: str, *, conversed: bool) -> StateVerdict:
     """`client` would keep its transcript. `conversed` is whether any copy of that holds a conversation."""
     primary = [info for info in traces.infos if info.store in home.stores and home.stores[info.store].primary]
-    exists = any(info.status is Status.LIVE or not home.stores[info.store].in_rows for info in primary)
+    rows = [info for info in primary if home.stores[info.store].in_rows]  # A file can outlive its chat's row.
+    exists = any(info.status is Status.LIVE for info in rows) if rows else bool(primary)
     used = ", ".join(traces.signs_of_use()) or ("a second transcript" if conversed else "")
     titled = any(info.title for info in traces.infos)
     if (conversed or used or (titled and not exists)) and not traces.skipped and (binned := bin_record(traces, home)):

@@ -31,13 +31,16 @@ def load(data: bytes) -> Any:
     """Maps become dicts, collections lists, and boxes and enums their values; any other object, a dict of fields."""
     if len(data) > MAX_SIZE:
         raise JavaError(f"it is larger than {MAX_SIZE:,} bytes")
+    parser = _Parser(BytesIO(data))
     try:
-        [content] = _Parser(BytesIO(data)).run()
+        [content] = parser.run()
         return _Values(len(data)).plain(content, 0)
     except JavaError:
         raise
     except (ValueError, EOFError, TypeError, AttributeError, RecursionError, beans.ExceptionRead):
         raise JavaError("it is not a whole Java object") from None
+    finally:
+        vars(parser).clear()  # It refers to itself, and a worker seldom collects cycles.
 
 
 def _decode(data: bytes) -> str:

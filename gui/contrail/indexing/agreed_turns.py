@@ -25,6 +25,8 @@ from contrail.model.transcript import Item, ItemKind
 
 LONG = 20_000
 """A log with more items than this is joined this way."""
+LONG_TEXT = 8 * 2**20
+"""So is an editor's transcript with more bytes of text."""
 IS_MESSAGE = bytes(code in map(KIND_CODES.get, sessions.MESSAGE_KINDS) for code in range(256))
 _START = 12
 _Messages = list[tuple[int, Item]]

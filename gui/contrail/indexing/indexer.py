@@ -97,6 +97,8 @@ class _Indexer:
         self._versions: dict[int, set[tuple[str, str]]] = {}
         self._unread: set[int] = set()
         self._contexts: dict[int, HomeContext] = {}
+        self._linked: dict[tuple[int, str], tuple[int, str]] = {}
+        """By a home and a session's other id, the home and its own."""
 
     def run(self, stamp: str) -> None:
         self._read()
@@ -106,6 +108,7 @@ class _Indexer:
         self._join(list(numbers))
         self._progress("Finishing", 0, 0)
         by_id = {(stored.home, stored.session.id): stored for stored in self._sessions}
+        by_id |= {other: by_id[own] for other, own in self._linked.items() if own in by_id}
 
         def placed(home: int, hit: SecretHit) -> tuple[int, SecretHit, int, int, bool]:
             stored = by_id.get((home, hit.session_id or ""))
@@ -244,6 +247,7 @@ class _Indexer:
                 self._lose(number, "This home's sessions and records are not listed", cause_of(bug))
                 continue
             total += len(sessions)
+            self._linked |= {(number, other): (number, one.id) for one in sessions for other in one.other_ids}
             self._contexts[number] = home_context
             if home_context.uncompared:
                 self._problems.append(StoredProblem(home_context.uncompared, number))

@@ -5,6 +5,7 @@ from bisect import bisect_left
 from collections import deque
 from collections.abc import Iterable, Iterator
 from contextlib import closing
+from functools import reduce
 from itertools import compress, filterfalse, zip_longest
 from pathlib import Path
 
@@ -16,6 +17,7 @@ from contrail.analysis.actions import describe
 from contrail.analysis.backups import with_backup
 from contrail.analysis.bins import last_moved
 from contrail.analysis.facts import DraftMatch, merge_facts, with_history, with_match
+from contrail.analysis.linked import with_linked
 from contrail.analysis.recovered import with_recovered
 from contrail.analysis.state import HomeContext, SessionRecords
 from contrail.analysis.telemetry import with_telemetry
@@ -64,6 +66,8 @@ class SessionTask(Struct):
     forks: dict[str, Pointers] = field(default_factory=dict)
     """By id, if its own transcript is gone."""
     in_shadow_copies: list[Pointers] = field(default_factory=list)
+    other_ids: tuple[str, ...] = ()
+    """Those under which a second store has it."""
 
 
 class SessionBatch(Struct):
@@ -129,9 +133,11 @@ class Joiner:
         texts: list[tuple[int | None, Fact | WebEntry | Text]] = []
         sent_in_forks: list[Fact] = []
         logs, rows = self._logs(task.pointers), array("q")
-        is_long = len(logs) == 1 and logs[0].store == Store.LOG and len(logs[0].layout.codes) > agreed_turns.LONG
+        is_long = len(logs) == 1 and _is_long(logs[0], home_context)
         for pointer, trace in zip(task.pointers.traces, self._shards.each(task.pointers.traces, TRACE), strict=True):
-            if is_long and isinstance(trace, Turn):
+            if task.other_ids and isinstance(trace, Fact):
+                traces.add(structs.replace(trace, session_id=task.id))
+            elif is_long and isinstance(trace, Turn):
                 rows.append(pointer)
             elif isinstance(trace, Text):
                 texts.append((pointer, trace))
@@ -227,7 +233,14 @@ class Joiner:
         return layout
 
     def _logs(self, pointers: Pointers) -> list[StoredLog]:
-        return sorted((self._shards.get(at, _LOG) for at in pointers.logs), key=lambda log: log.precedence)
+        """With those that came under another id joined to the first."""
+        own = (self._shards.get(at, _LOG) for at in pointers.logs if at not in pointers.linked)
+        logs = sorted(own, key=lambda log: log.precedence)
+        if pointers.linked:
+            first, *linked = (*logs[:1], *(self._shards.get(at, _LOG) for at in pointers.linked))
+            items = reduce(with_linked, map(self._items, linked), self._items(first))
+            logs[:1] = [StoredLog(first.store, first.rank, *self._store(items), 0, {})]
+        return logs
 
     def _with_events(self, log: StoredLog) -> StoredLog:
         if not log.more_events:
@@ -286,7 +299,8 @@ class Joiner:
                 at, log = len(logs), structs.replace(copy, store=store)
             else:
                 log = logs[at]
-                joined, left = with_recovered(self._items(log), log.merged_events, items, whole=log.store in primary)
+                whole, grows = log.store in primary, Store.LOG not in (*originals, log.store)
+                joined, left = with_recovered(self._items(log), log.merged_events, items, whole=whole, grows=grows)
                 (log, items), broken = _moved(log, joined), broken + left
             logs[at : at + 1] = [StoredLog(log.store, log.rank, *self._store(items), log.fork_point, log.merged_events)]
         return sorted(logs, key=lambda log: (log.precedence[0], log.store not in primary, log.precedence)), broken
@@ -457,6 +471,13 @@ class Joiner:
             self.result.occurrences += occurrences_in(
                 masker, item, self.result.home, task.key, position, pointer, deleted=deleted
             )
+
+
+def _is_long(log: StoredLog, home_context: HomeContext) -> bool:
+    if log.store == Store.LOG:
+        return len(log.layout.codes) > agreed_turns.LONG
+    is_own = log.store in home_context.stores and home_context.stores[log.store].primary
+    return is_own and sum(length for _, length in log.extents) > agreed_turns.LONG_TEXT
 
 
 def _needs_only_rows(task: SessionTask, traces: SessionRecords, log: StoredLog) -> bool:

@@ -85,11 +85,12 @@ def name_sessions(
         for absent in home.absent:
             if absent.area == place.area and (match := re.fullmatch(place.file, absent.name)):
                 skipped[match[1]] = absent.reason
+    linked = _link([pointers, *shadow_copies])
     prefixes = {key for key, found in pointers.items() if key and _is_prefix(key) and not found.logs}
     named = {key for key, found in pointers.items() if key and found.names_a_session} - prefixes
     named |= {found.forked_from for found in pointers.values() if found.forked_from and found.forked_from in pointers}
     named |= {key for copy in shadow_copies for key, found in copy.items() if key and found.logs}
-    ids = sorted(named | folders.keys() | skipped.keys())
+    ids = sorted(named | folders.keys() | (skipped.keys() - linked.keys()))
     sessions: dict[str, SessionTask] = {}
     for number, session_id in enumerate(ids, first_key):
         owner, folder = folders.get(session_id, (None, ()))
@@ -103,7 +104,26 @@ def name_sessions(
     for session in sessions.values() if shadow_copies else ():
         session.in_shadow_copies = [copy[session.id] for copy in shadow_copies if session.id in copy]
     _link_forks(sessions)
+    for other, session_id in linked.items():
+        if session_id in sessions and other not in sessions:
+            sessions[session_id].other_ids += (other,)
     return list(sessions.values()), rest
+
+
+def _link(copies: Sequence[dict[str | None, Pointers]]) -> dict[str, str]:
+    """Move a second store's records to the chat that names their id, unless two do. Gives the chat's id by that id."""
+    naming: dict[str, set[str]] = {}
+    for pointers in copies:
+        for key, found in pointers.items():
+            for other in found.other_ids:
+                naming.setdefault(other, set()).add(key or "")
+    linked = {other: min(keys) for other, keys in naming.items() if len(keys) == 1}
+    for pointers in copies:
+        for other, session_id in linked.items():
+            if (second := pointers.get(other)) and second.linkable and not second.other_ids:
+                second.linked = tuple(second.logs)
+                pointers.setdefault(session_id, Pointers()).extend(pointers.pop(other))
+    return linked
 
 
 def _link_forks(sessions: dict[str, SessionTask]) -> None:

@@ -94,6 +94,11 @@ class Pointers(Struct):
     """Logs that were carved from a disk image."""
     size: int = 0
     """Of the files that its logs are from."""
+    other_ids: tuple[str, ...] = ()
+    linkable: bool = False
+    """This and the last are as `SessionInfo` has them."""
+    linked: tuple[int, ...] = ()
+    """Those of its logs that came to it under another id."""
 
     def extend(self, other: "Pointers") -> None:
         self.traces += other.traces
@@ -103,6 +108,9 @@ class Pointers(Struct):
         self.carved += other.carved
         self.forked_from = self.forked_from or other.forked_from
         self.names_a_session |= other.names_a_session
+        self.other_ids += other.other_ids
+        self.linkable |= other.linkable
+        self.linked += other.linked
         self.disguised_secrets |= other.disguised_secrets
 
 
@@ -275,7 +283,10 @@ class _RecordSink:
         pointers = self.pointers[transcript.session_id]
         pointers.names_a_session = True
         if self._marks:
-            self._carved_log(self._marks, structs.replace(transcript, items=items), {})
+            self._carved.update(enumerate(items, len(self._carved)))
+            if not transcript.more:
+                self._carved_log(self._marks, structs.replace(transcript, items=list(self._carved.values())), {})
+                self._carved.clear()
             return
         self._begun = self._begun or (structs.replace(transcript, items=[]), _Slots(self._worker))
         self._begun[1].extend(items)
@@ -290,8 +301,12 @@ class _RecordSink:
         session_id = None if isinstance(trace, WebEntry) else trace.session_id
         pointers = self.pointers[session_id]
         pointers.traces.append(self._worker.other.put(trace))
-        if type(trace) is SessionInfo and trace.forked_from != session_id:
-            pointers.forked_from = pointers.forked_from or trace.forked_from
+        if type(trace) is SessionInfo:
+            if trace.forked_from != session_id:
+                pointers.forked_from = pointers.forked_from or trace.forked_from
+            if trace.other_id and trace.other_id not in pointers.other_ids:
+                pointers.other_ids += (trace.other_id,)
+            pointers.linkable |= trace.linkable
         if session_id is None and _is_carried(trace):
             pointers.carried.append(pointers.traces[-1])
         if not pointers.names_a_session and not isinstance(trace, Text):

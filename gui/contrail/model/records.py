@@ -59,6 +59,10 @@ class SessionInfo(Stored, frozen=True):
     has_events: bool = False
     """The records that follow it are the events of its log."""
     titled_by: Author | None = None
+    other_id: str | None = None
+    """The id under which the record says that a second store keeps this chat."""
+    linkable: bool = False
+    """It is of such a second store, so it joins the one session whose record names its id."""
 
 
 class Turn(Stored, frozen=True):

@@ -96,3 +96,15 @@ def test_rows_that_damage_cut_off_are_not_called_deleted(root, opened):
     assert not any(item.removed for item in items)
     assert found.sessions[CHAT].state is State.PRESENT
     assert ProblemKind.DAMAGE in {problem.kind for problem in found.problems}
+
+
+def test_an_earlier_version_of_a_turn_whose_id_is_damaged_is_not_a_removed_turn(root, opened):
+    longer = "UPDATE Turn SET data = ? WHERE rowID = 2", (b'{"content": "%s"}' % (b"Stirred. " * 30),)
+    path = xcode_database(root / XCODE, {CHAT: TURNS}, longer)
+    own = f"{CHAT[:-4]}0001{CHAT}".encode()
+    path.write_bytes(path.read_bytes().replace(own, own[:40] + b"3" + own[41:], 1))
+
+    found = opened()
+
+    assert not any(item.removed for chat in found.sessions for item in found.items(chat))
+    assert [problem.message for problem in found.problems] == ["two versions of one turn have different ids"]

@@ -174,3 +174,47 @@ def test_any_shape_gives_records_that_can_be_stored(parts, member, value):
     records = read(store([CHAT, odd], [CHAT | {member: value}, odd | {member: value}, FIRST]))
 
     assert any(item.text == "First question" for one in only(records, Transcript) for item in one.items)
+
+
+OWN = "7c0a5be1-93d4-4f26-8a17-5e2b6c9d0f34"
+
+
+def saved_twice():
+    """A chat and a turn with two versions each, and a turn with two copies of one version."""
+    first = turn(1, "First question", "One", chat=OWN, _id="201", id="turn-one")
+    saves = [
+        [session(OWN, revision=at, _id="100"), first, turn(2, "Next", "Two", chat=OWN, revision=at, _id="202", id="t")]
+        for at in (1, 2)
+    ]
+    return store(*saves)
+
+
+@pytest.mark.parametrize(
+    "text", [OWN, "turn-one", "sessionId", "createdAt", "name", "request", "_id", "First question"]
+)
+def test_no_changed_bit_of_an_id_or_a_name_makes_anything_deleted(text):
+    data, at = saved_twice(), 0
+    while (at := data.find(text.encode(), at + 1)) > 0:
+        records = read(data[: at + 1] + bytes([data[at + 1] ^ 2]) + data[at + 2 :])
+
+        assert Status.DELETED not in {info.status for info in only(records, SessionInfo)}
+        assert not [item for one in only(records, Transcript) for item in one.items if item.removed]
+
+
+def test_versions_that_name_different_chats_are_damage_and_one_chat():
+    data = saved_twice()
+    at = data.index(OWN.encode())
+
+    records = read(data[:at] + b"8" + data[at + 1 :])
+
+    assert {info.session_id for info in only(records, SessionInfo)} == {OWN}
+    assert [problem.message for problem in only(records, Problem)] == [
+        "two versions of one document name different chats"
+    ]
+
+
+def test_a_removed_turn_whose_chats_id_is_damaged_makes_no_deleted_chat():
+    records = read(store([session(OWN), turn(1, "Gone", chat=f"8{OWN[1:]}")], [session(OWN)]))
+
+    assert Status.DELETED not in {info.status for info in only(records, SessionInfo)}
+    assert "differs from another's by one character" in only(records, Problem)[0].message

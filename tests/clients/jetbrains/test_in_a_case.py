@@ -39,7 +39,9 @@ def root(tmp_path):
     home = tmp_path / "evidence/home/dev"
     write(home / ".config/github-copilot" / STORE, DATA)
     write(home / ".config/github-copilot/ic/chat-sessions/project/00000000000.xd", b"old")
-    write(home / ".copilot/jb/server-chat/partition-1.jsonl", partitions.partition(partitions.turn("Add up")))
+    write(
+        home / ".copilot/jb/server-chat/partition-1.jsonl", partitions.partition(partitions.turn("Add up the ledger"))
+    )
     return tmp_path / "evidence"
 
 
@@ -50,7 +52,6 @@ def test_states_titles_and_stores(root, tmp_path):
 
     assert {name: one.state for name, one in found.items()} == {
         "chat": State.PRESENT,
-        "server-chat": State.PRESENT,
         "gone": State.DELETED,
         "unused": State.TRACE,
     }
@@ -64,7 +65,7 @@ def test_states_titles_and_stores(root, tmp_path):
         ("First title",),
         ("JetBrains",),
     )
-    assert "gone" not in [column.detail for name in ("chat", "server-chat") for column in found[name].survival]
+    assert "gone" not in [column.detail for column in found["chat"].survival]
 
 
 def test_a_report_masks_a_removed_chats_secret_and_states_the_limits(root, tmp_path):

@@ -6,17 +6,26 @@ from contrail.clients.jetbrains.stores import CHATS, NAME
 from contrail.clients.shared import plugin_folder
 from contrail.clients.shared.agent_rounds import TOOLS
 from contrail.clients.shared.areas import Area
+from contrail.clients.shared.other_files import read_as
 from contrail.clients.shared.partitions import reading as partitions
 from contrail.clients.shared.reader import Artefact, Reader, Record, each
 from contrail.clients.shared.unread import unread
 from contrail.clients.spec import ClientSpec
 from contrail.model.client import Testing
+from contrail.model.records import Topic
+from contrail.model.roles import Role
 
 
 def _read_store(artefact: Artefact) -> Iterator[Record]:
     from contrail.clients.jetbrains.chats import read_store  # Only evidence that has a store pays for the Java parser.
 
     return read_store(artefact.file)
+
+
+def _read_settings(artefact: Artefact) -> Iterator[Record]:
+    if artefact.file.name.endswith(".md"):
+        return read_as(artefact, Topic.SETTINGS, "instructions", role=Role.INSTRUCTIONS)
+    return read_as(artefact, Topic.MCP, "MCP settings of the plugin for JetBrains")
 
 
 _STORES = Reader(
@@ -32,6 +41,7 @@ CLIENT = ClientSpec(
     readers=(
         _STORES,
         _TRANSCRIPTS,
+        Reader("JetBrains settings", each(Area.PLUGINS, r"(?s)intellij/(?:mcp\.json|.+\.md)"), _read_settings),
         unread(
             "JetBrains Xodus stores",
             each(Area.PLUGINS, r"(?is)(?!.*-nitrite\.db[^/]*$).*\.xd"),
@@ -49,8 +59,5 @@ CLIENT = ClientSpec(
     transcripts=partitions.place("jb"),
     tools=TOOLS,
     tested={Testing.IMITATION: (_STORES.label,), Testing.SOURCE: (_TRANSCRIPTS.label,)},
-    untested=(
-        "The only real JetBrains chat that was tested has one turn and no tool call. A chat that is in both a store "
-        "and a transcript has an id in each, and is listed and counted twice."
-    ),
+    untested="The only real JetBrains chat that was tested has one turn and no tool call.",
 )

@@ -82,6 +82,9 @@ class _ChatReader:
         parts = TranscriptParts(self._chat.id, CHATS.name, _RANK)
         for _, places in sorted(self._chat.turns.items(), key=lambda pair: pair[0][0]):
             yield from self._turn(_newest_first(places), parts)
+        for version in self._chat.differing:
+            text = flatten(self._store.document(version))
+            yield Text("differing copy of a document", text, version.origins, self._chat.id, Status.CARVED)
         if not parts.empty:
             yield parts.end()
         info = SessionInfo(self._chat.id, CHATS.name, self._newest.version.origins, client=NAME, model=parts.model)
@@ -96,6 +99,8 @@ class _ChatReader:
         document = self._store.document(place.version)
         name, origins = document.get("name"), info.origins
         created, updated = (from_epoch(document.get(key), 1000) for key in ("createdAt", "modifiedAt"))
+        other = as_text(document.get("conversationId"))
+        other = None if other == info.session_id else other
         untouched = self._gone and not self._chat.turns and updated == created  # Its title is the plugin's default.
         yield replace(
             info,
@@ -104,6 +109,7 @@ class _ChatReader:
             repository=as_text(document.get("projectName")),
             created=created,
             updated=updated,
+            other_id=other,
         )
         base = Fact(Topic.SESSION, "", "", origins, session_id=info.session_id, status=info.status)
         rest = {key: value for key, value in document.items() if key not in ("turns", "input")}
@@ -114,8 +120,8 @@ class _ChatReader:
             return
         if login := as_text(document.get("user")):
             yield Fact(Topic.ACCOUNTS, "account", login, origins, fields=(("Named by", "a JetBrains chat"),))
-        if (other := as_text(document.get("conversationId"))) and other != info.session_id:
-            meaning = (("Meaning", "A session with this id, if there is one, is another record of this chat."),)
+        if other:
+            meaning = (("Meaning", "The id under which the language server, or the CLI, keeps this chat."),)
             yield replace(base, kind="conversation id", text=other, fields=meaning)
             yield Mention(other, CHATS.name, origins, text="mention", status=info.status)
 
@@ -124,9 +130,11 @@ class _ChatReader:
         newest, *earlier = places
         document, origins, chat_id = self._document(newest), newest.version.origins, self._chat.id
         turn = Turn(document, origins, self._store.status(current=newest.current, survives=False))
-        history = TurnHistory([self._placed(item) for item in turn.items()])
+        items = [self._placed(item) for item in turn.items()]
+        broken = any(item.kind is ItemKind.FRAGMENT for item in items)
+        history = TurnHistory(items, sound=not broken and "request" in document and "response" in document)
         yield from turn.facts(CHATS.name, chat_id)
-        if any(item.kind is ItemKind.FRAGMENT for item in history.items):
+        if broken:
             yield self._store.file.damage("a turn's contents are not valid JSON, and were kept as text", origins[0])
         if time := from_epoch(document.get("deletedAt"), 1000):
             text = next((item.text for item in history.items if item.kind is ItemKind.PROMPT), "")

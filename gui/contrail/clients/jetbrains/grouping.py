@@ -40,12 +40,15 @@ class Chat(Struct):
     id: str
     records: list[Place] = field(default_factory=list)
     turns: dict[tuple[int, str], list[Place]] = field(default_factory=dict)
+    differing: list[Version] = field(default_factory=list)
+    """Copies that are unlike a better one of the same save. They show damage, and no earlier version."""
 
 
 class _Entry(Struct):
     place: Place
     chat: str
-    saved: tuple[int, ...]
+    save: object
+    """What its copies from one save share."""
     turn: _TurnKey | None = None
     embedded: list[_TurnKey] = field(default_factory=list)
 
@@ -76,10 +79,13 @@ class Grouping:
         if not (named := chat_of(document)):
             if own and current:
                 self._strange[own] = version
+            elif version.collection and version.collection.endswith(("Session", "Turn")):
+                self._store.report("a document has no id", version)
             return False
         saved = tuple(as_int(document.get(key)) or 0 for key in _AGE)
         age = (current and self._store.has_last_save, *saved, current, version.span.start)
-        entry = _Entry(Place(version, age), named[0], saved, _turn_key(document) if named[1] else None)
+        save = (*saved, version.span.end - version.span.start) if all(saved) else version.span
+        entry = _Entry(Place(version, age), named[0], save, _turn_key(document) if named[1] else None)
         entry.embedded = [] if named[1] else [_turn_key(as_dict(one)) for one in as_list(document.get("turns"))]
         self._documents[named[1], own or version.span.start].append(entry)
         return True
@@ -88,11 +94,13 @@ class Grouping:
         """Damage is added to the store's problems."""
         named = Counter(entry.chat for entries in self._documents.values() for entry in entries)
         chats: dict[str, Chat] = {}
-        for (_, own), entries in self._documents.items():
-            entries.sort(key=lambda entry: entry.place.age, reverse=True)
-            self._check(entries, self._strange.get(own))
-            chat_id = max((entry.chat for entry in entries), key=named.__getitem__)
-            chat = chats.setdefault(chat_id, Chat(chat_id))
+        for (_, own), every in self._documents.items():
+            every.sort(key=lambda entry: entry.place.age, reverse=True)
+            chat_id = max((entry.chat for entry in every), key=named.__getitem__)
+            chat, saves = chats.setdefault(chat_id, Chat(chat_id)), dict[object, _Entry]()
+            chat.differing += [one.place.version for one in every if saves.setdefault(one.save, one) is not one]
+            entries = list(saves.values())
+            self._check(every, len(entries), self._strange.get(own))
             if turn := entries[0].turn:
                 chat.turns.setdefault((turn[0], turn[1] or ""), []).extend(entry.place for entry in entries)
                 continue
@@ -106,11 +114,10 @@ class Grouping:
             self._store.report("a turn names a chat whose id differs from another's by one character", place.version)
         return list(chats.values())
 
-    def _check(self, entries: list[_Entry], strange: Version | None) -> None:
-        saves = Counter((one.saved, one.place.version.span.end - one.place.version.span.start) for one in entries)
+    def _check(self, entries: list[_Entry], saves: int, strange: Version | None) -> None:
         if other := next((entry for entry in entries if entry.chat != entries[0].chat), None):
             self._store.report("two versions of one document name different chats", other.place.version)
-        elif any(number > 1 and all(saved) for (saved, _), number in saves.items()):
+        elif saves < len(entries):
             self._store.report("two copies of one save of a document differ", entries[0].place.version)
         elif strange and not any(entry.place.current for entry in entries):
             self._store.report("a document lacks members that its earlier versions have", strange)

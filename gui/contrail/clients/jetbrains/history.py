@@ -9,6 +9,7 @@ from contrail.model.transcript import Item, ItemKind, Removal
 from contrail.model.values import flatten
 
 _REPLACED = Removal(Basis.INFERRED, "replaced", "only an earlier version of this turn has it")
+_UNSOUND = "only an earlier version of this turn has it, and one of the two is damaged"
 _GROWING = (ItemKind.REPLY, ItemKind.REASONING, ItemKind.SUBAGENT_REPLY)
 _MAX_COMPARED = 200
 """An earlier text is compared with this many later ones, to see whether it is only their start."""
@@ -17,8 +18,9 @@ _MAX_COMPARED = 200
 class TurnHistory:
     """A turn is saved as it grows, so the start of a reply, or a call before its end, is no other message."""
 
-    def __init__(self, items: list[Item]) -> None:
-        self.items = items
+    def __init__(self, items: list[Item], *, sound: bool) -> None:
+        """What the newest version lacks counts as replaced only if that version is `sound`."""
+        self.items, self._sound = items, sound
         self._slots = {_key(item): slot for slot, item in enumerate(items)}
         self._newest = len(items)
         self._texts = [item.text for item in items if item.kind in _GROWING]
@@ -37,7 +39,8 @@ class TurnHistory:
             elif item.kind is not ItemKind.BOOKKEEPING and not self._is_start(item):
                 self._slots[_key(item)] = len(self.items)
                 self._texts += [item.text] * (item.kind in _GROWING)
-                self.items.append(replace(item, removal=_REPLACED))
+                replaced = self._sound and item.kind is not ItemKind.FRAGMENT
+                self.items.append(replace(item, removal=_REPLACED) if replaced else replace(item, note=_UNSOUND))
         self._blocks.append(range(start, len(self.items)))
         self._lines.update(lines)
         return "\n".join(lines)

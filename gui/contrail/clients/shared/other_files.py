@@ -27,10 +27,9 @@ _SESSION_FILES = (
     (r"research/.+", Topic.FILES, "research file"),
     (r".+", Topic.FILES, "session file"),
 )
-_INSTRUCTION_FILES = r"instructions/.+|(?:intellij/.+|copilot-instructions)\.md"
+_INSTRUCTION_FILES = r"instructions/.+|copilot-instructions\.md"
 _HOME_FILES = (
     (r"(skills|installed-plugins|extensions|agents)/.+", Topic.SKILLS, "file of a skill or plugin"),
-    (r"intellij/mcp\.json", Topic.MCP, "MCP settings of the plugin for JetBrains"),
     (r"hooks/.+", Topic.SETTINGS, "hook file"),
     (_INSTRUCTION_FILES, Topic.SETTINGS, "instructions"),
     (r"mcp-(oauth-config|secrets)(/.+)?", Topic.SENSITIVE, "MCP credentials"),
@@ -63,9 +62,16 @@ def _describe(file: EvidenceFile) -> tuple[Topic, str, str | None]:
 
 
 def read_other(artefact: Artefact) -> Iterator[Record]:
+    file = artefact.file
+    role = Role.INSTRUCTIONS if file.area in _AREAS and _INSTRUCTIONS.fullmatch(file.name) else Role.OTHER
+    return read_as(artefact, *_describe(file), role=role)
+
+
+def read_as(
+    artefact: Artefact, topic: Topic, kind: str, session_id: str | None = None, *, role: Role = Role.OTHER
+) -> Iterator[Record]:
     """A session's short text file is shown whole; any other file is listed, and its text kept for search."""
     file = artefact.file
-    topic, kind, session_id = _describe(file)
     with file.open() as stream:
         is_text = looks_like_text(stream.read(4096))
     fields = [("File", file.name), ("Size", show_size(file.size))]
@@ -82,8 +88,8 @@ def read_other(artefact: Artefact) -> Iterator[Record]:
         origins, path = (origin,), None if topic is Topic.PLAN else fields.pop(0)[1]
     else:
         for number, (origin, _, content) in enumerate(pieces(file)):
-            role = Role.TOOL_OUTPUT if file.area == Area.TEMP else Role.OTHER
-            yield Text(kind, content, (origin,), session_id, time=file.modified, role=role)
+            part = Role.TOOL_OUTPUT if file.area == Area.TEMP else Role.OTHER
+            yield Text(kind, content, (origin,), session_id, time=file.modified, role=part)
             origins = origins if number else (origin,)
     store = Store.FOLDER if session_id else None
     yield Fact(
@@ -97,7 +103,7 @@ def read_other(artefact: Artefact) -> Iterator[Record]:
         time=file.modified,
         time_meaning=FILE_TIME,
         path=path,
-        role=Role.INSTRUCTIONS if file.area in _AREAS and _INSTRUCTIONS.fullmatch(file.name) else Role.OTHER,
+        role=role,
     )
 
 

@@ -79,8 +79,8 @@ class _Chats:
         self._infos: defaultdict[str, list[SessionInfo]] = defaultdict(list)
         self._turns: defaultdict[str, dict[object, list[_Version]]] = defaultdict(dict)
         """By chat and by turn, each version that survives. A reply's row is rewritten as the reply grows."""
-        self._owners: dict[tuple[int | None, datetime], tuple[str, object]] = {}
-        """By a live row's number and time, its chat and its turn."""
+        self._live: dict[object, tuple[str, str]] = {}
+        """The ids of a live turn's chat and of the turn: by the latter, and by its chat, role and time."""
 
     def conversation(self, row: NamedRow) -> Iterator[Record]:
         session_id = _id_in(row, "id")
@@ -101,13 +101,14 @@ class _Chats:
         turn = _Version(row, content, whole, time_in(row, "createdAt"), time_in(row, "updatedAt"))
         if turn.live and not whole:
             yield self._file.damage("the content of a turn is not a whole JSON object", row.origins[0])
-        owner: tuple[str, object] = session_id, row.text("id") or turn.created or row
-        if turn.created and turn.live:
-            self._owners[row.row.rowid, turn.created] = owner
-        elif turn.created and row.text("id") and self._owners.get((row.row.rowid, turn.created), owner) != owner:
-            owner = self._owners[row.row.rowid, turn.created]
+        own = row.text("id")
+        ids, place = (session_id, own), (session_id, row.text("role"), turn.created)
+        if own and turn.live:
+            self._live[own] = self._live[place] = session_id, own
+        elif own and (live := self._live.get(own) or self._live.get(place)) and _misspelt(live, (session_id, own)):
+            ids = live
             yield self._file.damage("two versions of one turn have different ids", row.origins[0])
-        self._turns[owner[0]].setdefault(owner[1], []).append(turn)
+        self._turns[ids[0]].setdefault(ids[1] or turn.created or row, []).append(turn)
 
     def records(self) -> Iterator[Record]:
         for session_id in {**self._infos, **self._turns}:
@@ -143,6 +144,11 @@ class _Chats:
         elif turn.status is not Status.LIVE and chat_remains:
             own = [replace(item, removal=_GONE) for item in own]
         yield from parts.add(own)
+
+
+def _misspelt(ids: tuple[str, str], others: tuple[str, str]) -> bool:
+    """Random ids never differ by only one character."""
+    return sum(map(str.__ne__, "".join(ids), "".join(others))) == 1
 
 
 def _id_in(row: NamedRow, column: str) -> str | None:

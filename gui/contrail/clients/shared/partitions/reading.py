@@ -101,6 +101,7 @@ def read_partitions(client: str, artefact: Artefact) -> Iterator[Record]:
             client=client,
             created=min(times, default=None),
             updated=max(times, default=None),
+            linkable=True,
         )
     transcript, logged = (
         TranscriptParts(session_id, (STORE if live else COPIES).name, _RANK),
