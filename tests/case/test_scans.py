@@ -16,8 +16,15 @@ from contrail.model.origin import CancelledError
 from contrail.model.transcript import ItemKind
 from contrail.query import extractables
 from tests.disks import disk, write
+from tests.exporting import export
 
 DISK = disk()
+
+
+@pytest.fixture(autouse=True)
+def user_cache(tmp_path, monkeypatch):
+    monkeypatch.setattr("platformdirs.user_cache_path", lambda *_, **__: tmp_path / "user" / "cache")
+    return tmp_path / "user" / "cache"
 
 
 @pytest.fixture
@@ -27,12 +34,12 @@ def image(tmp_path):
 
 @pytest.fixture
 def scans(monkeypatch):
-    """Where each scan began, and whether it looked for anything."""
+    """Where each search began."""
     began, each = [], ImageWorker.each
 
     def noting(worker, function, *arguments):
         if function.__name__ == "scan":
-            began.append((arguments[1][0], bool(arguments[2])))
+            began.append(arguments[1][0])
         return each(worker, function, *arguments)
 
     monkeypatch.setattr(ImageWorker, "each", noting)
@@ -53,25 +60,77 @@ def test_every_export_of_a_skipped_scan_says_that_it_is_partial(image, tmp_path)
     assert json.loads((tmp_path / "out.json").read_bytes())["sources"][0]["disks"][0]["state"] == "not scanned"
     with Case.open([tmp_path / "out.zip"], workers=0) as review:
         assert review.contents.sources[0].partly_scanned
-        assert not review.unscanned
+        assert not review.scans.unscanned
 
 
 def test_a_stopped_scan_resumes_in_the_saved_case_and_is_then_hashed(image, tmp_path, scans):
     saved = tmp_path / "case.contrail"
     with Case.open([image], workers=0, images=ImageOptions(ScanWhen.LATER)) as case:
         with pytest.raises(CancelledError):
-            case.scan_images(stop_midway)
+            case.scans.run(stop_midway)
         case.save_as(saved)
 
     assert run(["summary", str(saved), "--carve"]) == 0
 
-    assert scans == [(0, True), (4 * 2**20, True), (0, False)]
+    assert scans == [0, 4 * 2**20]
     with Case.open([saved], workers=0) as case:
         [source] = case.contents.sources
         assert [one.state for one in source.disks] == [ScanState.WHOLE]
         assert dict(source.details)["SHA-256 of the decoded disk"] == hashlib.sha256(DISK).hexdigest()
         assert len(case.contents.sessions()) == 2
         assert not case.verify().differences
+
+
+def stop_unsaved(image):
+    with pytest.raises(CancelledError):
+        Case.open([image], stop_midway, workers=0)
+
+
+def test_a_stopped_scan_resumes_without_a_saved_case_and_leaves_nothing(image, tmp_path, scans, user_cache):
+    stop_unsaved(image)
+    [kept] = (path for path in user_cache.rglob("*") if path.is_file())
+    assert kept.stat().st_size < 300
+    assert b"Long gone" not in kept.read_bytes()
+
+    resumed, afresh = export(image), export(image)
+
+    assert scans == [0, 4 * 2**20, 0]
+    assert resumed["sessions"] == afresh["sessions"]
+    assert resumed["sources"][0]["disks"] == afresh["sources"][0]["disks"]
+    assert dict(resumed["sources"][0]["details"])["SHA-256 of the decoded disk"] == hashlib.sha256(DISK).hexdigest()
+    assert not list(user_cache.iterdir())
+
+
+def test_the_window_gets_a_resumed_scans_finds_before_its_hash(image, scans):
+    stop_unsaved(image)
+    states = []
+
+    with Case.open([image], workers=0, images=ImageOptions(ScanWhen.LATER)) as case:
+        while case.scans.due:
+            case.scans.run(results_first=True)
+            case.take_scanned()
+            states.append((case.contents.sources[0].disks[0].state, len(case.contents.sessions())))
+
+    assert scans == [0, 4 * 2**20, len(DISK)]
+    assert states == [(ScanState.UNHASHED, 2), (ScanState.WHOLE, 2)]
+
+
+def test_the_scan_of_a_changed_image_starts_over(image, scans):
+    stop_unsaved(image)
+    os.utime(image, (0, 0))
+
+    export(image)
+
+    assert scans == [0, 0]
+
+
+def test_a_scans_place_is_not_kept_inside_the_evidence(tmp_path, user_cache):
+    (wsl := tmp_path / "user" / "ext4.vhdx").parent.mkdir()
+    wsl.write_bytes(DISK)
+
+    stop_unsaved(wsl.parent)
+
+    assert not user_cache.exists()
 
 
 def test_a_report_checks_the_artefacts_and_verify_the_whole_disk(image, tmp_path, scans):

@@ -2,7 +2,6 @@
 
 import os
 import threading
-import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from datetime import UTC, datetime
@@ -37,6 +36,7 @@ from contrail.case.paths import (
     whole_folder,
 )
 from contrail.case.reviews import Review, packaged, placed
+from contrail.case.scans import Scans
 from contrail.case.secret_overrides import SecretOverrides, markable
 from contrail.case.sources import RuleFile, Sources, is_gone
 from contrail.case.temp_folder import UNSAVED, TempFolder
@@ -58,7 +58,6 @@ from contrail.query.views import Activity, CaseDetails, Ref, RefKind, Verificati
 from contrail.query.withheld.copies import still_held
 
 Moved = Callable[[Path], Path | None]
-_COPY_PLACE_EVERY = 5.0
 
 
 class Case:
@@ -72,8 +71,6 @@ class Case:
         """The latest comparison. On opening there is one if the evidence was read again, or is known to differ."""
         self.keep_unsaved_work = False
         """Whether closing leaves it to be rescued, as a crash does. For when the examiner cannot be asked."""
-        self.images = ImageOptions()
-        """For the disk images of sources that are added. Their passwords last as long as this object."""
         self.marks = Marks(file)
         self.withholdings = Withholdings(file, self.marks.apply)
         self.exhibits = Exhibits(file, self.marks.apply)
@@ -93,8 +90,7 @@ class Case:
         self._cache = Cache(folder_beside(file.path), workers, temporary=private is not None)
         self._indexes: list[Index] = []
         self._retired: list[Index] = []
-        self._scanned: dict[Index, Index] = {}
-        """By the index that each is to replace."""
+        self.scans = Scans(self._sources, lambda: self._indexes, lambda: self._cache, self.log)
         self._overridden = False
         self._lock = threading.RLock()
 
@@ -127,7 +123,7 @@ class Case:
             on_failure.callback(file.close)
             case = cls(file, private, workers)
             on_failure.callback(case.close)
-            case.images = images or case.images
+            case.scans.options = images or case.scans.options
             if saved:
                 case._reopen(rules, moved, progress)
                 if save_as:
@@ -199,53 +195,15 @@ class Case:
             self._refresh()
             self._note(verify.compare_indexes(self._sources, indexes))
 
-    @property
-    def unscanned(self) -> bool:
-        """Whether a disk image is not yet scanned and hashed whole."""
-        return any(index.summary.scan_pending for index in self._indexes)
-
-    @property
-    def locked(self) -> bool:
-        """Whether a BitLocker volume is."""
-        return any(index.summary.locked for index in self._indexes)
-
-    @property
-    def scan_due(self) -> bool:
-        """Whether a scan is unfinished that the examiner has not chosen to skip."""
-        return any(map(self._is_due, self._indexes))
-
-    def scan_images(self, progress: Progress = quiet, *, only_due: bool = False) -> None:
-        """Scan what is unscanned or was locked. The case can be used meanwhile, and is as it was until `take_scanned`.
-
-        A stopped scan keeps its place.
-        """
-        cache, rules, due = self._cache, self._sources.rules(), 0.0
-
-        def report(step: str, done: int, total: int) -> None:
-            nonlocal due
-            if cache is not self._cache and time.monotonic() > due:  # The case was saved meanwhile.
-                due = time.monotonic() + _COPY_PLACE_EVERY
-                self._cache.adopt_scans(cache)
-            progress(step, done, total)
-
-        for old in self._indexes:
-            if self._is_due(old) or (not only_due and (old.summary.scan_pending or old.summary.locked)):
-                path, recorded = self._sources.all()[old.source], self._sources.hashes(old.source)
-                images = structs.replace(self.images, scan=ScanWhen.NOW)
-                try:
-                    self._scanned[old] = cache.build(old.source, path, rules, report, recorded, images=images)
-                finally:
-                    self._cache.adopt_scans(cache)
-                self._retired.append(self._scanned[old])
-
     def take_scanned(self) -> None:
         """Every `Ref` gets a new meaning. A scan is left out if its source was indexed again meanwhile."""
         with self._lock:
-            scanned, self._scanned = {old: new for old, new in self._scanned.items() if old in self._indexes}, {}
-            for old, new in scanned.items():
+            finished, self.scans.finished = self.scans.finished, []
+            scanned = {old: new for old, new in finished if old in self._indexes}
+            self._retired += [*scanned, *(new for old, new in finished if scanned.get(old) is not new)]
+            for new in scanned.values():
                 self._sources.add_found(new)
                 self._sources.set_scan(new.source, ScanWhen.NOW)
-                self._retired[self._retired.index(new)] = old
             self._indexes = [scanned.get(index, index) for index in self._indexes]
             if any(new.folder.parent != self._cache.folder for new in scanned.values()):
                 self._cache.adopt(self._indexes)
@@ -255,29 +213,19 @@ class Case:
             if (compared := verify.compare_indexes(self._sources, list(scanned.values()))).differences:
                 self._note(compared)
 
-    def skip_scans(self) -> None:
-        """They start again only when the examiner asks."""
-        for source, path in self._sources.all().items():
-            if self._sources.scan(source) is ScanWhen.LATER:
-                self._sources.set_scan(source, ScanWhen.NEVER)
-                self.log("Stopped the scan of disk images", str(path))
-
-    def _is_due(self, index: Index) -> bool:
-        return index.summary.scan_pending and self._sources.scan(index.source) is not ScanWhen.NEVER
-
     def verify(self, progress: Progress = quiet, *, whole_disks: bool = True) -> Verification:
         """Without `whole_disks`, a scanned disk is decoded again only if an artefact in it has changed."""
         paths, folder = self._sources.all(), self._cache.folder
         same: dict[int, verify.Hashes] = {}
         for index in () if whole_disks else self._indexes:
             if any(disk.state is ScanState.WHOLE for disk in index.summary.disks):
-                images = structs.replace(self.images, kept_scans=self._cache.scans(index.source))
+                images = structs.replace(self.scans.options, kept_scans=self._cache.scans(index.source))
                 again = verify.hash_sources(
                     self._sources, {index.source: paths[index.source]}, folder, progress, images
                 )
                 same |= again if again[index.source] == verify.hashes_in(index) else {}
         others = {source: path for source, path in paths.items() if source not in same}
-        found = same | verify.hash_sources(self._sources, others, folder, progress, self.images)
+        found = same | verify.hash_sources(self._sources, others, folder, progress, self.scans.options)
         result = verify.compare(self._sources, dict(sorted(found.items())))
         return self._note(structs.replace(result, whole_disks=not same))
 
@@ -389,6 +337,7 @@ class Case:
     def close(self) -> None:
         database_of.cache_clear()
         close_disks()
+        self._retired += [new for _, new in self.scans.finished]
         for index in (*self._indexes, *self._retired):
             index.close()
         if self.path and self._retired:
@@ -418,7 +367,7 @@ class Case:
             rules,
             progress,
             self._sources.hashes(source),
-            images=self._sources.as_read(source, self.images),
+            images=self._sources.as_read(source, self.scans.options),
         )
 
     def _store_rules(self, rules: list[RuleFile], added: Sequence[Path]) -> None:
@@ -462,13 +411,10 @@ class Case:
                 raise ContrailError(
                     f"{path} holds this case's own files, so it cannot be evidence. Save the case elsewhere first."
                 )
-            index = self._cache.build(
-                max(self._sources.all(), default=0) + 1, path, self._sources.rules(), progress, images=self.images
-            )
+            index = self.scans.first_index(max(self._sources.all(), default=0) + 1, path, progress)
             try:
                 files = self._sources.add(path, index)
-                if any(disk.state is ScanState.UNSCANNED for disk in index.summary.disks):
-                    self._sources.set_scan(index.source, self.images.scan)
+                self.scans.note_added(index)
             except ContrailError:
                 index.close()
                 raise

@@ -142,16 +142,13 @@ def open_case(
         with ExitStack() as on_failure:
             on_failure.callback(case.close)
             carve, is_saved = _remembered("carve"), case.path is not None and save_as is None
-            if is_saved and (carve or (carve is None and case.locked and case.images.keys)):
-                case.scan_images(terminal_progress())
-                case.take_scanned()
-            if case.scan_due and (carve or not is_saved):  # A resumed scan leaves the hash to a pass of its own.
-                case.scan_images(terminal_progress(), only_due=True)
+            if is_saved and (carve or (carve is None and case.scans.locked and case.scans.options.keys)):
+                case.scans.run(terminal_progress())
                 case.take_scanned()
             on_failure.pop_all()
     finally:
         _status("")
-    if case.unscanned:
+    if case.scans.unscanned:
         warning = "a disk image is not scanned and hashed whole, so the results are partial. --carve finishes it"
         echo(f"contrail-cli: warning: {warning}.", error=True)
     if case.path and case.read_only:

@@ -5,6 +5,7 @@ from operator import attrgetter
 
 from msgspec import Struct, structs
 
+from contrail.evidence.images.addresses import DiskAddress
 from contrail.model.origin import Origin, Status
 
 _START = attrgetter("start")
@@ -26,14 +27,13 @@ class ImagePlace(Struct, frozen=True, array_like=True):
     record: str = ""
     """Its record in the file system: "MFT record 71"."""
     extents: tuple[ImageExtent, ...] = ()
-    """In the file's order. Sparse and compressed bytes, and those of a shadow copy, have none."""
+    """In the file's order. Sparse and compressed bytes have none."""
     status: Status = Status.LIVE
     unconfirmed: tuple[int, ...] = ()
     """The offsets in a carved file at which pieces were joined that may not have been neighbours."""
     may_be_live: bool = False
     """It was carved wholly from files that still exist, or a volume that was not listed, so it shows no deletion."""
-    disk: tuple[str, int] | None = None
-    """The image's location and the disk's size, unless that disk is inside something else, or decrypted."""
+    disk: DiskAddress | None = None
 
     def extents_of(self, offset: int, length: int) -> tuple[ImageExtent, ...]:
         """Those that a range touches; none unless its first byte has one."""

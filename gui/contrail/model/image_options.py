@@ -1,7 +1,7 @@
 """How the examiner wants disk images read."""
 
 from collections.abc import Callable
-from enum import StrEnum
+from enum import Enum, StrEnum, auto
 from pathlib import Path
 
 from msgspec import Struct, field
@@ -32,6 +32,18 @@ class ScanState(StrEnum):
     WHOLE = "scanned"
 
 
+class Encryption(Enum):
+    """What can be shown of a disk that has, or lies in, a BitLocker volume."""
+
+    NONE = auto()
+    UNTRIED = auto()
+    DECRYPTED = auto()
+    AS_STORED = auto()
+    """No password is known for a volume of this disk."""
+    LOCKED_AROUND = auto()
+    """None is known for the volume that holds this disk, so nothing can."""
+
+
 class DiskCoverage(Struct, frozen=True):
     """How much of one disk was searched for deleted records."""
 
@@ -46,7 +58,11 @@ class ImageOptions(Struct):
     """BitLocker passwords. One that `ask` gives and that works is added. They are kept in memory only."""
     ask: AskKey | None = None
     kept_scans: Path | None = None
-    """The folder in which a scan keeps its place, so that it can resume."""
+    """The case's folder for each scan's place and finds."""
+    unfinished_scans: Path | None = None
+    """Another for the same, which outlasts the case, so that a scan can resume after Contrail has ended."""
+    results_first: bool = False
+    """A resumed scan leaves the hash, which must start over, to a pass of its own."""
 
     def __repr__(self) -> str:
         return f"ImageOptions(scan={self.scan})"

@@ -349,6 +349,8 @@ class HexPage(Struct, frozen=True):
     """Start and end within `data`, and the secret's label."""
     size: int
     """Of the whole file."""
+    missing: tuple[range, ...] = ()
+    """The offsets at which a disk image lacks its bytes."""
 
 
 class Link(Struct, frozen=True):

@@ -8,8 +8,8 @@ from contrail.evidence.images.worker import _ERROR, _ITEM, ImageWorker, _answers
 def in_process(monkeypatch):
     """Runs the libraries here: it is quicker, and a test can stand in for one."""
 
-    def each(_, function, *arguments, **named):
-        for kind, value in _answers(function, arguments, named):
+    def each(worker, function, *arguments, **named):
+        for kind, value in _answers(function, arguments, named, worker.keys):
             if kind == _ERROR:
                 raise refused(value)
             yield kind, value
@@ -18,5 +18,5 @@ def in_process(monkeypatch):
     monkeypatch.setattr(ImageWorker, "call", lambda *given: list(each(*given))[-1][1])
     monkeypatch.setattr(ImageWorker, "each", lambda *given: (item for kind, item in each(*given) if kind == _ITEM))
     yield
-    for cached in (layers._stream, layers._files, layers.streams._opened):
+    for cached in (layers._stream, layers._files, layers._block_places, layers.streams._opened):
         cached.cache_clear()

@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from contrail.demo.image import e01
-from contrail.evidence.images import streams
+from contrail.evidence.images import layers, streams
 from contrail.evidence.images.containers import decode
 from contrail.evidence.images.ewf_chunks import EwfChunks
 from contrail.evidence.images.segments import ImageFolder
@@ -131,9 +131,10 @@ def test_a_parent_disk_is_looked_for_only_beside_the_image(tmp_path):
     child = write(tmp_path, "child.qcow2", b"")
     run("qemu-img", "create", "-f", "qcow2", "-F", "qcow2", "-b", parent, child)
 
-    with pytest.raises(ContrailError, match=r"its parent disk base\.qcow2 is missing"):
+    with pytest.raises(ContrailError, match=r"The parent disk base\.qcow2 is missing"):
         export(child)
     parent.rename(child.with_name(parent.name))
+    layers._stream.cache_clear()
     assert_is_the_disk(export(child))
 
 
@@ -151,7 +152,7 @@ def test_a_descriptor_never_leads_outside_the_folder(tmp_path, way):
     except OSError:
         pytest.skip("links cannot be made here")
 
-    with pytest.raises(ContrailError, match=r"its extent \w+\.raw is missing"):
+    with pytest.raises(ContrailError, match=r"The extent \w+\.raw is missing"):
         export(descriptor)
 
 
@@ -168,7 +169,7 @@ def test_reads_of_an_e01_give_its_bytes_or_are_left_to_the_library(mixed):
 
     def read(image, start=0, length=None):
         segment = streams.of_bytes(bytes(image))
-        return EwfChunks([segment], 2**15, library).read_at(start, length or len(data))
+        return EwfChunks([segment], [], 2**15, library).read_at(start, length or len(data))
 
     @given(st.dictionaries(st.integers(-900, 1600) | st.integers(0, len(sound) - 1), st.integers(0, 255), max_size=3))
     def check(changes):

@@ -1,5 +1,6 @@
 """What lies in a disk: file systems, disks inside them, shadow copies, and volumes that cannot be read."""
 
+import hashlib
 import zipfile
 from datetime import timedelta
 
@@ -91,22 +92,22 @@ def test_another_volume_is_a_named_gap(tmp_path, head, words, carved):
 def test_a_shadow_copy_supplies_what_the_volume_has_lost(tmp_path, monkeypatch):
     """The catalogue of copies is stood in for: only Windows writes one."""
     earlier = volume_of(disk(files_of(session(LIVE, "Still here"), session(GONE, "Long gone")), []))
-    stream = layers.streams.of_bytes(earlier)
-    real_open, real_system = layers.open_layer, layers.file_system
-    monkeypatch.setattr(layers, "shadow_copies", lambda _: [TIME - timedelta(days=1)])
-    monkeypatch.setattr(layers, "open_layer", lambda one: stream if type(one) is layers.ShadowCopy else real_open(one))
+    now, real_system = volume_of(disk(free=[])), layers.file_system
+    monkeypatch.setattr(layers.shadows, "times", lambda _: [TIME - timedelta(days=1)])
+    monkeypatch.setattr(layers.shadows, "open_copy", lambda volume, _: volume.part(len(now), len(earlier)))
     monkeypatch.setattr(
         layers, "file_system", lambda one: layers.FileSystemInfo("NTFS", "record", real_system(one).root, 4096)
     )
 
-    found = export(write(tmp_path, "disk.raw", disk(free=[])))
+    found = export(write(tmp_path, "disk.raw", data := partitioned(now + earlier)))
 
-    live, copy = sorted(found["sources"][0]["homes"], key=lambda home: home["label"])
+    _, copy = sorted(found["sources"][0]["homes"], key=lambda home: home["label"])
     assert copy["label"] == "shadow copy of 2026-10-19 09:00:00 UTC"
-    lost = next(one for one in found["sessions"] if (one["id"], one["home"]) == (GONE, live["id"]))
+    lost = by_id(found)[GONE]
     assert lost["state"] == "deleted"
     assert [item["text"] for item in lost["items"] if item["kind"] == "prompt"] == ["Long gone"]
-    assert "shadow copy 1 of partition 1" in lost["items"][0]["origins"][0]["where"]
+    origin = next(one for one in lost["items"][0]["origins"] if "shadow copy 1 of partition 1" in one["where"])
+    assert hashlib.sha256(data[origin["image_offset"] :][: origin["length"]]).hexdigest() == origin["sha256"]
 
 
 class TestBitLocker:

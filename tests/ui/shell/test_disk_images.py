@@ -77,7 +77,7 @@ def test_a_cancelled_scan_is_partial_until_it_is_resumed(examiner, image, may_fi
 
     examiner.click(bar.button)
     assert bar.words.text().startswith("Partial results")
-    assert not examiner.case.scan_due
+    assert not examiner.case.scans.due
 
     may_finish.set()
     examiner.click(bar.button)

@@ -54,7 +54,12 @@ def _own_folder(carved: CarvedFile, space: ScannedSpace) -> str | None:
 def _write(disk: OpenDisk, space: ScannedSpace, carved: CarvedFile) -> EvidenceFile | None:
     extents: list[ImageExtent] = []
     size, all_live = 0, True
-    for piece in carved.pieces:
+    pieces = [piece for piece in carved.pieces if isinstance(piece, bytes) or space.is_held(*piece)]
+    if len(pieces) < len(carved.pieces):
+        space.at_limit("a page or record lies partly in bytes that the image lacks, and is left out")
+        if not pieces:
+            return None
+    for piece in pieces:
         if isinstance(piece, bytes):
             size += len(piece)
             continue
@@ -69,7 +74,7 @@ def _write(disk: OpenDisk, space: ScannedSpace, carved: CarvedFile) -> EvidenceF
                 extents.append(ImageExtent(size, length, start, words))
             size += length
     spool, key = disk.access.spool, next(disk.access.keys)
-    spool.write(key, size, size, (one if isinstance(one, bytes) else space.read(*one) for one in carved.pieces))
+    spool.write(key, size, size, (one if isinstance(one, bytes) else space.read(*one) for one in pieces))
     if not (location := spool.copies[key].location):
         space.at_limit(f"{carved.name} is past the limit on what is copied out of one image")
         return None
@@ -79,7 +84,7 @@ def _write(disk: OpenDisk, space: ScannedSpace, carved: CarvedFile) -> EvidenceF
         status=Status.CARVED,
         unconfirmed=tuple(carved.unconfirmed),
         may_be_live=all_live,
-        disk=disk.plain,
+        disk=disk.address,
     )
     path = below(disk.path, f"{CARVED}/{carved.name}")
     return EvidenceFile(disk.source, path, CARVED, carved.name, location, size, modified=None, in_image=place)

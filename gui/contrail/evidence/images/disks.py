@@ -7,8 +7,8 @@ from contrail.evidence.archives.spool import BUDGET_RATIO, Spool
 from contrail.evidence.carving import Carver, Range
 from contrail.evidence.disk import FileKind
 from contrail.evidence.files import RECORDS, Absent, EvidenceFile, Home
+from contrail.evidence.images.addresses import DiskFile, InnerDisk
 from contrail.evidence.images.carved_files import carve
-from contrail.evidence.images.layers import DiskFile, InnerDisk
 from contrail.evidence.images.nodes import OTHER_TOOL, ImageAccess, ImageNode, OpenVolume
 from contrail.evidence.images.space import ScannedSpace
 from contrail.evidence.images.volumes import OpenDisk
@@ -28,7 +28,7 @@ class DiskImages:
     def __init__(self, source: int, spool: Path, progress: Progress, options: ImageOptions) -> None:
         self._source, self._options, self._progress = source, options, progress
         self._last: tuple[str, int, int] = "Opening the disk image", 0, 0
-        worker = ImageWorker(lambda: progress(*self._last))
+        worker = ImageWorker(lambda: progress(*self._last), options.keys)
         self._access = ImageAccess(worker, Spool(spool / "images", source, MAX_COPIED // BUDGET_RATIO), self._report)
         self._disks: list[OpenDisk] = []
         self._holders: dict[OpenDisk, FileNode] = {}
@@ -133,7 +133,7 @@ class DiskImages:
                 home.user = windows_user
 
     def _recover(self, disk: OpenDisk, homes: list[Home], carvers: Sequence[Carver], fingerprint: str) -> list[Home]:
-        scan = DiskScan(disk, {carver.name: carver.find for carver in carvers}, self._options.kept_scans, fingerprint)
+        scan = DiskScan(disk, {carver.name: carver.find for carver in carvers}, self._options, fingerprint)
         (scan.run if self._scans else scan.skip)()
         self.coverage.append(scan.coverage)
         if scan.sha256:
@@ -153,12 +153,12 @@ class DiskImages:
         return carve(disk, ScannedSpace(disk, scan.finds, self._taken(disk)), carvers, homes)
 
     def _taken(self, disk: OpenDisk) -> Iterator[Range]:
-        """The bytes that were read as files, or as a disk of their own."""
-        for volume in disk.volumes:
+        """The bytes that were read as files, or as a disk of their own. A shadow copy's can be a deleted file's too."""
+        for volume in disk.live_volumes:
             for _, _, place in volume.copies.values():
                 yield from ((extent.image_offset, extent.image_offset + extent.length) for extent in place.extents)
         for holder in self._holders.values():
-            if isinstance(holder, ImageNode) and holder.volume in disk.volumes:
+            if isinstance(holder, ImageNode) and holder.volume in disk.live_volumes:
                 try:
                     yield from ((offset, offset + length) for _, length, offset in holder.runs())
                 except OSError:

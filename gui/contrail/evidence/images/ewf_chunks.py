@@ -10,7 +10,6 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property, lru_cache
 from itertools import pairwise
-from math import prod
 from operator import attrgetter
 from typing import NamedTuple
 
@@ -22,8 +21,10 @@ _LARGEST_CHUNK = 2**20
 _FIRST_SECTION, _DESCRIPTOR, _TABLE_HEAD, _SUM = 13, 76, 24, 4
 _COMPRESSED = 2**31
 _MAX_ENTRIES = 2**22
+_GEOMETRY = (b"volume", b"disk", b"data")
 _REPEATED = 256
 """A chunk that is stored in fewer bytes is mostly the same as the last such one: zeros."""
+_DAMAGED = (ValueError, OSError, struct.error)
 _Bytes = bytes | bytearray | memoryview
 
 
@@ -39,30 +40,31 @@ class _Table(NamedTuple):
 class EwfChunks:
     """Inflates with libdeflate, and leaves all that is damaged or unusual to the library."""
 
-    def __init__(self, segments: Sequence[ByteStream], chunk_size: int, library: ByteStream) -> None:
-        self._segments, self._size, self._library = segments, chunk_size, library
+    def __init__(
+        self, first: Sequence[ByteStream], last: Sequence[ByteStream], chunk_size: int, library: ByteStream
+    ) -> None:
+        """The `first` segments begin the disk, and are the library's. The `last` end it, after a gap."""
+        self._first, self._last, self._size, self._library = first, last, chunk_size, library
         self._entries, self._inflate_repeated = lru_cache(2)(_entries), lru_cache(2)(self._inflate)
 
     def read_at(self, offset: int, length: int) -> bytes:
         if 0 < self._size <= _LARGEST_CHUNK:
             first, inside = divmod(offset, self._size)
-            with suppress(ValueError, OSError, struct.error, deflate.DeflateError):
+            with suppress(*_DAMAGED, deflate.DeflateError):
                 return b"".join(self._chunks(first, -(-(offset + length) // self._size)))[inside : inside + length]
         return self._library.read_at(offset, length)
 
     @cached_property
     def _tables(self) -> list[_Table]:
         """As far as the sections are sound, since each table's place depends on all before it."""
-        tables, first = [], 0
-        try:
-            for segment in self._segments:
-                for at in (at for kind, at, _ in _sections(segment) if kind == b"table"):
-                    head = _checked(segment.read_at(at + _DESCRIPTOR, _TABLE_HEAD))
-                    entries, base = struct.unpack_from("<I4xQ", head)
-                    tables.append(_Table(first, entries, segment, at, base))
-                    first += entries
-        except (ValueError, OSError, struct.error):
-            pass
+        tables, later = list[_Table](), list[_Table]()
+        with suppress(*_DAMAGED):
+            tables.extend(_tables_in(self._first))
+        with suppress(*_DAMAGED):
+            later = list(_tables_in(self._last))
+        start = -(-self._library.size // self._size) - sum(table.entries for table in later)
+        if start >= sum(table.entries for table in tables):
+            tables += [table._replace(first=start + table.first) for table in later]
         return tables
 
     def _chunks(self, number: int, end: int) -> Iterator[_Bytes]:
@@ -81,26 +83,34 @@ class EwfChunks:
                     chunk: _Bytes = _checked(piece)
                 else:
                     chunk = self._inflate_repeated(bytes(piece)) if len(piece) < _REPEATED else self._inflate(piece)
-                if len(chunk) != self._size:
+                if len(chunk) not in (self._size, self._library.size - number * self._size):
                     raise ValueError
                 yield chunk
-            number += len(entries) - 1
+                number += 1
 
     def _inflate(self, stored: bytes | memoryview) -> bytearray:
         return deflate.zlib_decompress(stored, self._size)
 
 
+def geometry(segment: ByteStream) -> tuple[int, int]:
+    """The size of a chunk and of the disk, which every segment repeats."""
+    for kind, at, _ in _sections(segment):
+        if kind in _GEOMETRY:
+            return _sizes(segment, at)
+    raise ValueError
+
+
 def closed_off(segment: ByteStream) -> ByteStream:
     """A cut segment up to its last whole section or chunk, with the table and the ending that it has lost."""
     end, chunk_size, untabled = _FIRST_SECTION, 2**15, False
-    with suppress(ValueError, OSError, struct.error):
+    with suppress(*_DAMAGED):
         for kind, at, following in _sections(segment):
             if kind == b"sectors":
                 end, untabled = at, True
             elif following <= segment.size:
                 end, untabled = following, False
-            if kind in (b"volume", b"disk", b"data"):
-                chunk_size = prod(struct.unpack("<II", segment.read_at(at + _DESCRIPTOR + 8, 8)))
+            if kind in _GEOMETRY:
+                chunk_size = _sizes(segment, at)[0]
     parts = [segment.part(0, end)]
     if untabled and (entries := list(_whole_chunks(segment, end + _DESCRIPTOR, min(chunk_size, _LARGEST_CHUNK))))[1:]:
         size, table_at = entries[-1], end + _DESCRIPTOR + entries.pop()
@@ -144,6 +154,20 @@ def _sections(segment: ByteStream) -> Iterator[tuple[bytes, int, int]]:
             raise ValueError
         yield kind, at, following
         at = following
+
+
+def _sizes(segment: ByteStream, section: int) -> tuple[int, int]:
+    in_chunk, sector, in_disk = struct.unpack("<IIQ", segment.read_at(section + _DESCRIPTOR + 8, 16))
+    return in_chunk * sector, in_disk * sector
+
+
+def _tables_in(segments: Sequence[ByteStream]) -> Iterator[_Table]:
+    first = 0
+    for segment in segments:
+        for at in (at for kind, at, _ in _sections(segment) if kind == b"table"):
+            entries, base = struct.unpack_from("<I4xQ", _checked(segment.read_at(at + _DESCRIPTOR, _TABLE_HEAD)))
+            yield _Table(first, entries, segment, at, base)
+            first += entries
 
 
 def _entries(table: _Table) -> tuple[int, ...]:

@@ -1,17 +1,25 @@
-"""Addresses of what lies within what in an image, and the functions by which the worker reads at them."""
+"""The functions by which the worker reads at an address in an image."""
 
 import os
 import re
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
-from datetime import UTC, datetime
+from datetime import datetime
 from functools import lru_cache
 
 import pybde
-import pyvshadow
-from msgspec import Struct
 
-from contrail.evidence.images import containers, file_systems, streams
+from contrail.evidence.carving import Range
+from contrail.evidence.images import containers, file_systems, shadows, streams
+from contrail.evidence.images.addresses import (
+    DiskFile,
+    InnerDisk,
+    Layer,
+    Partition,
+    ShadowCopy,
+    Unlocked,
+    VolumeAddress,
+)
 from contrail.evidence.images.containers import Container
 from contrail.evidence.images.file_systems import (
     Allocation,
@@ -24,52 +32,11 @@ from contrail.evidence.images.file_systems import (
 )
 from contrail.evidence.images.segments import ImageFolder
 from contrail.evidence.images.streams import ByteStream
-from contrail.evidence.images.worker import LIBRARY_ERRORS, refused
+from contrail.evidence.images.worker import LIBRARY_ERRORS, passwords, refused
 
 _RECOVERY_PASSWORD = re.compile(r"(?:\d{6}[- ]?){8}")
-
-
-class DiskFile(Struct, frozen=True):
-    """The disk that an image on this machine holds."""
-
-    location: str
-    alone: bool = False
-    """It was copied out of an archive, so the files beside it are not its own."""
-
-
-class InnerDisk(Struct, frozen=True):
-    """The disk that a file in a volume holds."""
-
-    volume: "VolumeAddress"
-    record: int
-
-
-class Partition(Struct, frozen=True):
-    below: "Layer"
-    start: int
-    size: int
-
-
-class Unlocked(Struct, frozen=True):
-    below: "Layer"
-    key: str
-
-    def __repr__(self) -> str:
-        return f"Unlocked({self.below!r})"
-
-
-class ShadowCopy(Struct, frozen=True):
-    below: "Layer"
-    number: int
-
-
-Layer = DiskFile | InnerDisk | Partition | Unlocked | ShadowCopy
-
-
-class VolumeAddress(Struct, frozen=True):
-    layer: Layer
-    apfs: int | None = None
-    """Its number in an APFS container."""
+_unlocked_by: dict[Layer, str] = {}
+"""Trying a password takes most of a second."""
 
 
 def open_layer(layer: Layer) -> ByteStream:
@@ -78,13 +45,13 @@ def open_layer(layer: Layer) -> ByteStream:
         case Partition():
             return open_layer(layer.below).part(layer.start, layer.size)
         case Unlocked():
-            volume = _bitlocker(open_layer(layer.below), layer.key)
+            keys = ["", *passwords]
+            if _unlocked_by.get(layer.below) not in keys and working_key(layer.below, keys)[0] is None:
+                raise refused("it lies in a BitLocker volume that is locked")
+            volume = _bitlocker(open_layer(layer.below), _unlocked_by[layer.below])
             return streams.of_library(volume, volume.get_size())
         case ShadowCopy():
-            copies = pyvshadow.volume()
-            copies.open_file_object(open_layer(layer.below))
-            held = copies.get_store(layer.number), copies
-            return ByteStream(lambda at, length: held[0].read_buffer_at_offset(length, at), held[0].volume_size)
+            return shadows.open_copy(open_layer(layer.below), layer.number)
     return _disk(layer)[0]
 
 
@@ -112,8 +79,13 @@ def _open_volume(volume: VolumeAddress) -> SleuthKitFiles | ApfsFiles | HfsFiles
     return HfsFiles(stream) if stream.read_at(1024, 4) in HfsFiles.SIGNATURES else SleuthKitFiles(stream)
 
 
-_stream = lru_cache(2)(open_layer)
+_stream = lru_cache(4)(open_layer)
 _files = lru_cache(2)(_open_volume)
+
+
+@lru_cache(1)
+def _block_places(layer: ShadowCopy) -> shadows.BlockPlaces:
+    return shadows.BlockPlaces(open_layer(layer.below), layer.number)
 
 
 def container(disk: DiskFile | InnerDisk) -> Container:
@@ -122,6 +94,20 @@ def container(disk: DiskFile | InnerDisk) -> Container:
 
 def read(layer: Layer, offset: int, length: int) -> bytes:
     return _stream(layer).read_at(offset, length)
+
+
+def read_held(layer: Layer, offset: int, length: int, unlocked: Sequence[Unlocked] = ()) -> tuple[bytes, list[Range]]:
+    """The bytes, decrypted where they lie in those volumes, and the holes in them."""
+    grain = max(length // 16, streams.SECTOR)
+    stored, holes = _stream(layer).read_held(offset, length, grain)
+    data = bytearray(stored)
+    for volume in unlocked:
+        start = volume.below.start
+        first, last = max(offset, start), min(offset + len(data), start + min(volume.below.size, _stream(volume).size))
+        if first < last:
+            data[first - offset : last - offset], more = _stream(volume).read_held(first - start, last - first, grain)
+            holes += [(start + begin, start + end) for begin, end in more]
+    return bytes(data), holes
 
 
 def partitions(disk: Layer) -> list[tuple[int, int]]:
@@ -136,6 +122,7 @@ def working_key(layer: Layer, keys: Sequence[str]) -> tuple[int | None, str]:
             volume = _bitlocker(open_layer(layer), key)
             about = volume.description or ""
             if not volume.is_locked():
+                _unlocked_by[layer] = key
                 return number, about
         except LIBRARY_ERRORS:
             if not key:  # So the key is not at fault.
@@ -144,13 +131,7 @@ def working_key(layer: Layer, keys: Sequence[str]) -> tuple[int | None, str]:
 
 
 def shadow_copies(layer: Layer) -> list[datetime]:
-    """When each was made, oldest first."""
-    stream = open_layer(layer)
-    if not pyvshadow.check_volume_signature_file_object(stream):
-        return []
-    copies = pyvshadow.volume()
-    copies.open_file_object(stream)
-    return [store.creation_time.replace(tzinfo=UTC) for store in copies.stores]
+    return shadows.times(open_layer(layer))
 
 
 def apfs_volumes(layer: Layer) -> list[tuple[str, bool]]:
@@ -174,7 +155,9 @@ def read_file(volume: VolumeAddress, record: int, offset: int, length: int) -> b
 
 
 def runs(volume: VolumeAddress, record: int) -> list[Run]:
-    return _files(volume).runs(record)
+    """A shadow copy's are where its blocks are kept in the volume that it is a copy of."""
+    found = _files(volume).runs(record)
+    return _block_places(volume.layer).of(found) if isinstance(volume.layer, ShadowCopy) else found
 
 
 def allocations(volume: VolumeAddress, ranges: Sequence[tuple[int, int]]) -> Iterator[Allocation | None]:

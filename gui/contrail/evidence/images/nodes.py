@@ -11,8 +11,8 @@ from contrail.evidence.disk import FileKind, cause
 from contrail.evidence.files import EvidenceFile
 from contrail.evidence.image_place import ImageExtent, ImagePlace
 from contrail.evidence.images import layers
+from contrail.evidence.images.addresses import DiskAddress, VolumeAddress
 from contrail.evidence.images.file_systems import DirectoryEntry, FileSystemInfo, Run
-from contrail.evidence.images.layers import VolumeAddress
 from contrail.evidence.images.worker import ImageWorker, WorkerLostError, refused
 from contrail.evidence.tree import Absence, FileNode, below, printable
 from contrail.model.progress import Progress
@@ -42,10 +42,9 @@ class OpenVolume(Struct, eq=False):
     name: str
     """As origins name it: "partition 2"."""
     path: str
-    start: int | None
-    """Its offset in the disk. A shadow copy's blocks lie anywhere."""
-    disk: tuple[str, int] | None = None
-    """As `ImagePlace` has it."""
+    start: int
+    """Its offset in the disk. For a shadow copy, that of its volume."""
+    disk: DiskAddress | None = None
     lost: str = ""
     """Why nothing more is read from it."""
     folders: dict[int, str] = field(default_factory=dict)
@@ -126,7 +125,7 @@ class ImageNode(FileNode):
     def runs(self) -> list[Run]:
         """Up to the file's end, with offsets in the disk."""
         size, start = self.entry.size, self.volume.start
-        if start is None or not size:
+        if not size:
             return []
         runs = self.volume.call(layers.runs, self.entry.record)
         return [(at, min(length, size - at), start + offset) for at, length, offset in runs if at < size]

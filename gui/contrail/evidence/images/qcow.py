@@ -16,11 +16,9 @@ _LONGEST_NAME = 1023
 
 
 class Qcow:
-    """It has the methods of the libraries' handles that containers use."""
-
     def __init__(self, stream: ByteStream) -> None:
         header = _HEADER.unpack(stream.read_at(0, _HEADER.size).ljust(_HEADER.size, b"\0"))
-        version, name_at, name_size, self._bits, self._size, cipher, self._tables, self._top, features = header
+        version, name_at, name_size, self._bits, self.size, cipher, self._tables, self._top, features = header
         if version not in (2, 3) or (version == 3 and features & ~_HARMLESS_FEATURES):
             raise refused("it is of version 1, or has zstd, subclusters or a data file. Convert it with qemu-img")
         if cipher:
@@ -31,13 +29,10 @@ class Qcow:
         self._stream, self._parent = stream, ByteStream(lambda at, length: b"", 0)
         self._cluster, self._stored = lru_cache(8)(self._read_cluster), lru_cache(8)(self._read_stored)
 
-    def get_media_size(self) -> int:
-        return int(self._size)
-
     def set_parent(self, parent: ByteStream) -> None:
         self._parent = parent
 
-    def read_buffer_at_offset(self, length: int, offset: int) -> bytes:
+    def read_at(self, offset: int, length: int) -> bytes:
         first, inside = divmod(offset, 1 << self._bits)
         clusters = map(self._cluster, range(first, (offset + length - 1 >> self._bits) + 1))
         return b"".join(clusters)[inside : inside + length]

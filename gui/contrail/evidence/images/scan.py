@@ -18,14 +18,14 @@ from operator import itemgetter
 from msgspec import Struct, field
 
 from contrail.evidence.carving import Finder, Range
-from contrail.evidence.images.layers import Layer, open_layer
+from contrail.evidence.images.addresses import Layer
+from contrail.evidence.images.layers import open_layer
 from contrail.evidence.images.streams import ByteStream
-from contrail.evidence.images.worker import LIBRARY_ERRORS
 from contrail.evidence.processes import cores
 
 BLOCK = 4 * 2**20
 GRAIN = 2**16
-"""Zeros, finds and unreadable bytes are counted in pieces of this size."""
+"""Zeros and finds are counted in pieces of this size."""
 _OVERLAP = 64
 _MOST_THREADS = 12
 _REPORT_EVERY = 0.25
@@ -43,13 +43,15 @@ class Scanned(Struct):
     zeros: int = 0
     finds: dict[str, list[Range]] = field(default_factory=dict)
     """By the carver's name."""
-    unreadable: list[Range] = field(default_factory=list)
+    unreadable: int = 0
+    first_unreadable: int = 0
     hashes: dict[str, str] | None = None
     """Set by the last report of a scan that was asked for them. Empty if some bytes were unreadable."""
 
     def add(self, later: "Scanned") -> None:
-        self.end, self.zeros, self.hashes = later.end, self.zeros + later.zeros, later.hashes
-        extend(self.unreadable, later.unreadable)
+        self.end, self.zeros, self.hashes = max(self.end, later.end), self.zeros + later.zeros, later.hashes
+        self.first_unreadable = (self if self.unreadable else later).first_unreadable
+        self.unreadable += later.unreadable
         for name, ranges in later.finds.items():
             extend(self.finds.setdefault(name, []), ranges)
 
@@ -75,7 +77,7 @@ def overlapping(ranges: list[Range], start: int, end: int) -> Iterator[Range]:
 def scan(
     layer: Layer, span: Range, finders: dict[str, Finder], algorithms: Sequence[str], stored: list[Range] | None
 ) -> Iterator[Scanned]:
-    """What lies outside `stored` is known to be zeros, and is not decoded."""
+    """Search `span`, and hash from the disk's start. What lies outside `stored` is zeros, and is not decoded."""
     sys.setswitchinterval(_SWITCH)
     local, threads = threading.local(), min(max(cores(), 2), _MOST_THREADS)
     hashes = {name: hashlib.new(name, usedforsecurity=False) for name in algorithms}
@@ -87,8 +89,10 @@ def scan(
                 return Scanned(end, zeros=end - start)
             if not hasattr(local, "stream"):
                 local.stream = open_layer(layer)
-            data, found = _look(local.stream, start, end - start, finders)
-            if found.unreadable:
+            data, holes = local.stream.read_held(start, end - start, GRAIN)
+            found = _search(local.stream, start, data, holes, finders) if end > span[0] else Scanned()
+            found.end = end  # A decrypted volume can be shorter than its partition.
+            if holes:
                 hashes.clear()
             for name, one in list(hashes.items()):
                 if before:
@@ -100,7 +104,8 @@ def scan(
             for event in hashed.values():
                 event.set()
 
-    report, due, starts, last = Scanned(span[0]), 0.0, iter(range(*span, BLOCK)), _Hashed()
+    report, due, last = Scanned(0 if algorithms else span[0]), 0.0, _Hashed()
+    starts = iter(range(report.end, span[1], BLOCK))
     with ThreadPoolExecutor(threads) as pool:
         ahead: deque[Future[Scanned]] = deque()
         while True:
@@ -117,28 +122,18 @@ def scan(
     yield report
 
 
-def _look(stream: ByteStream, start: int, length: int, finders: dict[str, Finder]) -> tuple[bytes, Scanned]:
+def _search(stream: ByteStream, start: int, data: bytes, holes: list[Range], finders: dict[str, Finder]) -> Scanned:
+    length = len(data)
     found = Scanned(start + length)
-    data = _read(stream, start, length, found.unreadable)
-    empty = sum(data.startswith(_ZEROS, at) for at in range(0, length, GRAIN)) * GRAIN
-    found.zeros = max(empty - sum(end - begin for begin, end in found.unreadable), 0)
-    if empty < length:
+    if holes:
+        found.unreadable, found.first_unreadable = sum(end - begin for begin, end in holes), holes[0][0]
+    empty = [at for at in range(start, found.end, GRAIN) if data.startswith(_ZEROS, at - start)]
+    found.zeros = sum(GRAIN - sum(b - a for a, b in overlapping(holes, at, at + GRAIN)) for at in empty)
+    if len(empty) * GRAIN < length:
         # A mark can lie across two blocks. The next one's start is decoded twice, which costs one chunk in 128.
-        border = data[-_OVERLAP:] + _read(stream, start + length, _OVERLAP, []) if data[-1] else b""
+        border = data[-_OVERLAP:] + stream.read_held(found.end, _OVERLAP, GRAIN)[0] if data[-1] else b""
         for name, find in finders.items():
             grains = [at // GRAIN for at in find(data)] + [(length - 1) // GRAIN for _ in find(border)]
             if grains:
                 found.finds[name] = extend([], ((start + at * GRAIN, start + (at + 1) * GRAIN) for at in grains))
-    return data, found
-
-
-def _read(stream: ByteStream, start: int, length: int, unreadable: list[Range]) -> bytes:
-    """With zeros for what cannot be read."""
-    try:
-        return stream.read_at(start, length)
-    except LIBRARY_ERRORS:
-        if length <= GRAIN:
-            extend(unreadable, [(start, start + length)])
-            return bytes(length)
-    end = start + length
-    return b"".join(_read(stream, at, min(GRAIN, end - at), unreadable) for at in range(start, end, GRAIN))
+    return found

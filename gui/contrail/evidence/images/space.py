@@ -75,7 +75,9 @@ class ScannedSpace:
         self._regions = sorted(disk.regions, key=lambda region: region.start)
         self._owners: dict[int, _Owners] = {}
         self._grain = lru_cache(256)(self._read_grain)
-        self._failed = False
+        self._holes: dict[int, list[Range]] = {}
+        """By grain, of those that were read."""
+        self._limits: set[str] = set()
 
     def finds(self, carver: str) -> list[Range]:
         return self._finds.get(carver, [])
@@ -84,6 +86,14 @@ class ScannedSpace:
         end = min(end, self._disk.container.size)
         grains = b"".join(map(self._grain, range(start - start % GRAIN, end, GRAIN)))
         return grains[start % GRAIN : start % GRAIN + max(end - start, 0)]
+
+    def is_held(self, start: int, end: int) -> bool:
+        """Whether the image has all these bytes."""
+        grains = range(start - start % GRAIN, end, GRAIN)
+        for grain in grains:
+            if grain not in self._holes:
+                self._grain(grain)
+        return not any(a < end and start < b for grain in grains for a, b in self._holes[grain])
 
     def boundaries(self, start: int, end: int) -> range:
         region = self._region(start)
@@ -101,11 +111,13 @@ class ScannedSpace:
         return None if following is None else region.start + following
 
     def at_limit(self, words: str) -> None:
-        self._disk.report(ProblemKind.GAP, f"Not all of {self._disk.name} was carved: {words}.")
+        if words not in self._limits:
+            self._limits.add(words)
+            self._disk.report(ProblemKind.GAP, f"Not all of {self._disk.name} was carved: {words}.")
 
     def is_unlisted(self, offset: int) -> bool:
         """Whether a byte lies in a volume whose files were not all listed."""
-        listed = {volume.start for volume in self._disk.volumes if not volume.lost}
+        listed = {volume.start for volume in self._disk.live_volumes if not volume.lost}
         return (region := self._region(offset)) is not None and region.start not in listed
 
     def words(self, offset: int) -> tuple[str, bool]:
@@ -143,20 +155,14 @@ class ScannedSpace:
     def _read_grain(self, start: int) -> bytes:
         disk = self._disk
         disk.access.progress(f"Carving {disk.name}", start, disk.container.size)
-        data = bytearray(self._fetch(disk.layer, start, min(GRAIN, disk.container.size - start)))
-        for region in self._regions:
-            first, last = max(start, region.start), min(start + len(data), region.start + region.size)
-            if region.unlocked and first < last:
-                data[first - start : last - start] = self._fetch(region.unlocked, first - region.start, last - first)
+        length = min(GRAIN, disk.container.size - start)
+        try:
+            held, holes = disk.access.worker.call(layers.read_held, disk.layer, start, length, disk.address.unlocked)
+        except OSError as error:
+            self.at_limit(f"bytes beside a find cannot be read ({cause(error)})")
+            held, holes = bytes(length), [(start, start + length)]
+        self._holes[start] = holes
+        data = bytearray(held)
         for first, last in overlapping(self._taken, start, start + len(data)):
             data[first - start : last - start] = bytes(last - first)
         return bytes(data)
-
-    def _fetch(self, layer: layers.Layer, offset: int, length: int) -> bytes:
-        try:
-            return self._disk.access.worker.call(layers.read, layer, offset, length).ljust(length, b"\0")
-        except OSError as error:
-            if not self._failed:
-                self.at_limit(f"bytes beside a find cannot be read ({cause(error)})")
-            self._failed = True
-            return bytes(length)

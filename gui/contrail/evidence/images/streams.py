@@ -1,5 +1,6 @@
 """Runs of bytes in the one form that all the image libraries take and give."""
 
+import errno
 import os
 import threading
 from bisect import bisect_right
@@ -8,11 +9,21 @@ from functools import lru_cache
 from itertools import accumulate
 from typing import Any, BinaryIO
 
+from contrail.evidence.carving import Range
 from contrail.evidence.disk import open_regular
-from contrail.evidence.images.worker import UNREADABLE, refused
+from contrail.evidence.images.worker import LIBRARY_ERRORS, UNREADABLE, refused
 
 ReadAt = Callable[[int, int], bytes]
 """Given an offset and a length."""
+SECTOR = 512
+
+
+class IncompleteError(OSError):
+    """A read of which it is known exactly which bytes are missing. `holes` are counted from its start."""
+
+    def __init__(self, words: str, data: bytes, holes: list[Range]) -> None:
+        super().__init__(errno.EIO, words)
+        self.data, self.holes = data, holes
 
 
 class ByteStream:
@@ -28,6 +39,22 @@ class ByteStream:
         if len(data) < length:
             raise refused(UNREADABLE)
         return data
+
+    def read_held(self, offset: int, length: int, grain: int) -> tuple[bytes, list[Range]]:
+        """What is to be had, tried `grain` bytes at a time; and the holes, in which the zeros are not the image's."""
+        end = min(offset + length, self.size)
+        try:
+            return self.read_at(offset, length), []
+        except IncompleteError as error:
+            data = bytearray(error.data)
+            for first, last in error.holes:
+                data[first:last] = bytes(last - first)
+            return bytes(data), [(offset + first, offset + last) for first, last in error.holes]
+        except LIBRARY_ERRORS:
+            if end - offset <= grain:
+                return bytes(end - offset), [(offset, end)]
+        pieces = [self.read_held(at, min(grain, end - at), grain) for at in range(offset, end, grain)]
+        return b"".join(piece for piece, _ in pieces), [hole for _, holes in pieces for hole in holes]
 
     def read(self, length: int = -1) -> bytes:
         data = self.read_at(self._position, self.size if length < 0 else length)
@@ -48,8 +75,10 @@ class ByteStream:
         return ByteStream(lambda offset, length: self.read_at(start + offset, length), size)
 
 
-def of_library(handle: Any, size: int) -> ByteStream:
-    return ByteStream(lambda offset, length: handle.read_buffer_at_offset(length, offset), size)
+def of_library(handle: Any, size: int, *needed: object) -> ByteStream:
+    """It keeps alive whatever else is `needed`: the libraries hold no reference to a parent, a volume or a segment."""
+    alive = handle, needed
+    return ByteStream(lambda offset, length: alive[0].read_buffer_at_offset(length, offset), size)
 
 
 def of_bytes(data: bytes) -> ByteStream:

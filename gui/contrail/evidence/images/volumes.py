@@ -8,9 +8,18 @@ from msgspec import Struct
 from contrail.evidence.disk import cause
 from contrail.evidence.gaps import problem
 from contrail.evidence.images import layers
-from contrail.evidence.images.layers import DiskFile, InnerDisk, Layer, Partition, ShadowCopy, Unlocked, VolumeAddress
+from contrail.evidence.images.addresses import (
+    DiskAddress,
+    DiskFile,
+    InnerDisk,
+    Layer,
+    Partition,
+    ShadowCopy,
+    Unlocked,
+    VolumeAddress,
+)
 from contrail.evidence.images.nodes import OTHER_TOOL, ImageAccess, OpenVolume
-from contrail.evidence.images.worker import WorkerLostError
+from contrail.evidence.images.worker import ImageWorker, WorkerLostError
 from contrail.evidence.tree import below
 from contrail.model.image_options import ImageOptions
 from contrail.model.origin import Problem, ProblemKind
@@ -52,7 +61,7 @@ class Region(Struct):
     size: int
     volume: OpenVolume | None = None
     """Its file system, if that can say which clusters are whose."""
-    unlocked: Layer | None = None
+    unlocked: Unlocked | None = None
     encrypted: bool = False
     """It stays so."""
 
@@ -76,12 +85,14 @@ class OpenDisk:
         for fault in self.container.faults:
             self.report(ProblemKind.DAMAGE, f"{name}: {fault}", "Get a complete copy of the image.")
         self._survey()
-        in_place = isinstance(layer, DiskFile) and not layer.alone and layer.location
-        decrypted = any(region.unlocked for region in self.regions)
-        self.plain = (in_place, self.container.size) if in_place and not decrypted else None
-        """As `ImagePlace.disk` has it."""
+        unlocked = tuple(region.unlocked for region in self.regions if region.unlocked)
+        self.address = DiskAddress(layer, path.rpartition("/")[2], self.container.size, unlocked)
         for volume in self.volumes:
-            volume.disk = self.plain
+            volume.disk = self.address
+
+    @property
+    def live_volumes(self) -> list[OpenVolume]:
+        return [volume for volume in self.volumes if volume not in self.shadows]
 
     def report(self, kind: ProblemKind, message: str, advice: str = "", path: str = "") -> None:
         self.problems.append(problem(kind, self.source, path or self.path or self.name, message, advice))
@@ -109,9 +120,11 @@ class OpenDisk:
 
     def _open(self, region: Region, layer: Layer, path: str) -> str:
         """Open what a region holds, and name it."""
-        head = self._call(layers.read, layer, 0, _HEAD)
+        head, holes = self._call(layers.read_held, layer, 0, _HEAD)
         kind = _kind(head)
-        if kind == _BITLOCKER and not region.unlocked:
+        if holes and not kind:
+            self._call(layers.read, layer, 0, _HEAD)  # Its error says what is missing.
+        if kind == _BITLOCKER and isinstance(layer, Partition):
             region.encrypted = True
             region.unlocked = self._unlock(region, layer, path)
             region.encrypted = not region.unlocked
@@ -151,24 +164,17 @@ class OpenDisk:
     def _title(self, region: Region) -> str:
         return f"{region.name.capitalize()} of {self.name}" if region.start else self.name
 
-    def _add(self, address: VolumeAddress, name: str, path: str, start: int | None) -> OpenVolume:
+    def _add(self, address: VolumeAddress, name: str, path: str, start: int) -> OpenVolume:
         name += f" of {self.path.rpartition('/')[2]}" * bool(self.path)
         self.volumes.append(
             OpenVolume(self.access, address, self._call(layers.file_system, address), name, path, start)
         )
         return self.volumes[-1]
 
-    def _unlock(self, region: Region, layer: Layer, path: str) -> Layer | None:
-        options = self._options
-        keys, tried = ["", *options.keys], bool(options.keys)  # A suspended volume needs none.
-        number, about = self._call(layers.working_key, layer, keys)
-        title = self._title(region) + f" ({about})" * bool(about)
-        while number is None and options.ask and (key := options.ask(title, tried)):
-            keys, tried = [key], True
-            if (number := self._call(layers.working_key, layer, keys)[0]) is not None:
-                options.keys.append(key)
-        if number is not None:
-            return Unlocked(layer, keys[number])
+    def _unlock(self, region: Region, layer: Partition, path: str) -> Unlocked | None:
+        title, unlocked, tried = unlock(self.access.worker, layer, self._title(region), self._options)
+        if unlocked:
+            return Unlocked(layer)
         self.locked = True
         why = "the password that was given does not unlock it" if tried else "no password was given"
         message = f"{title} is encrypted with BitLocker, and {why}, so it is neither read nor carved."
@@ -202,11 +208,24 @@ class OpenDisk:
             )
             self.details.append((name.capitalize(), f"made {show_time(made, exact=False)}"))
             try:
-                self.shadows[self._add(VolumeAddress(ShadowCopy(layer, number - 1)), name, inner, None)] = path, made
+                address = VolumeAddress(ShadowCopy(layer, number - 1))
+                self.shadows[self._add(address, name, inner, region.start)] = path, made
             except OSError as error:
                 self._gap(
                     region, inner, f"has shadow copy {number}, which cannot be read: {cause(error)}", OTHER_TOOL, ""
                 )
+
+
+def unlock(worker: ImageWorker, volume: Partition, title: str, options: ImageOptions) -> tuple[str, bool, bool]:
+    """Gives the title with the volume's own description, whether it is unlocked, and whether a password was tried."""
+    tried = bool(options.keys)
+    number, about = worker.call(layers.working_key, volume, ["", *options.keys])  # A suspended volume needs none.
+    title += f" ({about})" * bool(about)
+    while number is None and options.ask and (key := options.ask(title, tried)):
+        tried = True
+        if (number := worker.call(layers.working_key, volume, [key])[0]) is not None:
+            options.keys.append(key)
+    return title, number is not None, tried
 
 
 def _kind(head: bytes) -> str:

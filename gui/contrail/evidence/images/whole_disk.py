@@ -3,6 +3,7 @@
 import hashlib
 import os
 import time
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
@@ -11,13 +12,12 @@ from msgspec import structs
 
 from contrail.evidence.carving import Finder, Range
 from contrail.evidence.disk import cause
-from contrail.evidence.images.layers import Layer
+from contrail.evidence.images.addresses import Layer
 from contrail.evidence.images.scan import BLOCK, Scanned, scan
 from contrail.evidence.images.volumes import OpenDisk
-from contrail.evidence.images.worker import WorkerLostError
-from contrail.model.image_options import DiskCoverage, ScanState
+from contrail.model.image_options import DiskCoverage, ImageOptions, ScanState
 from contrail.model.origin import ProblemKind
-from contrail.model.text import count, show_size
+from contrail.model.text import show_size
 
 MAX_CRASHES = 5
 _SAVE_EVERY = 5.0
@@ -26,8 +26,8 @@ _SCAN = "Choose Case > Scan disk images, or give --carve."
 
 
 class DiskScan:
-    def __init__(self, disk: OpenDisk, finders: dict[str, Finder], kept: Path | None, fingerprint: str) -> None:
-        self._disk, self._finders, self._folder, self._fingerprint = disk, finders, kept, fingerprint
+    def __init__(self, disk: OpenDisk, finders: dict[str, Finder], options: ImageOptions, fingerprint: str) -> None:
+        self._disk, self._finders, self._options, self._fingerprint = disk, finders, options, fingerprint
         self.finds: dict[str, list[Range]] = {}
         self.sha256: str | None = None
         self.coverage = DiskCoverage(disk.name, ScanState.UNSCANNED, "")
@@ -37,33 +37,29 @@ class DiskScan:
         disk = self._disk
         algorithms = [] if disk.path else ["sha256", *disk.container.stored_hashes]
         whole = self._pass(disk.layer, "", disk.container.size, algorithms)
-        self.finds, zeros = {name: list(found) for name, found in whole.finds.items()}, whole.zeros
-        unreadable = list(whole.unreadable)
+        self.finds, covered = {name: list(found) for name, found in whole.finds.items()}, structs.replace(whole)
         for region in disk.regions:
             if region.unlocked:
                 inner = self._pass(region.unlocked, region.name, region.size, [])
-                unreadable += [
-                    (region.start + a, region.start + b) for a, b in inner.unreadable if not whole.unreadable
-                ]
+                if not whole.unreadable:
+                    first = region.start + inner.first_unreadable
+                    covered.add(Scanned(unreadable=inner.unreadable, first_unreadable=first))
                 for name, found in inner.finds.items():
                     self.finds.setdefault(name, []).extend((region.start + a, region.start + b) for a, b in found)
-        self._report_coverage(zeros, unreadable)
+        self._report_coverage(covered)
         if algorithms:
             self._report_hashes(whole)
 
     def _pass(self, layer: Layer, part: str, size: int, algorithms: list[str]) -> Scanned:
-        """A hash cannot be taken up halfway, so a resumed scan leaves it to a pass of its own, after the results."""
+        """A hash cannot be taken up halfway, so it starts over when the search resumes."""
         disk, kept = self._disk, self._kept(part)
-        done, step = _load(kept), f"Scanning {part and part + ' of '}{disk.name}"
-        if done.end >= size and done.hashes is None and algorithms and not done.unreadable:
-            with suppress(WorkerLostError):
-                for report in disk.access.worker.each(scan, layer, (0, size), {}, algorithms, None):
-                    disk.access.progress(f"Hashing {disk.name}", report.end, size)
-                    done.hashes = report.hashes
+        done, title = _load(*kept), f"{part and part + ' of '}{disk.name}"
+        hash_waits = self._options.results_first and 0 < done.end < size
+        wanted = [] if hash_waits or done.hashes is not None or done.unreadable else algorithms
+        step = "Hashing" if done.end >= size else "Resuming the scan of" if done.end else "Scanning"
         crashes, due = 0, time.monotonic() + _SAVE_EVERY
         try:
-            while done.end < size:
-                wanted = [] if done.end else algorithms
+            while done.end < size or wanted:
                 stored = None if wanted or part else disk.container.stored
                 try:
                     for report in disk.access.worker.each(scan, layer, (done.end, size), self._finders, wanted, stored):
@@ -71,19 +67,23 @@ class DiskScan:
                         if time.monotonic() >= due:
                             _save(kept, done)
                             due = time.monotonic() + _SAVE_EVERY
-                        disk.access.progress(step, done.end, size)
+                        disk.access.progress(f"{step} {title}", report.end, size)
                 except OSError as error:
                     crashes += 1
                     end = min(done.end + 16 * BLOCK, size) if crashes < MAX_CRASHES else size
-                    disk.report(ProblemKind.GAP, f"{step} failed at offset {done.end:,}: {cause(error)}.")
-                    done.add(Scanned(end, unreadable=[(done.end, end)]))
+                    disk.report(ProblemKind.GAP, f"{step} {title} failed at offset {done.end:,}: {cause(error)}.")
+                    done.add(Scanned(end, unreadable=end - done.end, first_unreadable=done.end))
+                wanted = []
         finally:
             _save(kept, done)
         return done
 
-    def _kept(self, part: str) -> Path | None:
-        name = hashlib.sha256(ascii((self._fingerprint, self._disk.path, part, sorted(self._finders))).encode())
-        return self._folder and self._folder / name.hexdigest()[:32]
+    def _kept(self, part: str) -> tuple[Path | None, Path | None]:
+        """In the case, and outside it. A missing parent disk that turns up changes the name."""
+        disk, own, outside = self._disk, self._options.kept_scans, self._options.unfinished_scans
+        scanned = self._fingerprint, disk.path, part, disk.container.faults, sorted(self._finders)
+        name = hashlib.sha256(ascii(scanned).encode()).hexdigest()[:32]
+        return own and own / name, outside and outside / name
 
     def skip(self) -> None:
         disk = self._disk
@@ -92,16 +92,16 @@ class DiskScan:
         message = f"The scan of {disk.name} was skipped or is not finished, so these results are partial."
         disk.report(ProblemKind.GAP, message, _SCAN)
 
-    def _report_coverage(self, zeros: int, unreadable: list[Range]) -> None:
+    def _report_coverage(self, scanned: Scanned) -> None:
         disk, size = self._disk, self._disk.container.size
-        lost = sum(end - start for start, end in unreadable)
+        lost, zeros = scanned.unreadable, scanned.zeros
         encrypted = sum(region.size for region in disk.regions if region.encrypted)
         words = f"{show_size(max(size - lost - encrypted, 0))} of {show_size(size)} were scanned for deleted records"
         self.coverage = DiskCoverage(disk.name, ScanState.WHOLE, f"{words}, and {show_size(zeros)} were zeros. {_TRIM}")
-        if unreadable:
+        if lost:
             message = (
-                f"{show_size(lost)} of {disk.name} cannot be read, in {count(len(unreadable), 'place')}, the first at "
-                f"offset {unreadable[0][0]:,}. They were not carved, and the disk has no hash."
+                f"{show_size(lost)} of {disk.name} cannot be read, the first at offset {scanned.first_unreadable:,}. "
+                "They were not carved, and the disk has no hash."
             )
             disk.report(ProblemKind.DAMAGE, message, "Get a complete copy of the image.")
 
@@ -127,17 +127,22 @@ class DiskScan:
             disk.details.append(("Stored hash", "none, so a corrupt part, which reads as zeros, would go unnoticed"))
 
 
-def _load(path: Path | None) -> Scanned:
+def _load(own: Path | None, unfinished: Path | None) -> Scanned:
+    """A hash is never taken from another case's scan."""
+    return max(_read(own), structs.replace(_read(unfinished), hashes=None), key=lambda done: done.end)
+
+
+def _read(path: Path | None) -> Scanned:
     with suppress(OSError, ValueError):
         if path:
             return msgspec.msgpack.decode(path.read_bytes(), type=Scanned)
     return Scanned()
 
 
-def _save(path: Path | None, done: Scanned) -> None:
+def _save(paths: Iterable[Path | None], done: Scanned) -> None:
     """Failing to costs only a longer scan next time."""
-    with suppress(OSError):
-        if path and done.end:
-            path.parent.mkdir(mode=0o700, exist_ok=True)
+    for path in filter(None, paths) if done.end else ():
+        with suppress(OSError):
+            path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
             path.with_suffix(".new").write_bytes(msgspec.msgpack.encode(done))
             os.replace(path.with_suffix(".new"), path)

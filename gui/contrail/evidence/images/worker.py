@@ -6,7 +6,7 @@ import os
 import signal
 import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from multiprocessing.connection import Connection
 from types import GeneratorType
 from typing import Any, ParamSpec, TypeVar
@@ -21,6 +21,8 @@ LIBRARY_ERRORS = (OSError, RuntimeError, ValueError, OverflowError, MemoryError,
 UNREADABLE = "the image is damaged or incomplete there"
 _POLL = 0.2
 _ITEM, _END, _ERROR = range(3)
+passwords: list[str] = []
+"""In a worker, the BitLocker passwords that came with the latest call."""
 
 
 class WorkerLostError(OSError):
@@ -41,14 +43,14 @@ def _serve(pipe: Connection, inherited: Connection | None) -> None:
         time.tzset()
     try:
         while True:
-            function, arguments, named = pipe.recv()
-            for message in _answers(function, arguments, named):
+            for message in _answers(*pipe.recv()):
                 pipe.send(message)
     except (EOFError, OSError):
         os._exit(0)  # The parent is gone, and a scan's threads are not waited for.
 
 
-def _answers(function: Callable[..., Any], arguments: Any, named: Any) -> Iterator[tuple[int, Any]]:
+def _answers(function: Callable[..., Any], arguments: Any, named: Any, keys: list[str]) -> Iterator[tuple[int, Any]]:
+    passwords[:] = keys
     try:
         result = function(*arguments, **named)
         if isinstance(result, GeneratorType):
@@ -62,8 +64,8 @@ def _answers(function: Callable[..., Any], arguments: Any, named: Any) -> Iterat
 class ImageWorker:
     """Calls functions in one process. `waiting` is called while an answer is awaited, and may cancel."""
 
-    def __init__(self, waiting: Callable[[], None]) -> None:
-        self._waiting = waiting
+    def __init__(self, waiting: Callable[[], None], keys: Sequence[str] = ()) -> None:
+        self._waiting, self.keys = waiting, keys
         self._running: tuple[Connection, multiprocessing.process.BaseProcess] | None = None
 
     def call(self, function: Callable[P, T], *arguments: P.args, **named: P.kwargs) -> T:
@@ -94,7 +96,7 @@ class ImageWorker:
             theirs.close()
             self._running = ours, process
         try:
-            self._running[0].send(request)
+            self._running[0].send((*request, list(self.keys)))
         except OSError:
             raise self._lost("crashed") from None
         return self._running[0]

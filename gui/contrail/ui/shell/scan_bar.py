@@ -63,25 +63,25 @@ class ScanBar(QFrame):
 
     @property
     def possible(self) -> bool:
-        return not self._job and (self._context.case.unscanned or self._context.case.locked)
+        return not self._job and (self._context.case.scans.unscanned or self._context.case.scans.locked)
 
     def start_if_due(self) -> None:
-        if self._context.case.scan_due:
+        if self._context.case.scans.due:
             self.start(only_due=True)
 
     def start(self, *, only_due: bool = False) -> None:
         if self._job:
             return
         case, pace = self._context.case, Pace("Starting the scan")
-        if not only_due and isinstance(case.images.ask, PasswordQuestion):
-            case.images.ask.forget()
+        if not only_due and isinstance(case.scans.options.ask, PasswordQuestion):
+            case.scans.options.ask.forget()
 
         def work(job: Job) -> None:
             def progress(step: str, done: int, total: int) -> None:
                 job.check()
                 pace.report(step, done, total)
 
-            case.scan_images(progress, only_due=only_due)
+            case.scans.run(progress, only_due=only_due, results_first=True)
 
         def done(_: object) -> None:
             self._found = True
@@ -95,7 +95,7 @@ class ScanBar(QFrame):
             self._take()
         elif job := self._job:
             job.cancel()
-            self._context.edit(lambda case: case.skip_scans())
+            self._context.edit(lambda case: case.scans.skip())
             self._context.jobs.run(self, lambda _: job.ended.wait(), lambda _: self._end())
             self._show()
         else:
@@ -118,8 +118,8 @@ class ScanBar(QFrame):
         is_partial = any(source.partly_scanned for source in self._context.contents.sources)
         if not job:
             self._timer.stop()
-            self.words.setText(_PARTIAL if is_partial else _UNHASHED if case.unscanned else _LOCKED)
-            self.button.setText("Scan now" if case.unscanned else "Unlock…")
+            self.words.setText(_PARTIAL if is_partial else _UNHASHED if case.scans.unscanned else _LOCKED)
+            self.button.setText("Scan now" if case.scans.unscanned else "Unlock…")
             return
         self._timer.start()
         step, share = self._pace.show_in(self.bar)

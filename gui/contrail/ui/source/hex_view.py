@@ -74,6 +74,10 @@ class HexView(QAbstractScrollArea):
         )
         return list(dict.fromkeys(labels))
 
+    def lacks_bytes(self) -> bool:
+        """Whether some of those in view are missing from the image."""
+        return any(hole.start < self._in_view.stop and self._in_view.start < hole.stop for hole in self._page.missing)
+
     def text(self) -> str:
         return "\n".join(
             f"{offset:0{self._digits}X} {' '.join(cell.digits for cell in cells):<{self.per_row * 3}}"
@@ -134,6 +138,8 @@ class HexView(QAbstractScrollArea):
         at, cited = offset - self._page.offset, any(offset in piece for piece in self._cited)
         if any(start <= at < end for start, end, _ in self._page.masked):
             return Cell(_MASKED * 2, _MASKED, True, cited)
+        if any(offset in hole for hole in self._page.missing):
+            return Cell("--", " ", False, cited)
         byte = self._page.data[at]
         return Cell(f"{byte:02X}", chr(byte) if 0x20 <= byte < 0x7F else ".", False, cited)
 

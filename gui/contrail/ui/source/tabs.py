@@ -2,14 +2,17 @@
 
 from functools import partial
 
+from msgspec import structs
 from PySide6.QtCore import QPoint, Qt, Signal
 from PySide6.QtWidgets import QHBoxLayout, QLineEdit, QMenu, QRadioButton, QVBoxLayout, QWidget
 
+from contrail.model.image_options import Encryption
 from contrail.model.origin import Origin
 from contrail.model.text import count, one_line, show_size
 from contrail.query import DiskPlace, body, disk_page, disk_place, hex_page, raw
 from contrail.query.views import FileView, Ref
 from contrail.ui.context import Context
+from contrail.ui.dialogs.password import PasswordQuestion
 from contrail.ui.source.hex_view import HexView
 from contrail.ui.text_view import PagedText
 from contrail.ui.widgets import copy_text, label, link_button, named
@@ -58,6 +61,14 @@ class RawTab(QWidget):
             self.show_thing(*self._shown)
 
 
+_NO_PASSWORD = "A case keeps no BitLocker password"
+_ENCRYPTION = {
+    Encryption.DECRYPTED: " · BitLocker is shown decrypted",
+    Encryption.AS_STORED: f". {_NO_PASSWORD}, so the volume is shown encrypted, as it is stored.",
+    Encryption.LOCKED_AROUND: f". {_NO_PASSWORD}, and its disk lies in a locked volume, so this is the copied file.",
+}
+
+
 class HexTab(QWidget):
     range_wanted = Signal()
     """As an exhibit."""
@@ -73,6 +84,7 @@ class HexTab(QWidget):
         self.disk.setToolTip("The image’s own bytes, by their offset in the decoded disk")
         self.file = QRadioButton("In the file")
         self.file.setToolTip("The file in one piece, as it was copied or carved")
+        self.unlock = link_button("Unlock…", partial(self._show_again, ask=True))
         self.view = HexView(context)
         self.offset = named(QLineEdit(placeholderText="Offset: 4096 or 0x1000"), "Go to offset")
         self.home = link_button("Cited bytes", lambda: self.view.go_to(self._start))
@@ -92,7 +104,8 @@ class HexTab(QWidget):
         choice.setContentsMargins(8, 0, 6, 0)
         for option in (self.disk, self.file):
             choice.addWidget(option, option is self.file)
-            option.clicked.connect(lambda: self._shown and self.show_bytes(*self._shown))
+            option.clicked.connect(lambda: self._show_again(ask=False))
+        choice.addWidget(self.unlock)
         layout.addLayout(choice)
         layout.addWidget(self.note)
         layout.addWidget(self.view, 1)
@@ -102,13 +115,34 @@ class HexTab(QWidget):
         self.view.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
         self.view.customContextMenuRequested.connect(self._show_menu)
 
-    def show_bytes(self, file: FileView, origin: Origin) -> None:
-        self._shown, place = (file, origin), disk_place(self._context.contents, file.ref, origin)
+    def show_bytes(self, file: FileView, origin: Origin, *, ask: bool = False) -> None:
+        shown = self._shown = file, origin
+        place, options = disk_place(self._context.contents, file.ref, origin), self._context.case.scans.options
         for option in (self.disk, self.file):
             option.setVisible(place is not None)
-        if place and self.disk.isChecked():
+        self.unlock.hide()
+        if not (place and self.disk.isChecked()):
+            self._show_file(file, origin)
+        elif place.encryption is Encryption.NONE:
             self._show_disk(place)
-            return
+        else:
+            if not ask:
+                options = structs.replace(options, ask=None)
+            elif isinstance(options.ask, PasswordQuestion):
+                options.ask.forget()
+            self._show_file(file, origin)
+            self._context.jobs.run(
+                self,
+                lambda _: place.unlocked(options),
+                lambda tried: self._show_disk(tried) if self._shown is shown else None,
+                key="unlock",
+            )
+
+    def _show_again(self, *, ask: bool) -> None:
+        if self._shown:
+            self.show_bytes(*self._shown, ask=ask)
+
+    def _show_file(self, file: FileView, origin: Origin) -> None:
         self._size, self._start = file.size, origin.offset or 0
         cited = range(self._start, self._start + (origin.length or 0))
         whole = len(cited) == file.size
@@ -118,11 +152,18 @@ class HexTab(QWidget):
         self.view.show_file(fetch, file.size, range(0) if whole else cited)
 
     def _show_disk(self, place: DiskPlace) -> None:
-        self._size, self._start = place.size, place.pieces[0].start
+        disk, pieces, more = place.disk, place.pieces, _ENCRYPTION.get(place.encryption, "")
+        self.unlock.setVisible(place.encryption in (Encryption.AS_STORED, Encryption.LOCKED_AROUND))
+        if place.encryption is Encryption.LOCKED_AROUND:
+            self.note.setText(self.note.text() + more)
+            return
+        self._size, self._start = disk.size, pieces[0].start
         self.home.show()
-        apart = f" · cited in {len(place.pieces):,} pieces" * (len(place.pieces) > 1)
-        self.note.setText(f"Decoded disk · {show_size(place.size)}{apart}")
-        self.view.show_file(partial(disk_page, self._context.contents, place), place.size, *place.pieces[:_MOST_PIECES])
+        inner = f" of {one_line(disk.name, 30)}" * bool(disk.name)
+        apart = f" · cited in {len(pieces):,} pieces" * (len(pieces) > 1)
+        self.note.setText(f"Decoded disk{inner} · {show_size(disk.size)}{apart}{more}")
+        fetch = partial(disk_page, self._context.contents, place, self._context.case.scans.options)
+        self.view.show_file(fetch, disk.size, *pieces[:_MOST_PIECES])
 
     def _go(self) -> None:
         text = self.offset.text().strip().lower().replace(",", "")
@@ -138,7 +179,8 @@ class HexTab(QWidget):
 
     def _name_masks(self) -> None:
         names = self.view.masks()
-        self.masks.setText(one_line(f"•• masked: {', '.join(names)}") if names else "")
+        notes = ["-- not in the image"] * self.view.lacks_bytes() + [f"•• masked: {', '.join(names)}"] * bool(names)
+        self.masks.setText(one_line(" · ".join(notes)))
 
     def _show_menu(self, place: QPoint) -> None:
         menu = QMenu(self)
