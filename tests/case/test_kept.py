@@ -7,11 +7,13 @@ from pathlib import Path
 import pytest
 
 from contrail.case import Custody, casefile, verify_case
+from contrail.query import decisions
 from contrail.query.views import CaseDetails
 from tests.case.work import noted, reopen, things
 
 KEPT = Path(__file__).with_name("kept")
 DIGESTS = {
+    "format-3.contrail": "fd8a1e531bd6cb45c108414914fb03faea5838ddd4a1fa0bcb430d255869f6e2",
     "format-2.contrail": "a243a5f18b7bdc06749337775c75a5447a73794703effc7db993ce34d59ee999",
     "format-1.contrail": "697a895e4edecf39d0bea33c77b6b4d535709356932bb9977cff8e50ec4fa08f",
     "format-1.zip": "0deb7cfe1d773bd1cccdadfffe73175971f139fbc1011911a6a62fe6d62f0786",
@@ -96,6 +98,16 @@ def test_a_case_of_format_2_opens_whole(tmp_path):
         assert (conclusion.text, conclusion.cited, conclusion.exhibits) == ("It ran.", (expected["tool call"],), (3,))
         assert case.conclusions.summary == "One build.\nСборка"
         assert case.custody == {1: Custody("Owner", "AB/1", "Copied", "1 October 2026", "Examiner")}
+        assert case.log_chain().broken_at is None
+
+
+def test_a_case_of_format_3_opens_whole(tmp_path):
+    third = Path(shutil.copyfile(KEPT / "format-3.contrail", tmp_path / "third.contrail"))
+    with reopen(third, moved=lambda gone: KEPT / gone.name) as case:
+        [decided] = decisions(case.contents)
+
+        assert (decided.same, decided.reason) == (True, "Both were taken from laptop AB/1. Проверка")
+        assert [home.copy.total for home in case.contents.homes] == [2, 2]
         assert case.log_chain().broken_at is None
 
 

@@ -1,9 +1,11 @@
 import os
+import shutil
+from pathlib import Path
 
 import pytest
 
 from contrail.case import Case
-from contrail.case.temp_folder import TempFolder, rescue, unsaved_work
+from contrail.case.temp_folder import UNSAVED, TempFolder, rescue, unsaved_work
 from contrail.model.origin import ContrailError
 from contrail.query import search_hits
 from tests.case.work import age, crash, item, noted, reopen, start_python
@@ -72,3 +74,12 @@ def test_work_that_is_open_or_was_saved_is_not_offered_for_rescue(root, path, te
 
         case.save_as(path)
         assert not list(temp.glob("*/*.contrail"))
+
+
+def test_unsaved_work_of_an_earlier_release_is_offered_for_rescue(temp):
+    (temp / "contrail-case-old").mkdir()
+    (temp / "contrail-case-old" / "in-use").touch()
+    shutil.copyfile(Path(__file__).with_name("kept") / "format-2.contrail", temp / "contrail-case-old" / UNSAVED)
+    age(temp)
+
+    assert len(unsaved_work()) == 1

@@ -93,3 +93,19 @@ def test_a_package_of_both_has_each_session_once_and_cannot_be_compared(cli, cop
 
 def test_one_source_without_copies_is_refused(cli, copies):
     assert [cli("compare", *words)[0] for words in (copies[:1], copies[:1] * 2)] == [2, 2]
+
+
+def test_the_examiner_overrules_that_two_homes_are_one(cli, copies, tmp_path):
+    case = tmp_path / "one.contrail"
+    cli("index", *copies, "--case", case)
+
+    def counted_with(*words):
+        status, output, _ = cli("homes", case, *words)
+        return status, [row[1] for row in rows(output)]
+
+    assert counted_with() == (0, ["2.1", "2.1"])
+    assert counted_with("--not-same", "1.1", "2.1")[0] == 2
+    assert "No home has the id 3.1" in cli("homes", case, "--same", "1.1", "3.1", "--reason", "x")[2]
+    assert counted_with("--not-same", "1.1", "2.1", "--reason", "Two laptops") == (0, ["-", "-"])
+    assert "are not the same home. Reason: “Two laptops”" in cli("summary", case)[1]
+    assert counted_with("--withdraw", "2.1", "1.1") == (0, ["2.1", "2.1"])

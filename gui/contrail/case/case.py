@@ -19,6 +19,7 @@ from contrail.case.conclusions import Conclusions
 from contrail.case.custody import Custody, read_custody, write_custody
 from contrail.case.dismissals import Dismissals
 from contrail.case.exhibits import Exhibits
+from contrail.case.home_decisions import HomeDecisions
 from contrail.case.log_chain import LogChain
 from contrail.case.marks import Marks, UndoableEdit
 from contrail.case.paths import (
@@ -76,6 +77,7 @@ class Case:
         self.exhibits = Exhibits(file, self.marks.apply)
         self.conclusions = Conclusions(file, self.marks.apply)
         self.dismissals = Dismissals(file, self.marks.apply)
+        self.home_decisions = HomeDecisions(file, self.marks.apply, self._refresh)
         self.custody = read_custody(file)
         """By source, as it was typed."""
         names = CaseDetails.__struct_fields__
@@ -146,6 +148,7 @@ class Case:
             self.withholdings.all(),
             self.exhibits.all(),
             self.conclusions.all(),
+            self.home_decisions.all,
             self.custody,
         )
         written = self.conclusions.summary or self.dismissals.reasons or self.details != CaseDetails()
@@ -469,10 +472,10 @@ class Case:
         self.marks.apply(UndoableEdit(text, lambda: make(on, text), lambda: make(not on, f"Undo: {text}")))
 
     def _refresh(self) -> None:
-        indexes = CaseIndexes(self._indexes, self._overrides.secrets(self._indexes))
+        indexes = CaseIndexes(self._indexes, self._overrides.secrets(self._indexes), decisions=self.home_decisions.all)
         find_marked(indexes)
         contents = Contents(indexes)
-        for work in (self.marks, self.withholdings, self.exhibits, self.conclusions):
+        for work in (self.marks, self.withholdings, self.exhibits, self.conclusions, self.home_decisions):
             work.attach(contents)
         self.contents = contents
 

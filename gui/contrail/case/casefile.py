@@ -43,6 +43,9 @@ MIGRATIONS = (
     CREATE TABLE conclusions (number INTEGER PRIMARY KEY, value TEXT NOT NULL);
     CREATE TABLE dismissed_findings (key TEXT PRIMARY KEY, reason TEXT NOT NULL, changed TEXT NOT NULL);
     """,
+    """
+    CREATE TABLE home_decisions (value TEXT NOT NULL);
+    """,
 )
 """The script at index N takes a file from version N to N + 1. A released one is never changed."""
 VERSION = len(MIGRATIONS)

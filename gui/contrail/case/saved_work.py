@@ -10,11 +10,13 @@ from contrail.case.casefile import CaseFile
 from contrail.case.conclusions import SavedConclusion
 from contrail.case.custody import Custody, read_custody
 from contrail.case.exhibits import SavedExhibit
+from contrail.case.home_decisions import saved_decisions
 from contrail.case.marks import load_marks
 from contrail.case.paths import folder_beside
 from contrail.case.sources import Sources, is_gone
 from contrail.case.verify import mask_without_evidence
 from contrail.case.withholdings import SavedWithholding
+from contrail.model.copies import HomeDecision
 from contrail.model.labels import capital
 from contrail.model.package import Chapter, Quoted, Statement, conclusion_statement, mark_statement
 from contrail.model.text import count
@@ -34,6 +36,7 @@ def saved_chapters(path: Path) -> list[Chapter]:
             Chapter("Tags and notes", tuple(marks)),
             Chapter("Exhibits", _exhibits(file)),
             Chapter("Withheld", _withheld(file)),
+            Chapter("Homes", tuple(map(_decision, saved_decisions(file)))),
             Chapter("Custody", _sources(file)),
             Chapter("Activity log", _log(file)),
         ]
@@ -68,6 +71,12 @@ def _withheld(file: CaseFile) -> tuple[Statement, ...]:
         Statement(f"Withheld {n}: {one.reason}", f"{capital(one.kind)}, decided at {_time(one.decided)}")
         for n, one in saved
     )
+
+
+def _decision(one: HomeDecision) -> Statement:
+    homes = "\n".join(f"Source {source}: {path}" for source, path in one.homes)
+    title = f"{'The same' if one.same else 'Not the same'} home: {one.reason}"
+    return Statement(title, f"{homes}\nDecided at {_time(one.decided)}")
 
 
 def _sources(file: CaseFile) -> tuple[Statement, ...]:

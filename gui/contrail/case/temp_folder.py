@@ -24,12 +24,14 @@ _PREFIX = "contrail-case-"
 _LOCK = "in-use"
 _SETTLING = 30
 """Seconds for which a new folder is left alone, since its lock may not be taken yet."""
-_ANY_WORK = """
-    SELECT 1 FROM marks UNION SELECT 1 FROM marked_secrets UNION SELECT 1 FROM false_alarms
-    UNION SELECT 1 FROM details WHERE value != '' UNION SELECT 1 FROM custody WHERE value != ''
-    UNION SELECT 1 FROM withholdings WHERE lifted IS NULL UNION SELECT 1 FROM exhibits WHERE saved IS NOT NULL
-    UNION SELECT 1 FROM conclusions UNION SELECT 1 FROM dismissed_findings
-"""
+_WORK = {
+    **dict.fromkeys(("marks", "marked_secrets", "false_alarms", "conclusions", "dismissed_findings"), "1"),
+    **dict.fromkeys(("details", "custody"), "value != ''"),
+    "withholdings": "lifted IS NULL",
+    "exhibits": "saved IS NOT NULL",
+    "home_decisions": "1",
+}
+"""By table, the rows that are the examiner's work. An earlier release's file lacks some tables."""
 
 
 class TempFolder:
@@ -117,6 +119,7 @@ def _holds_work(folder: Path) -> bool:
         return False
     try:
         with closing(sqlite3.connect(folder / UNSAVED)) as connection:
-            return bool(connection.execute(_ANY_WORK).fetchone())
+            tables = _WORK.keys() & {name for (name,) in connection.execute("SELECT name FROM sqlite_master")}
+            return any(connection.execute(f"SELECT 1 FROM {one} WHERE {_WORK[one]}").fetchone() for one in tables)
     except sqlite3.Error:
         return False

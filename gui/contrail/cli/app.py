@@ -8,7 +8,7 @@ import traceback
 import click
 
 from contrail import __version__
-from contrail.cli import cases, casework, collector, compare, export, find, reviews, selftest, sqlite, summary
+from contrail.cli import cases, casework, collector, compare, export, find, homes, reviews, selftest, sqlite, summary
 from contrail.cli.common import discard_output, echo, until_closed
 from contrail.model.origin import ContrailError
 
@@ -51,6 +51,7 @@ for command in (
     cases.index,
     summary.summary,
     compare.compare,
+    homes.homes,
     find.search,
     cases.verify,
     sqlite.sqlite,

@@ -4,7 +4,10 @@ from PySide6.QtCore import Qt
 from contrail.case.withholdings import WithholdRequest
 from contrail.model.finding import FindingKind
 from contrail.query import ranked_findings, search_hits
+from contrail.query.views import Scope
+from contrail.ui.casework.homes import HomeDecisionDialog
 from contrail.ui.panes import DeletedPane
+from contrail.ui.transcript import TranscriptPane
 from tests.copies import april, march, opened
 
 
@@ -60,3 +63,31 @@ def test_the_exported_list_has_neither_version_of_a_withheld_message(context, vi
     [line] = [line for line in saved.read_text(encoding="utf-8-sig").splitlines() if line.startswith("altered,prompt")]
     assert "customer" not in line
     assert line.endswith("⟦Withheld 1: Personal⟧,⟦Withheld 1: Personal⟧")
+
+
+def test_the_examiner_says_that_they_are_not_the_same_home_and_withdraws_it(qtbot, context, view, wait):
+    qtbot.mouseClick(view.overrule, Qt.MouseButton.LeftButton)
+    dialog = view.window().findChild(HomeDecisionDialog)
+    assert (dialog.windowTitle(), dialog.ok.isEnabled()) == ("Not the same home", False)
+    qtbot.keyClicks(dialog.reason, "Two laptops")
+    qtbot.keyClick(dialog.reason, Qt.Key.Key_Return)
+    wait()
+
+    assert len(context.contents.sessions()) == 6
+    assert "decided that these are not the same home. Reason: “Two laptops”" in view.grounds.text()
+
+    qtbot.mouseClick(view.overrule, Qt.MouseButton.LeftButton)
+    wait()
+
+    assert (len(context.contents.sessions()), view.overrule.text()) == (4, "Not the same home…")
+
+
+def test_a_transcript_that_was_cut_short_leads_to_the_copy_with_the_rest(qtbot, context, open_pane, links):
+    [hit] = search_hits(context.contents, "deploy.pem")
+    context.set_scope(Scope(sessions=frozenset([context.contents.counted_as(hit.ref.session)])))
+    heading = open_pane(TranscriptPane).heading
+
+    qtbot.mouseClick(heading.see_other_copy, Qt.MouseButton.LeftButton)
+
+    assert "“march, last used 2025-03-04” has 2 items that this one lacks" in heading.other_copy.text()
+    assert [link.ref for link in links] == [hit.ref]

@@ -16,15 +16,18 @@ from contrail.query import (
     comparable,
     compare,
     comparison_table,
+    decisions,
+    home_title,
     successive_copies,
 )
 from contrail.query.table import Row
 from contrail.query.views import Link, Ref, Tone
+from contrail.ui.casework.homes import HomeDecisionDialog
 from contrail.ui.context import Context
 from contrail.ui.panes.lists import ListView
 from contrail.ui.panes.rich_text import DOT, Html
 from contrail.ui.panes.switch import QuickFilter, in_a_row
-from contrail.ui.widgets import label, named
+from contrail.ui.widgets import button, label, named
 
 _SHOWN = 1500
 _ONE_HOME = (
@@ -35,7 +38,7 @@ _NO_DIFFERENCE = (
     "No difference",
     "Sessions, messages, secrets and settings that are new, gone or altered are listed here.",
 )
-_NO_COPIES = ("No two homes look like copies of one", "To compare two all the same, choose them above.")
+_NO_COPIES = ("No two homes look like copies of one", "To compare two, or to say that they are one, choose them above.")
 
 
 class WhatChanged(ListView):
@@ -59,6 +62,8 @@ class WhatChanged(ListView):
             choice.setPlaceholderText("Choose a home")
             choice.activated.connect(self._choose)
             row.setStretchFactor(choice, 1)
+        self.overrule = button("", self._overrule)
+        row.addWidget(self.overrule)
         self.column.insertWidget(0, self._choices)
         self.column.insertWidget(1, self.grounds)
         self.filters = {one: QuickFilter(capital(one.value), self.table, "Change", one.value) for one in Changed}
@@ -67,23 +72,28 @@ class WhatChanged(ListView):
     def load(self) -> None:
         contents, scope = self.context.contents, self.context.scope
         names, pairs = comparable(contents), successive_copies(contents)
+        decided = [one.homes for one in decisions(contents)]
         if not (self._pair and names.keys() >= set(self._pair)):
-            self._pair = next((pair for pair in reversed(pairs) if scope.home in (None, *pair)), None)
+            self._pair = next((pair for pair in reversed((*decided, *pairs)) if scope.home in (None, *pair)), None)
         self._homes = list(names)
         for choice, chosen in zip((self.before, self.after), self._pair or (None, None), strict=True):
             choice.clear()
-            choice.addItems(
-                [
-                    one_line(f"{contents.home(ref.source, ref.id).user or 'Unknown user'}: {name}")
-                    for ref, name in names.items()
-                ]
-            )
+            choice.addItems([one_line(home_title(contents, ref)) for ref in names])
             choice.setCurrentIndex(self._homes.index(chosen) if chosen else -1)
         self._choices.setVisible(len(names) > 1)
         self.grounds.hide()
+        self.overrule.setVisible(self._pair is not None)
         if (pair := self._pair) is None:
             self.table.show_message(*(_NO_COPIES if len(names) > 1 else _ONE_HOME))
             return
+
+        self.overrule.setText(
+            "Withdraw my decision"
+            if self._is_decided(pair)
+            else "Not the same home…"
+            if self._are_one(pair)
+            else "The same home…"
+        )
 
         def show(found: Comparison) -> None:
             self._names, self._differences = found.names, {one.ref: one for one in found.differences}
@@ -105,6 +115,19 @@ class WhatChanged(ListView):
     def show_row(self, row: Row) -> None:
         if found := self._differences.get(row.ref):
             self.preview.show_thing(partial(_describe, found, self._names), None)
+
+    def _is_decided(self, pair: tuple[Ref, Ref]) -> bool:
+        return any(set(one.homes) == set(pair) for one in decisions(self.context.contents))
+
+    def _are_one(self, pair: tuple[Ref, Ref]) -> bool:
+        first, second = (self.context.contents.home(ref.source, ref.id).copy for ref in pair)
+        return bool(first and second and first.latest == second.latest)
+
+    def _overrule(self) -> None:
+        if (pair := self._pair) and self._is_decided(pair):
+            self.context.edit(lambda case: case.home_decisions.withdraw(*pair))
+        elif pair:
+            HomeDecisionDialog(self.context, self, pair, same=not self._are_one(pair)).open()
 
     def _choose(self) -> None:
         """Choosing for one side the home of the other makes them change places."""

@@ -22,6 +22,7 @@ class SessionHeader(QWidget):
     kinds_changed = Signal()
     remnants_requested = Signal()
     damage_requested = Signal()
+    other_copy_requested = Signal()
 
     def __init__(self, settings: QSettings) -> None:
         super().__init__()
@@ -33,6 +34,9 @@ class SessionHeader(QWidget):
         self.damage = label(role="warning", wrap=True)
         self.see_damage = link_button("See the damage", self.damage_requested.emit)
         self.show_damage(())
+        self.other_copy = label(role="warning", wrap=True)
+        self.see_other_copy = link_button("See that copy", self.other_copy_requested.emit)
+        self.show_other_copy("")
         self.switches = {kind: QCheckBox(name) for kind, name in _SWITCHES.items()}
         self.formatted, self.verbatim = QRadioButton("Formatted"), QRadioButton("Verbatim")
         self.verbatim.setToolTip("Every character as it was written, without Markdown")
@@ -65,6 +69,11 @@ class SessionHeader(QWidget):
         for widget in (self.damage, self.see_damage):
             widget.setVisible(bool(problems))
 
+    def show_other_copy(self, words: str) -> None:
+        self.other_copy.setText(f"▲ {words}")
+        for widget in (self.other_copy, self.see_other_copy):
+            widget.setVisible(bool(words))
+
     def show_counts(self, loader: CardLoader) -> None:
         self._controls.setVisible(bool(loader.outline.codes) or not loader.ready)
         for kind, switch in self.switches.items():
@@ -90,9 +99,6 @@ class SessionHeader(QWidget):
         first.addWidget(self.title, 1)
         first.addWidget(self.state)
         first.addWidget(self.remnants)
-        warning = QHBoxLayout()
-        warning.addWidget(self.damage, 1)
-        warning.addWidget(self.see_damage)
         controls = QHBoxLayout(self._controls)
         controls.setContentsMargins(0, 4, 0, 0)
         controls.setSpacing(10)
@@ -106,5 +112,9 @@ class SessionHeader(QWidget):
         column.setSpacing(3)
         column.addLayout(first)
         column.addWidget(self.facts)
-        column.addLayout(warning)
+        for words, link in ((self.damage, self.see_damage), (self.other_copy, self.see_other_copy)):
+            warning = QHBoxLayout()
+            warning.addWidget(words, 1)
+            warning.addWidget(link)
+            column.addLayout(warning)
         column.addWidget(self._controls)

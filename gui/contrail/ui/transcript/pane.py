@@ -5,7 +5,9 @@ from PySide6.QtGui import QKeyEvent, QKeySequence
 from PySide6.QtWidgets import QFrame, QMenu, QSplitter, QStackedLayout, QVBoxLayout, QWidget
 
 from contrail.model.origin import ProblemKind
-from contrail.model.text import MASK_CLOSE, MASK_OPEN, count
+from contrail.model.session import State
+from contrail.model.text import MASK_CLOSE, MASK_OPEN, count, one_line
+from contrail.model.transcript import KINDS, ItemKind
 from contrail.query import Contents
 from contrail.query.table import ANYTHING
 from contrail.query.views import Link, Pane, ProblemView, Ref, RefKind, Scope
@@ -34,6 +36,23 @@ def _damage(contents: Contents, ref: Ref | None) -> list[ProblemView]:
     ]
 
 
+def _other_copy(contents: Contents, ref: Ref | None) -> tuple[str, Ref | None]:
+    """What another copy of the home has of the session that this one lacks, and where that starts."""
+    if ref is None or contents.session(ref).home.copy is None:
+        return "", None
+    verdict, counted = contents.session(ref).session.verdict, contents.session(contents.counted_as(ref))
+    if counted.session.verdict.is_whole and not (verdict.is_whole or verdict.state is State.PRESENT):
+        return f"The copy “{one_line(counted.home.copy_name, 80)}” has its transcript.", counted.ref
+    others = (one.ref for one in contents.in_other_copies(ref))
+    if not (
+        own := [one for one in others if KINDS[contents.outline(one).codes[one.position]] is not ItemKind.BOOKKEEPING]
+    ):
+        return "", None
+    number = sum(one.session == own[0].session for one in own)
+    name = one_line(contents.session(own[0]).home.copy_name, 80)
+    return f"The copy “{name}” has {count(number, 'item')} that this one lacks, or has in other words.", own[0]
+
+
 class TranscriptPane(PaneWidget):
     def __init__(self, context: Context, parent: QWidget | None = None) -> None:
         super().__init__(context, parent)
@@ -44,6 +63,7 @@ class TranscriptPane(PaneWidget):
         self.whole = WholeText(context, margin=14)
         self.empty = EmptyState()
         self._damage: list[ProblemView] = []
+        self._in_other_copy: Ref | None = None
         self._wanted: tuple[Ref, str] | None = None
         """The item to go to once its session is loaded, and the text to highlight."""
         self.loader.hidden, self.loader.verbatim = self.heading.hidden, self.heading.verbatim.isChecked()
@@ -56,8 +76,10 @@ class TranscriptPane(PaneWidget):
         if session != self.loader.session:
             self.view.set_highlight("")
             self._show_damage([])
+            self._show_other_copy(("", None))
         contents = self.context.contents
         self.context.jobs.run(self, lambda _: _damage(contents, session), self._show_damage, key="damage")
+        self.context.jobs.run(self, lambda _: _other_copy(contents, session), self._show_other_copy, key="other copy")
         self.whole.dismiss()
         self.find_bar.set_session(session)
         self.loader.open(session)
@@ -123,6 +145,7 @@ class TranscriptPane(PaneWidget):
         self.heading.verbatim.toggled.connect(self._set_verbatim)
         self.heading.remnants_requested.connect(self._open_remnants)
         self.heading.damage_requested.connect(self._open_damage)
+        self.heading.other_copy_requested.connect(self._open_other_copy)
         self.find_bar.found.connect(self._found)
         self.find_bar.cleared.connect(lambda: self.view.set_highlight(""))
         self.find_bar.closed.connect(self.view.setFocus)
@@ -183,6 +206,13 @@ class TranscriptPane(PaneWidget):
 
     def _open_damage(self) -> None:
         self.context.link_followed.emit(Link(ref=self._damage[0].ref), "")
+
+    def _show_other_copy(self, found: tuple[str, Ref | None]) -> None:
+        words, self._in_other_copy = found
+        self.heading.show_other_copy(words)
+
+    def _open_other_copy(self) -> None:
+        self.context.link_followed.emit(Link(Pane.TRANSCRIPT, ref=self._in_other_copy), "")
 
     def _open_whole(self, position: int) -> None:
         if card := self.loader.cards.get(position):
