@@ -15,7 +15,7 @@ from tests.helpers import Evidence
 from tests.homes import ONE, THREE, TWO, add_json, add_store, event, prompt, reply, stamp, turn
 from tests.planted import TOKEN
 
-BUILT = (prompt("Build it"), *ran("make"), reply("Built"))
+BUILT = (prompt("Build it"), event("assistant.turn_start", turnId="0"), *ran("make"), reply("Built"))
 TESTED = (prompt("Test it"), reply("Tested"))
 
 
@@ -56,6 +56,20 @@ def test_a_forks_copied_turns_count_once_when_only_the_earlier_copy_has_its_pare
         reports.export(case, tmp_path / "out.json", reports.Options())
     with Case.open([tmp_path / "out.json"], workers=0) as package:
         assert counts(package.contents) == expected
+
+
+def test_a_fork_whose_log_was_cut_before_it_says_so_counts_no_turn_again(tmp_path):
+    first, second = homes(tmp_path)
+    for evidence in (first, second):
+        add_session(evidence, ONE, 0, *BUILT)
+    add_fork(first, TWO, *BUILT)
+    add_session(second, TWO, 0, *BUILT)
+
+    with opened(first, second) as case:
+        assert counts(case.contents) == (4, 1)
+        reports.export(case, tmp_path / "out.json", reports.Options())
+    with Case.open([tmp_path / "out.json"], workers=0) as package:
+        assert counts(package.contents) == (4, 1)
 
 
 def test_two_forks_that_each_stand_for_the_parent_in_one_copy(tmp_path):

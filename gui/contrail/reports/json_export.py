@@ -125,7 +125,7 @@ def _items(session: SessionView, views: Iterable[ItemView], checkpoints: list[_P
         if view.item.kind is ItemKind.CHECKPOINT and view.item.checkpoint:
             checkpoints.append((view.ref, view.copy, exported))
         else:
-            is_repeated = view.item.inherited and not view.copy and view.ref.position < counted_from < inherited
+            is_repeated = counted_from != inherited and view.ref.position < counted_from and not view.copy
             yield entries.item(view) | {"counted_elsewhere": True} if is_repeated else entries.item(view)
 
 

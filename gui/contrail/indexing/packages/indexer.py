@@ -223,7 +223,7 @@ class _PackageIndexer:
             self._convert.session(entry),
             opening=cut(opening, OPENING),
             inherited=inherited,
-            counted_from=counted_from if counts_inherited else inherited,
+            counted_from=max(counted_from, 0 if counts_inherited else inherited),
         )
         layout = joiner.finished_session(key, session, items, array("q", numbers).tobytes())
         for position, (item, pointer, texts) in enumerate(zip(items, layout.pointers, layout.texts, strict=True)):

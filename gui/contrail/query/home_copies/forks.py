@@ -44,22 +44,24 @@ def recounts(having: dict[str, list[HomeCopy]]) -> Iterator[tuple[Ref, Recount]]
     for id_, homes in having.items():
         best = best_copy(id_, homes)
         session = best.sessions[id_].session
-        if session.forked_from and session.counted_from < session.inherited:
-            forks.setdefault(session.forked_from, []).append((best, id_))
+        # A log that is cut short no longer says that it is a fork's.
+        fullest = max((home.sessions[id_].session for home in homes), key=lambda one: one.inherited)
+        if fullest.forked_from and fullest.inherited and not session.counted_from:
+            forks.setdefault(fullest.forked_from, []).append((best, id_))
     for parent, own in forks.items():
         if len(own) > 1 or parent in having:
             seen = {name for home in having.get(parent, ()) for item in _items(home, parent) for name in _names(item)}
             for home, id_ in own:
                 session = home.sessions[id_].session
-                copied = list(_items(home, id_, session.inherited))
+                copied = list(_items(home, id_, session.inherited or None))
                 if repeated := [at for at, item in enumerate(copied) if not seen.isdisjoint(_names(item))]:
                     yield home.ref_of(home.sessions[id_]), _recount(copied, repeated, session)
                 seen.update(name for item in copied for name in _names(item))
 
 
 def _items(home: HomeCopy, id_: str, end: int | None = None) -> Iterator[Item]:
-    pointers = home.index.layout(home.sessions[id_].key).pointers[:end]
-    return (item for item in map(home.index.record, pointers) if isinstance(item, Item))
+    key = home.sessions[id_].key
+    return (home.index.item(key, at) for at in range(len(home.index.layout(key).codes))[:end])
 
 
 def _names(item: Item) -> Iterator[Hashable]:
