@@ -37,15 +37,18 @@ def seeds():
     return [*(json.dumps(one).encode() for one in documents), eclipse_list(a="A &amp; B", b=""), database]
 
 
-def check_readers(data):
+PLACES = (
+    ("eclipse", "conversations/octo/a.json"),
+    ("neovim", "a.json"),
+    (Area.PLUGINS, "apps.json"),
+    ("eclipse", "conversations/octo/conversation_index.xml"),
+    *((Area.PLUGINS, name) for name in ("xcode/a/conversations/b.db", "auth.db", "versions.json")),
+)
+
+
+def check_readers(data, places=PLACES):
     """Give the same bytes to each of these clients' readers."""
-    names = (
-        ("eclipse", "conversations/octo/a.json"),
-        ("eclipse", "conversations/octo/conversation_index.xml"),
-        ("neovim", "a.json"),
-        *((Area.PLUGINS, name) for name in ("apps.json", "versions.json", "auth.db", "xcode/a/conversations/b.db")),
-    )
-    claimed = list(claim_all(Home(1, "", files=[in_memory(area, name, data) for area, name in names])))
-    assert len(claimed) == len(names)
+    claimed = list(claim_all(Home(1, "", files=[in_memory(area, name, data) for area, name in places])))
+    assert len(claimed) == len(places)
     for reader, artefact in claimed:
         check_records(list(reader.read(artefact)), data)

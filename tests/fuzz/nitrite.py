@@ -1,14 +1,26 @@
-"""A JetBrains store through its reader: as it is, as one serialised document, and as one reply's contents."""
+"""JetBrains' stores through their reader and carver. An input's first byte says what the rest is.
+
+Java's parser is slow, so most inputs are one small document, or skip it.
+"""
+
+import json
 
 from tests.fuzz.driver import fuzz, instrumented
 
 with instrumented("javaobj.v2"):
+    from contrail.clients.jetbrains import carved  # noqa: F401
     from contrail.clients.jetbrains.chats import read_store
+    from contrail.clients.jetbrains.turns import Turn
     from contrail.clients.shared.areas import Area
+    from contrail.formats import java_objects, mvstore
 
-from contrail.demo.editors.java import MAGIC, java
-from contrail.demo.editors.jetbrains import STORE, TURNS, session, store, turn
-from contrail.demo.editors.mvstore import mvstore
+from contextlib import suppress
+
+from contrail.demo.editors import mvstore as writer
+from contrail.demo.editors.java import java
+from contrail.demo.editors.jetbrains import STORE, session, store, turn
+from contrail.model.origin import Status
+from tests.carvers import check_carver
 from tests.fuzz.files import check_records, in_memory
 
 CALL = {
@@ -16,25 +28,75 @@ CALL = {
     "name": "create_file",
     "status": "completed",
     "input": {"filePath": "/a"},
-    "result": [{"value": "ok"}],
+    "result": [{"value": "k"}],
 }
 EDIT = {"file": "file:///a", "originalContent": "a", "newContent": "b"}
-TURN = turn(1, "Ask 💶", "Reply", ("AgentRound", {"toolCalls": [CALL]}), ("WorkingSet", [EDIT]))
+PANEL = {"currentFileUri": "file:///a", "references": [{"reference": "file:///b", "type": "file"}]}
+PARTS = ("AgentRound", {"toolCalls": [CALL]}), ("WorkingSet", [EDIT]), ("Thinking", {"content": "a"}), ("Error", {})
+TURN = turn(1, "Ask 💶", "Reply", *PARTS, asked=[("FixedContextPanel", PANEL)])
+SMALL = {"id": "t", "sessionId": "c", "request": {"stringContent": "a", "contents": ""}, "_id": "1", "_revision": 1}
+CHAT = {"id": "c", "name": "n", "createdAt": 1, "_id": "2", "conversationId": "s"}
 
 
-def check(data):
-    if data.startswith(MAGIC):
-        data = mvstore({TURNS: [java(TURN)]}, {TURNS: [data]})
-    elif data.startswith(b"{"):
-        data = store([TURN | {"response": {"contents": data.decode("utf-8", "replace")}}])
+def _store(data):
     check_records(read_store(in_memory(Area.PLUGINS, STORE, data)), data)
 
 
+def _container(data):
+    with suppress(mvstore.UnsupportedError):
+        found = mvstore.snapshot(data, bool)
+        assert all(span.start <= span.end <= len(data) for span in (*found.values, *mvstore.serialised(data)))
+
+
+def _object(data):
+    with suppress(java_objects.JavaError):
+        java_objects.load(data)
+
+
+def _contents(data):
+    text = data.decode("utf-8", "replace")
+    one = Turn({"request": {"contents": text}, "response": {"contents": text}}, (), Status.LIVE)
+    assert all(isinstance(record.text, str) for record in (*one.items(), *one.facts("store", "chat")))
+
+
+def _documents(data):
+    """Saves as JSON, so that a change need not keep any length."""
+    try:
+        written = store(*json.loads(data))
+    except Exception:  # noqa: BLE001 - the writer is not under test
+        return
+    _store(written)
+
+
+def _saves(*saves):
+    return json.dumps(saves).encode()
+
+
+TARGETS = (
+    (_store, store([CHAT, SMALL]), store([CHAT, SMALL], [CHAT])),
+    (_container, writer.mvstore({"map": [java(number) for number in range(8)]}), store([CHAT], [CHAT, SMALL])),
+    (_object, java(SMALL), java([1, True, None, "💶", {"a": []}]), java(session())),
+    (_contents, *(TURN[side]["contents"].encode() for side in ("request", "response"))),
+    (
+        _documents,
+        _saves([CHAT, SMALL], [SMALL | {"_revision": 2, "deletedAt": 1}]),
+        _saves([CHAT | {"turns": [SMALL]}]),
+    ),
+    (
+        lambda data: check_carver("jetbrains-chats", data),
+        store([SMALL])[2 * mvstore.BLOCK :].rstrip()[:-200].rstrip(b"\0"),
+    ),
+)
+
+
+def check(data):
+    if data:
+        TARGETS[data[0] % len(TARGETS)][0](data[1:])
+
+
 def seeds():
-    yield from (java(TURN), java(session(turns=[TURN])), TURN["response"]["contents"].encode())
-    yield store([session(), TURN], [session(revision=2)])
-    yield mvstore({"map": [java(number) for number in range(8)]})
+    return (bytes([number]) + seed for number, (_, *own) in enumerate(TARGETS) for seed in own)
 
 
 if __name__ == "__main__":
-    fuzz(check, seeds, "-max_len=24576")
+    fuzz(check, seeds, "-max_len=20000")

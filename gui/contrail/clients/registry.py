@@ -31,7 +31,7 @@ def areas() -> list[AreaSpec]:
 
 
 def carvers() -> list[Carver]:
-    return [carver for client in CLIENTS for carver in client.carvers]
+    return sorted((carver for client in CLIENTS for carver in client.carvers), key=lambda carver: carver.rank)
 
 
 def readers() -> dict[str, Reader]:

@@ -14,6 +14,7 @@ from contrail.formats import bin_records
 from contrail.formats.bin_records import BinEntry
 from contrail.model.bins import Bin, BinRecord
 from contrail.model.origin import Origin
+from contrail.model.values import UUID
 
 MAX_RECORD = 2**17
 MAX_DS_STORE = 2**22
@@ -23,7 +24,9 @@ _RECYCLE_BIN = re.compile(r"/\$recycle\.bin(?:/[^/$][^/]*)?$")
 _XDG_TRASH = re.compile(r"/(?:(?:\.local/share/)?trash|\.trash[-/]\d+)$")
 _MAC_TRASH = re.compile(r"/(?:\.trash|\.trashes/\d+)$")
 _BIN_FOLDER = re.compile(r"(?:^|/)(?:\$recycle\.bin|trash|(?:\.|%2e)trash(?:es|-\d+)?)/")
-_TELLING = re.compile(r"/\$i[^/]*$|(?:\.trashinfo|ds_store|\.jsonl?|/workspace\.yaml)$")
+MAY_BE_A_CHAT = re.compile(rf"(?i)(?:\.jsonl?|\.db|(?:^|/)(?:\$r\w{{6}}|{UUID}))$")
+"""The names of the files that are tried by their content, if no record says where they were."""
+_TELLING = re.compile(r"/\$i[^/]*$|(?:\.trashinfo|ds_store|/workspace\.yaml)$")
 
 
 def is_named_as_bin(parts: Parts) -> bool:
@@ -33,7 +36,7 @@ def is_named_as_bin(parts: Parts) -> bool:
 
 def tells_of_a_bin(path: str) -> bool:
     """Whether the file at this lower-case path may be read to learn what an item of a bin is."""
-    return bool(_TELLING.search(path) and _BIN_FOLDER.search(path))
+    return bool(_BIN_FOLDER.search(path) and (_TELLING.search(path) or MAY_BE_A_CHAT.search(path)))
 
 
 class BinFolder:

@@ -1,5 +1,6 @@
 """What a client declares so that its records can be brought back from a disk image's free space."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from typing import Protocol
@@ -15,11 +16,26 @@ Range = tuple[int, int]
 """A start and an end."""
 Finder = Callable[[bytes], Iterable[int]]
 """Gives, in order, offsets in a block near which a record may lie. It sees every block, and must pickle."""
-_STRIDE = 4096
+_STRIDE, _SECTOR = 4096, 512
+
+
+class DeletedFile(Struct, frozen=True):
+    """What a deleted directory entry says of a file, up to the first cluster that a live file has taken."""
+
+    path: str
+    pieces: list[Range | bytes]
+    """Ranges of the disk. In an NTFS record, the last two bytes of each sector are kept elsewhere."""
+    ordered: bool
+    """The record gives their order. FAT forgets it, and then they are a guess."""
 
 
 class DiskSpace(Protocol):
     """A disk without the artefacts that were read as files."""
+
+    size: int
+
+    def deleted(self, carver: str) -> list[DeletedFile]:
+        """Those whose paths the carver asks for."""
 
     def finds(self, carver: str) -> list[Range]:
         """The stretches in which the carver's `find` saw something, in order."""
@@ -50,6 +66,8 @@ class CarvedFile(Struct):
     """The ids of those that it is of."""
     folder: str | None = None
     """Its working folder, which can show whose it was."""
+    former: str | None = None
+    """Its path in its volume, if a deleted entry gives that."""
     size: int = 0
 
     def add(self, piece: Range | bytes) -> None:
@@ -66,9 +84,15 @@ class CarvedFile(Struct):
 
 class Carver(Struct, frozen=True):
     name: str
-    find: Finder
+    find: Finder | None
     rebuild: Callable[[DiskSpace, Sequence[EvidenceFile]], Iterable[CarvedFile]]
     """It is also given the files of the disk's homes."""
+    paths: str = ""
+    """A pattern for the end of the path of a deleted entry that it wants, in any case."""
+    caveat: str = ""
+    """For the statement of coverage, a sentence on what of its client's it cannot bring back."""
+    rank: int = 0
+    """Below zero, it runs early, and later carvers do not see what it has carved."""
 
 
 def any_of(*marks: bytes) -> Finder:
@@ -77,6 +101,21 @@ def any_of(*marks: bytes) -> Finder:
 
 def _find_marks(marks: Sequence[bytes], block: bytes) -> list[int]:
     return sorted(at for mark in marks for at in offsets_of(mark, block, _STRIDE))
+
+
+def opens_with(first_bytes: bytes, opening: re.Pattern[bytes]) -> Finder:
+    """For the start of a file, which is that of a sector. It costs a fraction of a search for a mark."""
+    return partial(_find_openings, first_bytes, opening)
+
+
+def _find_openings(first_bytes: bytes, opening: re.Pattern[bytes], block: bytes) -> list[int]:
+    firsts, found = block[::_SECTOR], []
+    for byte in first_bytes:
+        at = -1
+        while (at := firsts.find(byte, at + 1)) >= 0:
+            if opening.match(block, at * _SECTOR):
+                found.append(at * _SECTOR)
+    return sorted(found)
 
 
 def offsets_of(mark: bytes, block: bytes, stride: int) -> Iterator[int]:

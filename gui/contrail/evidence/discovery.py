@@ -7,7 +7,7 @@ from contrail.evidence.archives.archive import Member
 from contrail.evidence.archives.sniff import inner_advice
 from contrail.evidence.areas import HOME_FOLDERS, AreaSpec, FoundArea, NodePath, is_mac_metadata, named_as_evidence
 from contrail.evidence.bin_items import BinItem
-from contrail.evidence.bins import BinFolder, is_named_as_bin
+from contrail.evidence.bins import MAY_BE_A_CHAT, BinFolder, is_named_as_bin
 from contrail.evidence.collectors import COLLECTORS
 from contrail.evidence.collectors.collection import Collection, Names
 from contrail.evidence.disk import FileKind, cause
@@ -112,7 +112,7 @@ class Discovery:
             for done, item in enumerate(bin_.items):
                 self.progress(f"Looking in {place.node.path or place.node.name}", done, 0)
                 start, node = _former_place(place, item), item.node
-                unnamed = item.record.original_path is None and node.name.lower().endswith((".json", ".jsonl"))
+                unnamed = item.record.original_path is None and MAY_BE_A_CHAT.search(node.name)
                 if (
                     unnamed
                     and node.kind is FileKind.FILE

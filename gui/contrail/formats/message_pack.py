@@ -92,6 +92,23 @@ def values(stream: BinaryIO, wanted: Callable[[Packed], bool], opening: re.Patte
         at = end
 
 
+def leading_values(read: Callable[[int, int], bytes], start: int) -> Iterator[tuple[Any, int]]:
+    """Each value and its end, up to the first that is not sound. `read` gives the bytes between two offsets."""
+    size = _FIRST_READ
+    with suppress(*_FAULTS):
+        while raw := read(start, start + size):
+            walker = _walker(raw)
+            try:
+                walker.skip()
+            except msgpack.OutOfData:
+                if len(raw) < size or size >= MAX_VALUE:
+                    return
+                size *= 2
+                continue
+            yield Decoder().decode(raw[: walker.tell()]), start + walker.tell()
+            start, size = start + walker.tell(), _FIRST_READ
+
+
 def spans(raw: bytes, path: Sequence[int | str]) -> Iterator[tuple[int, int]]:
     """The start and end of each element of the array at `path`, as far as the bytes go."""
     walker = _walker(raw)

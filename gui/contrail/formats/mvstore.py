@@ -109,6 +109,16 @@ def serialised(data: Buffer) -> Iterator[Span]:
         start = following
 
 
+def prefix_length(span: Span) -> int:
+    """Of the tag and the length that stand before a serialised value."""
+    return 1 + -(-max((span.end - span.start).bit_length(), 1) // 7)
+
+
+def chunk_length(head: bytes) -> int:
+    """As the chunk that begins with these bytes states it."""
+    return _number(_fields(head, 0, b"chunk:")[0].get("len")) * BLOCK
+
+
 def _varint(data: bytes, at: int) -> tuple[int, int]:
     value = 0
     for shift in range(0, 70, 7):

@@ -311,12 +311,18 @@ class Joiner:
         """The transcripts in shadow copies that are more than the start of a live one."""
         for pointers in task.in_shadow_copies:
             for copy in map(self._with_events, self._logs(pointers)):
-                codes = copy.layout.codes
-                if copy.store in primary and not any(log.layout.codes.startswith(codes) for log in logs):
+                if copy.store in primary and not any(self._begins_with(log, copy) for log in logs):
                     for info in self._shards.each(pointers.traces, TRACE):
                         if isinstance(info, SessionInfo) and info.store == copy.store:
                             traces.add(structs.replace(info, store=Store.SHADOW_COPY, status=Status.DELETED))
                     yield copy
+
+    def _begins_with(self, log: StoredLog, copy: StoredLog) -> bool:
+        """An event log is only appended to. An editor writes its file anew, perhaps with as many other messages."""
+        if not log.layout.codes.startswith(copy.layout.codes):
+            return False
+        pairs = () if copy.store == Store.LOG else zip(self._items(log), self._items(copy), strict=False)
+        return all(one.text == other.text for one, other in pairs if one.kind in sessions.MESSAGE_KINDS)
 
     def _with_approvals(self, log: StoredLog, approvals: list[Approval]) -> tuple[StoredLog, dict[int, Item]]:
         """With its calls linked to what other sessions approved for their folder; and some of them, by pointer."""

@@ -139,6 +139,8 @@ def _lone_file(file: LoneFile) -> FileMatch | None:
         return FileMatch(f"session-state/{file.folder or stem(file)}/events.jsonl")
     if _PARTITIONS.takes(lowered) and _is_partition(file.text):
         return FileMatch(f"{_EDITORS[0]}/{file.folder or stem(file)}/{lowered}")
+    if is_json(file) and '"partition.created"' in file.text[:40]:  # Renamed, as by a bin.
+        return FileMatch(f"{_EDITORS[0]}/{stem(file)}/partition-1.jsonl")
     if lowered in _SETTINGS:
         return FileMatch(lowered)
     if is_json(file) and is_events:

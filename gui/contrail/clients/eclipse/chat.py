@@ -26,12 +26,14 @@ _SENT = TimeMeaning("when the message was sent")
 _BEGAN = TimeMeaning("when the reply began", TimeRelation.NO_EARLIER_THAN)
 
 
-def read_chat(artefact: Artefact) -> Iterator[Record]:
+def read_chat(artefact: Artefact, carved_as: str | None = None) -> Iterator[Record]:
+    """A carved file comes with its chat's id, and ends after a whole turn."""
     file = artefact.file
     document, turns = open_array(file, _TURNS, "turns")
     chat, origins = as_dict(document.value), document.origins
-    session_id = as_text(chat.get("conversationId")) or file.name.rpartition("/")[2][: -len(".json")] or None
-    yield from document.damage(session_id)
+    stem = file.name.rpartition("/")[2][: -len(".json")]
+    session_id = carved_as or as_text(chat.get("conversationId")) or stem or None
+    yield from () if carved_as else document.damage(session_id)
     if not (session_id and (document.fault or isinstance(chat.get("turns"), list))):
         if session_id:
             yield file.gap("it is JSON, but has no list of turns, so it was kept as text")

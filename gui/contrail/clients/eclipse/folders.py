@@ -15,6 +15,8 @@ STORES = (
     StoreSpec(CHAT, "The chat’s own file", primary=True, authority=0),
     StoreSpec(CHAT_LIST, "The workspace’s list of chats", authority=1),
 )
+CARVED_CHAT = "Carved Eclipse chat"
+CARVED_STORE = StoreSpec(CARVED_CHAT, "The chat’s file, as carved from the disk", carved_from=(CHAT,))
 INDEX = "conversation_index.xml"
 _PLUGIN = "com.microsoft.copilot.eclipse.core"
 _ACCOUNT = FileRule(["*.json", INDEX])

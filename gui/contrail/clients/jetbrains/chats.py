@@ -101,7 +101,8 @@ class _ChatReader:
         created, updated = (from_epoch(document.get(key), 1000) for key in ("createdAt", "modifiedAt"))
         other = as_text(document.get("conversationId"))
         other = None if other == info.session_id else other
-        untouched = self._gone and not self._chat.turns and updated == created  # Its title is the plugin's default.
+        unlisted = self._gone or self._store.loose
+        untouched = unlisted and not self._chat.turns and updated == created  # Its title is the plugin's default.
         yield replace(
             info,
             title=None if untouched else as_text(as_dict(name).get("value") or name),

@@ -18,6 +18,7 @@ from contrail.model.values import as_dict
 MAX_COPIES = 8
 """Of the places that hold the same bytes, this many are cited."""
 DOCUMENT = b"org.dizitart.no2.collection.NitriteDocument"
+_GAP = 16 * 2**20
 _TEXT = re.compile(rb"(?:[\t\n\r -~]|[\xc2-\xef][\x80-\xbf]{1,2}){12,1000000}+")
 _OWN_TEXT = re.compile(
     rb"^H:2,|chunk:[0-9a-f]+,\w+:|\$nitrite|\.nitrite\.entity\.|org[./]dizitart|java[./](?:lang|util)|^[\s0-9a-f]*$"
@@ -96,8 +97,9 @@ class NitriteStore:
         """What can be read of documents that are damaged or partly overwritten. Ask after `versions`."""
         at = 0
         for span in (*sorted(self._read), Span(len(self._data), len(self._data))):
-            for run in _TEXT.finditer(self._data, at, max(at, span.start)):
-                if not _OWN_TEXT.search(run[0]):
-                    origin = self.file.origin(run.start(), run[0], "text outside any whole document")
-                    yield Text("free space", run[0].decode("utf-8", "replace"), (origin,), status=Status.CARVED)
+            for start in range(at, span.start, _GAP):
+                for run in _TEXT.finditer(self._data[start : min(start + _GAP, span.start)]):
+                    if not _OWN_TEXT.search(run[0]):
+                        origin = self.file.origin(start + run.start(), run[0], "text outside any whole document")
+                        yield Text("free space", run[0].decode("utf-8", "replace"), (origin,), status=Status.CARVED)
             at = max(at, span.end)

@@ -24,6 +24,7 @@ from contrail.model.transcript import BY_AGENT, BY_PROGRAM, Author, Authorship, 
 from contrail.model.values import as_dict, as_list, as_text, flatten, sanitise
 
 NAME, AREA_NAME, STORE = "Neovim", "neovim", "Neovim chat"
+CARVED_STORE, FOLDER = "Carved Neovim chat", "copilotchat_history"
 TOOLS = {ActionKind.COMMAND: "bash", ActionKind.READ: "file glob grep", ActionKind.WRITE: "edit", ActionKind.URL: "url"}
 _NAMES = ToolNames(TOOLS)
 _MESSAGES = RecordShape((), has_keys({"role", "content"}, {"role", "tool_calls"}))
@@ -109,10 +110,9 @@ def _answered(item: Item, result: str | None, origins: Origins) -> Item:
     return replace(item, call=call, origins=item.origins + origins)
 
 
-def read_chat(artefact: Artefact, name: str | None = None) -> Iterator[Record]:
-    """`name` is the one that the file had, if it was carved."""
+def read_chat(artefact: Artefact, *, carved: bool = False) -> Iterator[Record]:
     file = artefact.file
-    session_id = (name or file.name)[: -len(".json")] or file.name
+    session_id = file.name[: -len(".json")] or file.name
     document, messages = open_array(file, _MESSAGES)
     yield from document.damage(session_id)
     if not (document.fault or isinstance(document.value, list)):
@@ -134,7 +134,7 @@ def read_chat(artefact: Artefact, name: str | None = None) -> Iterator[Record]:
     yield SessionInfo(session_id, STORE, (file.named(),), client=NAME)
     yield from parts.add(chat.items or (document.fragment() if parts.empty else ()))
     yield parts.end()
-    if not name:
+    if not carved:
         saved = (file.named("the file's time"),)
         yield Fact(Topic.SESSION, "chat file saved", file.name, saved, None, session_id, (), file.modified, FILE_TIME)
 

@@ -17,7 +17,7 @@ from contrail.model.records import Fact, SessionInfo, Text, Trace
 from contrail.model.roles import Role
 from contrail.model.transcript import Item, ItemKind, Outcome, Removal
 
-_UNCONFIRMED = (
+UNCONFIRMED = (
     "it was joined from clusters that nothing confirms to have been neighbours, so text may be missing from its "
     "middle, or be another file's"
 )
@@ -89,7 +89,7 @@ class CarvedMarks:
         origins = distinct((*item.origins, *(origin for at in offsets for origin in self.copies.get(at, ()))))
         item = structs.replace(item, status=Status.CARVED, origins=origins)
         if any(self.doubts(at, item.text) or (item.call and self._doubtful.get(at)) for at in offsets):
-            item = structs.replace(item, partial=True, note="; ".join(filter(None, (_UNCONFIRMED, item.note))))
+            item = structs.replace(item, partial=True, note="; ".join(filter(None, (UNCONFIRMED, item.note))))
         elif any(self.doubts(at, item.sent) for at in offsets):
             item = structs.replace(item, sent="")
         if not item.removal and any(start <= min(offsets) < end for start, end in self.abandoned):

@@ -16,7 +16,7 @@ from contrail.model.records import Text
 MAP_FROM = 4 * 2**20
 """Smaller files are read whole."""
 FORGET_FROM = 128 * 2**20
-_READS_KEPT = 4096
+_KEPT, _LEAST_READ = 16 * 2**20, 4096
 SQLITE_HEADER = b"SQLite format 3\0"
 _WAL_HEADERS = (b"\x37\x7f\x06\x82", b"\x37\x7f\x06\x83")
 _NOTHING = frozenset[str]()
@@ -196,13 +196,15 @@ def open_database(
 class _ForgetfulMap(mmap.mmap):
     """Gives its pages back now and then, so that a huge database does not stay in memory as it is read."""
 
-    reads = 0
+    kept = 0
 
     def __getitem__(self, where: Any) -> Any:
-        self.reads += 1
-        if not self.reads % _READS_KEPT and (advice := getattr(mmap, "MADV_DONTNEED", None)):
+        found = super().__getitem__(where)
+        self.kept += max(len(found), _LEAST_READ) if type(found) is bytes else _LEAST_READ
+        if self.kept >= _KEPT and (advice := getattr(mmap, "MADV_DONTNEED", None)):
+            self.kept = 0
             self.madvise(advice)  # Windows has no such call, and trims a process by itself.
-        return super().__getitem__(where)
+        return found
 
 
 def load_file(file: EvidenceFile, stack: ExitStack, *, forgetful: bool = False) -> Buffer:

@@ -49,7 +49,9 @@ def _lone_file(file: LoneFile) -> FileMatch | None:
         return FileMatch(f"xcode/unknown/conversations/{file.name}")
     if file.name.lower() in ("apps.json", "hosts.json") and '"oauth_token"' in file.text:
         return FileMatch(file.name.lower())
-    if file.text.startswith("H:2,") and (file.chosen or "nitrite" in file.name.lower()):
+    if file.text.startswith("H:2,") and (
+        file.chosen or "nitrite" in file.name.lower() or "github.copilot." in file.text
+    ):
         return FileMatch(file.name if "-nitrite.db" in file.name.lower() else f"{file.name}-nitrite.db")
     return None
 

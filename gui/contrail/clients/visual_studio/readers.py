@@ -1,14 +1,28 @@
 """Which files each reader takes. A reader's module is imported when its first file is read."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 
 from msgspec.structs import replace
 
+from contrail.clients.shared.carved_files.candidates import Candidate
+from contrail.clients.shared.carved_files.formats import BINNED, CarvedFormat, Checked, always
 from contrail.clients.shared.reader import Artefact, Reader, Record, each
 from contrail.clients.shared.unread import unread
 from contrail.clients.visual_studio.folders import CHAT_FILE, CHATS, LOGS, PROFILE, TRACE_FILE, snapshot_session
+from contrail.clients.visual_studio.stores import CARVED_CHAT
 from contrail.evidence.files import EvidenceFile, Home
+from contrail.model.values import UUID
+
+_CARVED = CarvedFormat(
+    folder="visual-studio-chats",
+    area=r"\.vs|VSGitHubCopilot",
+    paths=rf"/(?:{UUID}|{BINNED})",
+    opening=re.compile(rb"\x01(?:[\x81-\x8f]|\xde\0.)[\xa1-\xbf].{0,2000}?\xabTimeCreated", re.DOTALL),
+    first_bytes=b"\x01",
+    structure=re.compile(rb"[\0-\x7f][\xa1-\xbf][A-Z][a-z]"),
+)
 
 
 def _snapshots(home: Home) -> dict[tuple[str, str | None], list[EvidenceFile]]:
@@ -67,6 +81,14 @@ def _read_log(artefact: Artefact) -> Iterator[Record]:
     return read_log(artefact)
 
 
+def _check_carved(candidate: Candidate) -> Checked | None:
+    from contrail.clients.visual_studio.carved import check
+
+    return check(candidate)
+
+
+CARVER = _CARVED.carver(always(_check_carved), caveat="Visual Studio’s snapshots, traces and logs are not carved.")
+CARVED_READER = _CARVED.reader("Carved Visual Studio chats", CARVED_CHAT.name, _read_chat)
 CHAT_READER = Reader(
     "Visual Studio chats",
     _claim_chats,

@@ -5,6 +5,9 @@ from contrail.model.client import StoreSpec
 
 NAME = "Visual Studio"
 CHAT, SNAPSHOTS, TRACES, LOG = "Visual Studio chat", "Edit snapshots", "Traces", "Chat log"
+CARVED_CHAT = StoreSpec(
+    "Carved Visual Studio chat", "The chat’s transcript, as carved from the disk", carved_from=(CHAT,)
+)
 STORES = (
     StoreSpec(CHAT, "The chat’s own transcript in Visual Studio", primary=True, authority=2),
     StoreSpec(SNAPSHOTS, "Copies of the files that the chat edited", authority=4),

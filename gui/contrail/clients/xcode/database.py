@@ -26,7 +26,7 @@ from contrail.model.times import EPOCH
 from contrail.model.transcript import Removal
 from contrail.model.values import UUID, as_dict
 
-NAME, STORE = "Xcode", "Xcode database"
+NAME, STORE, CARVED_STORE = "Xcode", "Xcode database", "Carved Xcode database"
 _ID = re.compile(UUID, re.IGNORECASE)
 _TIMES = "data BLOB NOT NULL, createdAt REAL, updatedAt REAL"
 _TABLES = {

@@ -15,40 +15,43 @@ from contrail.model.origin import Status
 from contrail.model.values import UUID
 
 NO_OWNER = "owner not known"
-_ID = re.compile(rb"-[0-9a-f]{4}-[0-9a-f]{4}-[0-9a-f]{4}-[0-9a-f]{12}")
+_ID = re.compile(rb"-[0-9a-fA-F]{4}-[0-9a-fA-F]{4}-[0-9a-fA-F]{4}-[0-9a-fA-F]{12}")
 """An id from its first hyphen, which is far quicker to search for."""
-_ACCOUNT = re.compile(r"(?:[a-z]:)?/(?:home|users)/([^/]+)|/(root)(?:/|$)")
+_ACCOUNT = re.compile(r"(?i)(?:[a-z]:)?/(?:home|users)/([^/]+)|/(root)(?:/|$)")
 _CHUNK = 2**22
 
 
 def carve(disk: OpenDisk, space: ScannedSpace, carvers: Iterable[Carver], homes: Sequence[Home]) -> list[Home]:
-    """Add carved files to the disk's `homes`. Those of no known owner get a new home, which is returned."""
+    """Add carved files to the disk's `homes`. The others get new homes, which are returned."""
     live = [file for home in homes for file in home.files]
-    made = [
-        (carved.sessions, _own_folder(carved, space), file)
-        for carver in carvers
-        if space.finds(carver.name)
-        for carved in carver.rebuild(space, live)
-        if (file := _write(disk, space, carved))
-    ]
-    naming = _homes_naming({session for sessions, *_ in made for session in sessions}, homes, disk)
+    made: list[tuple[CarvedFile, str | None, EvidenceFile]] = []
+    for carver in (carver for carver in carvers if space.finds(carver.name) or space.deleted(carver.name)):
+        rebuilt = ((one, _own_folder(one, space), _write(disk, space, one)) for one in carver.rebuild(space, live))
+        made += (own := [(carved, folder, file) for carved, folder, file in rebuilt if file])
+        if carver.rank < 0:
+            space.take(piece for carved, *_ in own for piece in carved.pieces if not isinstance(piece, bytes))
+    naming = _homes_naming({session for carved, *_ in made for session in carved.sessions}, homes, disk)
     unowned = Home(disk.source, below(disk.path, CARVED), label=NO_OWNER)
-    by_path, owners = {home.path: home for home in homes}, dict[str, Home]()
-    for sessions, folder, _ in made:
-        paths = {home.path for session in sessions for home in naming.get(session, ())}
+    by_path, owners, shown = {home.path: home for home in homes}, dict[str, Home](), list[Home | None]()
+    for carved, folder, _ in made:
+        paths = {home.path for session in carved.sessions for home in naming.get(session, ())}
         if len(paths) != 1:
             paths = {path for path in paths or by_path if _lies_in(folder, by_path[path])}
-        if len(paths) == 1:
-            owners.update(dict.fromkeys(sessions.difference(owners), by_path[paths.pop()]))
-    for sessions, _, file in made:
-        next((owners[session] for session in sorted(sessions) if session in owners), unowned).files.append(file)
-    return [unowned] if unowned.files else []
+        if not paths and (user := _account(carved.former)):
+            paths = {path := below(unowned.path, user)}
+            by_path[path] = Home(disk.source, path, user, label="only deleted files")
+        shown.append(home := by_path[paths.pop()] if len(paths) == 1 else None)
+        owners.update(dict.fromkeys(carved.sessions.difference(owners), home) if home else {})
+    for (carved, _, file), home in zip(made, shown, strict=True):
+        named = (owners[session] for session in sorted(carved.sessions) if session in owners)
+        next(named, home or unowned).files.append(file)
+    return [home for home in (*list(by_path.values())[len(homes) :], unowned) if home.files]
 
 
 def _own_folder(carved: CarvedFile, space: ScannedSpace) -> str | None:
     """On a volume that was not listed, the same account can have another home."""
     unlisted = any(space.is_unlisted(piece[0]) for piece in carved.pieces[:1] if not isinstance(piece, bytes))
-    return None if unlisted else carved.folder
+    return None if unlisted else carved.former or carved.folder
 
 
 def _write(disk: OpenDisk, space: ScannedSpace, carved: CarvedFile) -> EvidenceFile | None:
@@ -65,7 +68,7 @@ def _write(disk: OpenDisk, space: ScannedSpace, carved: CarvedFile) -> EvidenceF
             continue
         for start in (piece[0], *space.boundaries(piece[0] + 1, piece[1])):
             length = min(next(iter(space.boundaries(start + 1, piece[1])), piece[1]), piece[1]) - start
-            words, live = space.words(start)
+            words, live = space.words(start, carved.former)
             all_live &= live or space.is_unlisted(start)
             last = extents[-1] if extents else None
             if last and (last.start + last.length, last.image_offset + last.length, last.space) == (size, start, words):
@@ -114,7 +117,11 @@ def _ids_in(file: EvidenceFile, disk: OpenDisk) -> Iterator[bytes]:
     file.used = False
 
 
+def _account(path: str | None) -> str | None:
+    account = _ACCOUNT.match((path or "").replace("\\", "/"))
+    return account and (account[1] or account[2])
+
+
 def _lies_in(folder: str | None, home: Home) -> bool:
-    """Whether a working folder is in the account that has this home."""
-    account = _ACCOUNT.match((folder or "").replace("\\", "/").lower())
-    return account is not None and (account[1] or account[2]) == home.path.rpartition("/")[2].lower()
+    """Whether a folder is in the account that has this home."""
+    return (_account(folder) or "/").lower() == home.path.rpartition("/")[2].lower()

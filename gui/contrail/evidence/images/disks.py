@@ -3,6 +3,8 @@
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from msgspec import structs
+
 from contrail.evidence.archives.spool import BUDGET_RATIO, Spool
 from contrail.evidence.carving import Carver, Range
 from contrail.evidence.disk import FileKind
@@ -15,7 +17,7 @@ from contrail.evidence.images.volumes import OpenDisk
 from contrail.evidence.images.whole_disk import DiskScan
 from contrail.evidence.images.worker import ImageWorker, refused
 from contrail.evidence.tree import DiskNode, FileNode
-from contrail.model.image_options import DECODED_DISK, DiskCoverage, ImageOptions, ScanWhen
+from contrail.model.image_options import DECODED_DISK, DiskCoverage, ImageOptions, ScanState, ScanWhen
 from contrail.model.origin import Problem, ProblemKind
 from contrail.model.progress import Progress
 from contrail.model.times import from_epoch, show_time
@@ -133,9 +135,12 @@ class DiskImages:
                 home.user = windows_user
 
     def _recover(self, disk: OpenDisk, homes: list[Home], carvers: Sequence[Carver], fingerprint: str) -> list[Home]:
-        scan = DiskScan(disk, {carver.name: carver.find for carver in carvers}, self._options, fingerprint)
+        finders = {carver.name: carver.find for carver in carvers if carver.find}
+        scan = DiskScan(disk, finders, self._options, fingerprint)
         (scan.run if self._scans else scan.skip)()
-        self.coverage.append(scan.coverage)
+        sought = [] if scan.coverage.state is ScanState.UNSCANNED else carvers
+        words = " ".join([scan.coverage.words, *(carver.caveat for carver in sought if carver.caveat)])
+        self.coverage.append(structs.replace(scan.coverage, words=words))
         if scan.sha256:
             self.records.append(
                 EvidenceFile(
@@ -150,7 +155,8 @@ class DiskImages:
                     disk_hash=scan.sha256,
                 )
             )
-        return carve(disk, ScannedSpace(disk, scan.finds, self._taken(disk)), carvers, homes)
+        paths = {carver.name: carver.paths for carver in sought if carver.paths}
+        return carve(disk, ScannedSpace(disk, scan.finds, self._taken(disk), paths), carvers, homes)
 
     def _taken(self, disk: OpenDisk) -> Iterator[Range]:
         """The bytes that were read as files, or as a disk of their own. A shadow copy's can be a deleted file's too."""

@@ -1,8 +1,10 @@
 """One view of The Sleuth Kit's file systems, of APFS and of HFS+. It runs in the worker."""
 
+import re
 import stat
 import struct
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import lru_cache
 from typing import Any
 
@@ -70,6 +72,8 @@ class Allocation(Struct, frozen=True):
     size: int
     runs: list[Run]
     deleted: bool
+    resident: bytes = b""
+    """The content of a deleted file that lies in its NTFS record."""
 
 
 class _Image(pytsk3.Img_Info):  # type: ignore[misc]
@@ -159,9 +163,27 @@ class SleuthKitFiles:
 
     def allocations(self) -> Iterator[Allocation | None]:
         """Every file's, with None for each folder. Raises OSError at the end if a folder could not be read."""
-        about, whole = self._system.info, True
+        about = self._system.info
         if about.journ_inum and not self._is_ntfs:
             yield from self._allocated("the journal", self._system.open_meta(about.journ_inum), deleted=False)
+        for found in self._walk():
+            yield from self._allocated(found[0], found[1], deleted=found[2]) if found else [None]
+
+    def deleted_files(self, wanted: re.Pattern[str]) -> Iterator[Allocation | None]:
+        """Those whose paths match, with None for each folder."""
+        for found in self._walk():
+            if not found:
+                yield None
+            elif found[2] and (size := found[1].info.meta.size) and wanted.search(found[0]):
+                with suppress(*LIBRARY_ERRORS):
+                    record, data = found[1].info.meta.addr, _content(found[1])
+                    is_resident = data and int(data.info.flags) & pytsk3.TSK_FS_ATTR_RES
+                    resident = found[1].read_random(0, size) if is_resident else b""
+                    yield Allocation(found[0], record, size, self.runs(record), deleted=True, resident=resident)
+
+    def _walk(self) -> Iterator[tuple[str, Any, bool] | None]:
+        """Each file's path, the file, and whether it is deleted."""
+        about, whole = self._system.info, True
         pending, seen = [("", about.root_inum, False)], {about.root_inum}
         while pending:
             path, folder, gone = pending.pop()
@@ -176,7 +198,7 @@ class SleuthKitFiles:
                         seen.add(meta.addr)
                         pending.append((f"{path}/{name}", meta.addr, deleted or gone or is_orphans))
                     elif meta.type == pytsk3.TSK_FS_META_TYPE_REG:
-                        yield from self._allocated(f"{path}/{name}", file, deleted=deleted or gone)
+                        yield f"{path}/{name}", file, deleted or gone
             except OSError:
                 whole &= gone
         if not whole:
@@ -262,6 +284,10 @@ class AppleFiles:
 
     def _nanoseconds(self, time: int | None) -> int:
         return time or 0
+
+    def deleted_files(self, wanted: re.Pattern[str]) -> Iterator[Allocation | None]:
+        """These file systems keep no entry of a deleted file."""
+        return iter(())
 
     def entries(self, folder: int) -> list[DirectoryEntry]:
         return [

@@ -160,6 +160,11 @@ def runs(volume: VolumeAddress, record: int) -> list[Run]:
     return _block_places(volume.layer).of(found) if isinstance(volume.layer, ShadowCopy) else found
 
 
+def deleted_files(volume: VolumeAddress, wanted: re.Pattern[str]) -> Iterator[Allocation | None]:
+    """With None now and then as a sign of life."""
+    return (one for number, one in enumerate(_files(volume).deleted_files(wanted)) if one or number % 256 == 0)
+
+
 def allocations(volume: VolumeAddress, ranges: Sequence[tuple[int, int]]) -> Iterator[Allocation | None]:
     """Those that touch the ranges, which are sorted and apart, and None now and then as a sign of life."""
     ends = [end for _, end in ranges]

@@ -1,10 +1,11 @@
 """A scanned disk as carvers see it, and what its file systems say of each place."""
 
+import re
 from bisect import bisect_left
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property, lru_cache
 
-from contrail.evidence.carving import Range
+from contrail.evidence.carving import DeletedFile, Range
 from contrail.evidence.disk import cause
 from contrail.evidence.images import layers
 from contrail.evidence.images.file_systems import Allocation
@@ -17,15 +18,33 @@ from contrail.model.origin import ProblemKind
 _SECTOR, _PAGE = 512, 4096
 _NEAR = 2**18
 """How far around a find the owners of clusters are looked up."""
+_MAX_DELETED, _MAX_DELETED_SIZE = 100_000, 65 * 2**20
 UNALLOCATED, UNPARTITIONED, NOT_KNOWN = "unallocated", "unpartitioned space", "allocation not known"
+
+
+def _ending(pattern: str) -> re.Pattern[str]:
+    return re.compile(rf"(?is)(?:{pattern})\Z")
+
+
+def _resident_pieces(start: int, content: bytes) -> Iterator[Range | bytes]:
+    """An NTFS record has a number in place of the last two bytes of each sector."""
+    at, end = start, start + len(content)
+    for number in range(start - start % _SECTOR + _SECTOR - 2, end, _SECTOR):
+        yield from [(at, number)] * (at < number)
+        yield content[max(number, start) - start : number + 2 - start]
+        at = number + 2
+    yield from [(at, end)] * (at < end)
 
 
 class _Owners:
     """Which files have, or had, the clusters near the finds in one volume. Offsets are the volume's."""
 
-    def __init__(self, volume: OpenVolume, near: list[Range]) -> None:
+    def __init__(self, volume: OpenVolume, near: list[Range], deleted: Iterable[Allocation]) -> None:
         self._volume, self._near, self.fault = volume, near, volume.lost
         self._runs: dict[int, list[tuple[int, int, int, Allocation]]] = {}
+        for file in deleted:
+            if file.resident:
+                self._add(file)
         try:
             for one in () if volume.lost else volume.access.worker.each(layers.allocations, volume.address, near):
                 volume.access.progress(f"Looking up whose clusters were carved in {volume.name}", 0, 0)
@@ -47,15 +66,19 @@ class _Owners:
             return None
         return next((offset + inside + 1 - at for at, size, offset in file.runs if at <= inside + 1 < at + size), None)
 
-    def _holder(self, offset: int) -> tuple[Allocation | None, int]:
-        """The file that has a byte or, failing any, had it; and where in it."""
+    def is_free(self, offset: int) -> bool:
+        return (file := self._holder(offset)[0]) is None or file.deleted
+
+    def _holder(self, offset: int, former: str | None = None) -> tuple[Allocation | None, int]:
+        """The file that has a byte or, failing any, had it; and where in it. Of those, one of the `former` path."""
         runs = self._runs.get(offset // _NEAR, ())
         holding = [(file, at + offset - start) for start, end, at, file in runs if start <= offset < end]
-        return min(holding, key=lambda pair: pair[0].deleted) if holding else (None, 0)
+        holding.sort(key=lambda pair: (not pair[0].resident, pair[0].deleted, printable(pair[0].path) != former))
+        return holding[0] if holding else (None, 0)
 
-    def words(self, offset: int) -> tuple[str, bool]:
+    def words(self, offset: int, former: str | None) -> tuple[str, bool]:
         """What a byte lies in, and whether that is a file that still exists."""
-        file, inside = self._holder(offset)
+        file, inside = self._holder(offset, former)
         if file is None:
             return NOT_KNOWN if self.fault or not any(
                 overlapping(self._near, offset, offset + 1)
@@ -69,7 +92,11 @@ class _Owners:
 class ScannedSpace:
     """Offsets are the decoded disk's. In an unlocked volume, the bytes are the decrypted ones."""
 
-    def __init__(self, disk: OpenDisk, finds: dict[str, list[Range]], taken: Iterable[Range]) -> None:
+    def __init__(
+        self, disk: OpenDisk, finds: dict[str, list[Range]], taken: Iterable[Range], paths: Mapping[str, str]
+    ) -> None:
+        """`paths` has, by carver, the pattern for the deleted entries that it wants."""
+        self.size, self._paths = disk.container.size, paths
         self._disk, self._taken = disk, extend([], sorted(taken))
         self._finds = {name: list(self._untaken(extend([], sorted(found)))) for name, found in finds.items()}
         self._regions = sorted(disk.regions, key=lambda region: region.start)
@@ -81,6 +108,56 @@ class ScannedSpace:
 
     def finds(self, carver: str) -> list[Range]:
         return self._finds.get(carver, [])
+
+    def deleted(self, carver: str) -> list[DeletedFile]:
+        wanted, files = _ending(self._paths.get(carver, "(?!)")), []
+        for region in self._regions:
+            for file in self._deleted.get(region.start, ()):
+                if region.volume and wanted.search(file.path):
+                    pieces = list(self._left_of(file, region, self._owners_in(region, region.volume)))
+                    ordered = "FAT" not in region.volume.info.name
+                    files += [DeletedFile(printable(file.path), pieces, ordered)] * bool(pieces)
+        return files
+
+    def take(self, ranges: Iterable[Range]) -> None:
+        """From now on, these read as zeros."""
+        self._taken = extend([], sorted((*self._taken, *ranges)))
+        self._grain.cache_clear()
+
+    def _left_of(self, file: Allocation, region: Region, owners: _Owners) -> Iterator[Range | bytes]:
+        """Its pieces, up to the first cluster that it lacks or that a live file has."""
+        done = 0
+        for at, length, offset in file.runs:
+            start, end = region.start + offset, region.start + offset + min(length, file.size - at)
+            if at != done or at >= min(file.size, _MAX_DELETED_SIZE):
+                return
+            if file.resident:
+                yield from _resident_pieces(start, file.resident)
+                return
+            clusters = self.boundaries(start, min(end, start + _MAX_DELETED_SIZE))
+            taken = next((one for one in clusters if not owners.is_free(one - region.start)), None)
+            yield from [(start, taken or end)] * (taken != start)
+            if taken:
+                return
+            done += length
+
+    @cached_property
+    def _deleted(self) -> dict[int, list[Allocation]]:
+        """By the start of their region."""
+        found: dict[int, list[Allocation]] = {}
+        wanted, access = _ending("|".join(self._paths.values())), self._disk.access
+        for region in self._regions if self._paths else ():
+            if (volume := region.volume) and not volume.lost:
+                files = found[region.start] = []
+                try:
+                    for one in access.worker.each(layers.deleted_files, volume.address, wanted):
+                        access.progress(f"Looking for deleted files in {volume.name}", 0, 0)
+                        files += [one] if one and len(files) <= _MAX_DELETED else []
+                except OSError as error:
+                    self.at_limit(f"the deleted files of {volume.name} were not all listed ({cause(error)})")
+                if len(files) > _MAX_DELETED:
+                    self.at_limit(f"{volume.name} has more than {_MAX_DELETED:,} deleted files that could be chats")
+        return found
 
     def read(self, start: int, end: int) -> bytes:
         end = min(end, self._disk.container.size)
@@ -120,24 +197,29 @@ class ScannedSpace:
         listed = {volume.start for volume in self._disk.live_volumes if not volume.lost}
         return (region := self._region(offset)) is not None and region.start not in listed
 
-    def words(self, offset: int) -> tuple[str, bool]:
+    def words(self, offset: int, former: str | None = None) -> tuple[str, bool]:
         """What a byte lies in, and whether that is a file that still exists."""
         if (region := self._region(offset)) is None:
             return UNPARTITIONED, False
         if region.volume is None:
             return f"{region.name}, {NOT_KNOWN}", False
-        words, live = self._owners_in(region, region.volume).words(offset - region.start)
+        words, live = self._owners_in(region, region.volume).words(offset - region.start, former)
         return f"{region.name}, {words}", live
 
     def _owners_in(self, region: Region, volume: OpenVolume) -> _Owners:
         if region.start not in self._owners:
             inside = overlapping(self._near, region.start, region.start + region.size)
-            self._owners[region.start] = _Owners(volume, [(a - region.start, b - region.start) for a, b in inside])
+            near = [(a - region.start, b - region.start) for a, b in inside]
+            self._owners[region.start] = _Owners(volume, near, self._deleted.get(region.start, ()))
         return self._owners[region.start]
 
     @cached_property
     def _near(self) -> list[Range]:
-        return extend([], sorted((a - _NEAR, b + _NEAR) for found in self._finds.values() for a, b in found))
+        near = [(a - _NEAR, b + _NEAR) for found in self._finds.values() for a, b in found]
+        for start, files in self._deleted.items():
+            runs = (run for file in files for run in file.runs if run[0] < _MAX_DELETED_SIZE)
+            near += ((start + at, start + at + min(length, _MAX_DELETED_SIZE)) for _, length, at in runs)
+        return extend([], sorted(near))
 
     def _region(self, offset: int) -> Region | None:
         at = bisect_left(self._regions, offset + 1, key=lambda region: region.start) - 1

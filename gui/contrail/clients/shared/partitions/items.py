@@ -34,7 +34,7 @@ _AS_INPUT = Authorship(Author.USER, Basis.INFERRED)
 _NOT_A_PROMPT = Authorship(None, Basis.UNKNOWN, grounds="no prompt is logged for it, as with a subagent's task")
 _HANDED_OVER = TimeMeaning("when the editor handed over the earlier turns", TimeRelation.NO_LATER_THAN, Basis.INFERRED)
 _ENDINGS = {"cancelled": "Turn cancelled", "error": "Turn ended in an error"}
-_NO_START = "it was cancelled before it began, by the person, a hook or a stop; its name and arguments are not logged"
+_NO_START = "it was cancelled before it began, by the person, a hook or a stop; the server logs no name for it"
 
 
 class LoggedEvent(Struct, frozen=True):

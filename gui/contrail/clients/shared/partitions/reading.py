@@ -31,6 +31,9 @@ from contrail.model.values import as_text
 
 STORE = StoreSpec("Server transcript", "The transcript that Copilot’s language server keeps", primary=True, authority=3)
 COPIES = StoreSpec("Rollback copy", "A copy of that transcript from before a rollback")
+CARVED_STORE = StoreSpec(
+    "Carved server transcript", "That transcript, as carved from the disk", carved_from=(STORE.name,)
+)
 _RANK = 0
 """It is shown in place of an editor's own copy, which can lack the arguments of calls."""
 _NAME = re.compile(r"(?i)[^/]+/([^/]+)/partition-(\d{1,9})(?:\.v(\d{1,18}))?\.jsonl")

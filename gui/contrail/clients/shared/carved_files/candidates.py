@@ -1,0 +1,87 @@
+"""The bytes of a disk that may be one deleted file."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Iterator, Sequence
+from itertools import accumulate, pairwise
+
+from contrail.evidence.carving import CarvedFile, DiskSpace, Range
+
+MAX_SIZE = 64 * 2**20
+_STEP = 2**16
+_NOT_TEXT = re.compile(rb"[\0-\x08\x0e-\x1f]")
+
+
+class Candidate:
+    """Offsets are the file's."""
+
+    def __init__(
+        self, space: DiskSpace, pieces: Sequence[Range | bytes], path: str | None = None, *, ordered: bool = False
+    ) -> None:
+        self._space, self._pieces = space, pieces
+        self._starts = list(accumulate((len(p) if isinstance(p, bytes) else p[1] - p[0] for p in pieces), initial=0))
+        self.start = next(piece[0] for piece in pieces if not isinstance(piece, bytes))
+        """In the disk."""
+        self.size = min(self._starts[-1], MAX_SIZE)
+        self.too_large = self._starts[-1] > MAX_SIZE
+        self.path = path
+        """The one that a deleted entry gives it."""
+        self.ordered = ordered
+        """A file record gives the order of its clusters. Otherwise they are only neighbours."""
+
+    def _parts(self, start: int, end: int) -> Iterator[tuple[int, Range | bytes]]:
+        for number in range(bisect_right(self._starts, start) - 1, len(self._pieces)):
+            at, piece = self._starts[number], self._pieces[number]
+            first, last = max(start - at, 0), min(end, self.size, self._starts[number + 1]) - at
+            if last <= first:
+                return
+            yield at + first, piece[first:last] if isinstance(piece, bytes) else (piece[0] + first, piece[0] + last)
+
+    def read(self, start: int, end: int) -> bytes:
+        return b"".join(one if isinstance(one, bytes) else self._space.read(*one) for _, one in self._parts(start, end))
+
+    def text(self) -> bytes:
+        """Up to the first byte that text does not have."""
+        blocks = []
+        for at in range(0, self.size, _STEP):
+            blocks.append(block := self.read(at, at + _STEP))
+            if end := _NOT_TEXT.search(block):
+                blocks[-1] = block[: end.start()]
+                break
+        return b"".join(blocks)
+
+    def borders(self, start: int, end: int) -> list[int]:
+        """Where a cluster begins, between two offsets."""
+        ranges = ((at, piece) for at, piece in self._parts(start, end) if not isinstance(piece, bytes))
+        every = (at + border - piece[0] for at, piece in ranges for border in self._space.boundaries(*piece))
+        return [border for border in every if border > start]
+
+    def add_to(self, file: CarvedFile, start: int, end: int, structure: re.Pattern[bytes]) -> None:
+        """A record may be out of date, so it vouches only for a cluster that has some of the format's `structure`."""
+        for border, following in pairwise([*self.borders(start, end), end]):
+            if not (self.ordered and structure.search(self.read(border - 1, following))):
+                file.unconfirmed.append(file.size + border - start)
+        for _, piece in self._parts(start, end):
+            file.add(piece)
+
+
+def candidates(space: DiskSpace, carver: str, opening: re.Pattern[bytes] | None) -> Iterator[Candidate]:
+    """The deleted entries; then each other cluster that has the `opening`, with those after it, up to the next."""
+    done: set[int] = set()
+    for file in space.deleted(carver):
+        yield (found := Candidate(space, file.pieces, file.path, ordered=file.ordered))
+        for piece in file.pieces:
+            done.update(
+                () if isinstance(piece, bytes) else space.boundaries(piece[0], min(piece[1], piece[0] + found.size))
+            )
+    starts = [start for span in space.finds(carver) if opening for start in _openings(space, span, opening)]
+    for start, end in pairwise([*starts, 2**63]):
+        if start not in done:
+            yield Candidate(space, [(start, min(end, start + MAX_SIZE, space.size))])
+
+
+def _openings(space: DiskSpace, span: Range, opening: re.Pattern[bytes]) -> Iterator[int]:
+    for start in range(*span, _STEP):
+        block = space.read(start, start + 2 * _STEP)
+        clusters = space.boundaries(start, min(start + _STEP, span[1]))
+        yield from (at for at in clusters if opening.match(block, at - start))
