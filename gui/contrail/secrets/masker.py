@@ -109,11 +109,13 @@ class Masker:
         return _disjoint(spans)
 
     def _find_plain(self, data: bytes) -> tuple[list[Span], bool]:
-        """The spans, and whether there may be a part of a secret, even one too short to mask."""
+        """The spans, and whether there may be a further part of a secret, even one too short to mask."""
         flat = flatten(data)
         spans: list[Span] = []
         if promising := self._pieces.may_hold(flat):
-            spans += self._long_spans(data, flat)
+            pieces = list(self._pieces.find(flat))
+            spans += self._long_spans(data, pieces)
+            promising = not pieces or self._pieces.may_hold_more(flat, pieces)
         if self._detect_short and self._detect_short(flat):
             spans += self._short_spans(data, flat)
         if data[-_MIN_START:] in self._cut_tails or b"..." in data or _ELLIPSES[1] in data:
@@ -130,9 +132,9 @@ class Masker:
         after = max((len(trail) for _, trail in ends if data.startswith(trail, end)), default=0)
         return start - before, end + after, index
 
-    def _long_spans(self, data: bytes, flat: bytes) -> Iterator[Span]:
+    def _long_spans(self, data: bytes, pieces: list[Piece]) -> Iterator[Span]:
         cursor = _Cursor(data)
-        for piece in self._pieces.find(flat):
+        for piece in pieces:
             start, end = cursor.span(piece)
             if not piece.whole:
                 start, end = _without_strays(data, start, end)

@@ -21,10 +21,13 @@ class Confidence(StrEnum):
     @property
     def rank(self) -> int:
         """0 for the most confident."""
-        return list(Confidence).index(self)
+        return _RANKS[self]
 
     def lowered(self) -> "Confidence":
         return Confidence.MEDIUM if self is Confidence.HIGH else Confidence.LOW
+
+
+_RANKS = {confidence: rank for rank, confidence in enumerate(Confidence)}
 
 
 class Match(Struct, frozen=True, array_like=True, gc=False):
@@ -45,4 +48,4 @@ class Match(Struct, frozen=True, array_like=True, gc=False):
 def precedence(match: Match) -> tuple[int, int]:
     """Lower for the better account of a value: a service's own rule, then its place, then a generic rule."""
     vagueness = 2 if match.rule.startswith(GENERIC) else 1 if match.rule == BY_PLACE else 0
-    return vagueness, Confidence(match.confidence).rank
+    return vagueness, _RANKS[match.confidence]

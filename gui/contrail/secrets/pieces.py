@@ -17,7 +17,7 @@ from contrail.secrets.patterns import alternatives, detector
 
 _WORD = 8
 _STRIDE = 4
-_CHUNK = 1 << 14
+_CHUNK, _DETECTED_CHUNK = 1 << 14, 1 << 9
 _STEP = 64
 _FEW = 40_000
 """Bytes of secrets, in all their forms."""
@@ -59,6 +59,7 @@ class PieceIndex:
             columns = (zip(count(chunk + at, _WORD), _words(view, chunk + at, _CHUNK)) for at in range(_WORD))
             self._words.update((word, place) for place, word in sorted(chain(*columns), reverse=True))
         self._detect = _detector(parts) if 0 < len(indexed) <= _FEW else None
+        self._alone: dict[bytes, bool] = {}
 
     def find(self, flat: bytes) -> Iterator[Piece]:
         """In order, and not overlapping."""
@@ -79,16 +80,31 @@ class PieceIndex:
         view = memoryview(flat)
         return not all(self._words.keys().isdisjoint(_words(view, at, len(flat))) for at in (0, _STRIDE))
 
+    def may_hold_more(self, flat: bytes, pieces: list[Piece]) -> bool:
+        """The same for the text around these pieces of it. It says yes if any of them could be longer."""
+        if not all(piece.whole and self._is_in_no_other(flat[piece.start : piece.end]) for piece in pieces):
+            return True
+        edges = [0, *chain.from_iterable(piece[:2] for piece in pieces), len(flat)]
+        rest = (flat[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True))
+        return self.may_hold(bytes(PIECE).join(rest))
+
+    def _is_in_no_other(self, form: bytes) -> bool:
+        if (known := self._alone.get(form)) is None:
+            following = self._sorted[(at := bisect_right(self._sorted, form)) : at + 1]
+            others = stringzilla.count(self._pool, form) > (not self._whole[form].start_only)
+            known = self._alone[form] = not (others or any(other.startswith(form) for other in following))
+        return known
+
     def _known_words(self, flat: bytes) -> Iterator[int]:
-        view = memoryview(flat)
-        for chunk in range(0, len(flat), _CHUNK):
-            if self._detect and not self._detect(flat[max(chunk - PIECE, 0) : chunk + _CHUNK + PIECE]):
+        view, size = memoryview(flat), _DETECTED_CHUNK if self._detect else _CHUNK
+        for chunk in range(0, len(flat), size):
+            if self._detect and not self._detect(flat[max(chunk - PIECE, 0) : chunk + size + PIECE]):
                 continue
             found: list[int] = []
             for offset in (chunk, chunk + _STRIDE):
-                words = _words(view, offset, _CHUNK)
+                words = _words(view, offset, size)
                 if not self._words.keys().isdisjoint(words):
-                    found += compress(range(offset, offset + _CHUNK, _WORD), map(self._words.__contains__, words))
+                    found += compress(range(offset, offset + size, _WORD), map(self._words.__contains__, words))
             yield from sorted(found)
 
     def _piece_at(self, flat: bytes, start: int, done: int) -> Piece | None:

@@ -21,7 +21,7 @@ from contrail.secrets.plausible import TESTS, is_credential_entry, is_credential
 from contrail.secrets.rules import Rules, SecretRule
 from contrail.secrets.sections import SECTIONS
 from contrail.secrets.view import View
-from contrail.secrets.wrapping import Break, breaks_in, is_surely_generated, joined
+from contrail.secrets.wrapping import Break, breaks_in, has_generated_text, is_surely_generated, joined, may_hold_break
 
 MIN_VALUE = 4
 MAX_VALUE = 20_000
@@ -57,7 +57,7 @@ class Scanner:
     def find(self, text: str) -> list[Match]:
         """Each secret in the text, once. Escapes, colour codes, hex dumps and wrapping are seen through."""
         data = utf8(text)
-        if not any(candidates := self._rules.candidates(data)):
+        if not (candidates := self._candidates(data)):
             return []
         found: dict[str, Match] = {}
         for view, escaped in plainer_views(data, candidates[1]):
@@ -73,7 +73,10 @@ class Scanner:
     def find_in(self, value: object) -> list[Match]:
         """Each secret in any string of a JSON-like value, once."""
         found: dict[str, Match] = {}
-        for text in _texts(value):
+        texts = _texts(value)
+        if not self._candidates(utf8("\0".join([text for text in texts if len(text) <= _SHORT]))):
+            texts = [text for text in texts if len(text) > _SHORT]
+        for text in texts:
             for match in self._find_short(text) if len(text) <= _SHORT else self.find(text):
                 _keep_best(found, match)
         return list(found.values())
@@ -105,6 +108,12 @@ class Scanner:
         confidence = Confidence.HIGH if name is None else Confidence.MEDIUM
         return Match(value, kind, confidence, BY_PLACE, DEFAULT_ADVICE, beside=Beside(name or ""))
 
+    def _candidates(self, data: bytes) -> tuple[list[SecretRule], Disguise] | None:
+        """An id looks like a part of a wrapped token, but is none in a text without a break."""
+        rules, disguises = self._rules.candidates(data)
+        is_innocent = not rules and (not disguises or (disguises is Disguise.BREAK and not may_hold_break(data)))
+        return None if is_innocent else (rules, disguises)
+
     def _hits_in(self, data: bytes, rules: list[SecretRule], disguises: Disguise, *, escaped: bool) -> list[_Hit]:
         """While escapes remain, line ends may be among them, so sections wait for a later view."""
         hits: list[_Hit] = []
@@ -116,14 +125,12 @@ class Scanner:
         hits = _without_overlaps(hits)
         if (hits or Disguise.BREAK in disguises) and (breaks := _outside(list(breaks_in(data)), hits)):
             sure = [one for one in breaks if one.sure]
-            hits = _with_joined(hits, self._joined_hits(data, sure), sure=True)
-            if len(sure) < len(breaks):
+            hits = _with_joined(hits, self._joined_hits(data, sure), sure=True) if sure else hits
+            if len(sure) < len(breaks) and has_generated_text(data, [hit[:2] for hit in hits if hit.is_whole]):
                 hits = _with_joined(hits, self._joined_hits(data, breaks), sure=False)
         return hits
 
     def _joined_hits(self, data: bytes, breaks: list[Break]) -> list[_Hit]:
-        if not breaks:
-            return []
         view = joined(View(data), breaks)
         joins = dict(zip(view.places, breaks, strict=True))
         rules = [rule for rule in self._rules.candidates(view.data)[0] if not rule.within]
@@ -162,29 +169,35 @@ class Scanner:
         return Match(value, rule.kind, confidence, rule.id, rule.advice, identifier)
 
 
-def _texts(value: object) -> Iterator[str]:
+def _texts(value: object) -> list[str]:
     """Every string, and every short one again together with the key, name or option that comes before it."""
+    texts: list[str] = []
     pending: list[Any] = [value]
     while pending:
         item = pending.pop()
         if isinstance(item, str):
-            if len(item) >= MIN_VALUE:
-                yield item
+            texts.append(item)
         elif isinstance(item, dict):
-            pending += item.items()
-        elif isinstance(item, list | tuple):
+            for name, member in item.items():
+                if isinstance(member, str) and isinstance(name, str):
+                    pending += name, member, *reversed(_named(name, member, is_pair=True))
+                else:
+                    pending += name, member
+        elif isinstance(item, (list, tuple)):
             for name, member in pairwise(item):
-                if isinstance(name, str) and isinstance(member, str) and len(name) <= _MAX_NAME:
-                    yield from _named(name, member, is_pair=len(item) == 2)
+                if isinstance(name, str) and isinstance(member, str):
+                    texts += _named(name, member, is_pair=len(item) == 2)
             pending += item
+    return [text for text in texts if len(text) >= MIN_VALUE]
 
 
-def _named(name: str, member: str, *, is_pair: bool) -> Iterator[str]:
-    if MIN_VALUE <= len(member) <= _MAX_NAMED_VALUE:
-        if name.startswith("--"):
-            yield f"{name} {member}"
-        if is_pair and "\n" not in member.strip():
-            yield f"{name}: '{member.strip()}'" if '"' in member else f'{name}: "{member.strip()}"'
+def _named(name: str, member: str, *, is_pair: bool) -> list[str]:
+    if len(name) > _MAX_NAME or not MIN_VALUE <= len(member) <= _MAX_NAMED_VALUE:
+        return []
+    texts = [f"{name} {member}"] if name.startswith("--") else []
+    if is_pair and "\n" not in (bare := member.strip()):
+        texts.append(f"{name}: '{bare}'" if '"' in bare else f'{name}: "{bare}"')
+    return texts
 
 
 def _between(places: Sequence[int], start: int, end: int) -> Sequence[int]:

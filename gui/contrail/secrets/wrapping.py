@@ -4,6 +4,7 @@ import re
 import string
 from collections.abc import Iterable, Iterator
 from functools import cache
+from itertools import chain
 from typing import Any, NamedTuple
 
 import re2
@@ -32,6 +33,7 @@ NOTICE = re.compile(
 )
 """Says that text was left out here."""
 _BREAK = re.compile(rb"""[\r\n]+|["'] ?[+.&] ?["']|""" + NOTICE.pattern)
+_START_OF_BREAK = re.compile(rb"""[\r\n\\\[<(\xe2]|\.\.\.|" ?[+.&]|' ?[+.&]""")
 _HAS_SWITCH = re.compile(_SWITCH.encode())
 _NOT_ALNUM = bytes(set(range(256)) - set((string.ascii_letters + string.digits).encode()))
 _SYMBOLS = re.compile(rb"[_+/=.~%:;!#&*@?()-]*")
@@ -70,6 +72,11 @@ def joined(view: View, breaks: Iterable[Break]) -> View:
     return view.edited(Edit(one.start, one.end) for one in breaks)
 
 
+def may_hold_break(data: bytes) -> bool:
+    """Even an escaped one."""
+    return _START_OF_BREAK.search(data) is not None
+
+
 def breaks_in(data: bytes) -> Iterator[Break]:
     """Only those near generated text, since each line costs a step."""
     start = stop = 0
@@ -80,6 +87,12 @@ def breaks_in(data: bytes) -> Iterator[Break]:
         if found.end() + _REACH > stop:
             stop = data.find(b"\n", found.end() + _REACH) + 1 or len(data)
     yield from _breaks_between(data, start, stop)
+
+
+def has_generated_text(data: bytes, known: Iterable[tuple[int, int]]) -> bool:
+    """Apart from the `known` ranges, which ascend."""
+    edges = [0, *chain.from_iterable(known), len(data)]
+    return any(_generated_text().search(data[start:end]) for start, end in zip(edges[::2], edges[1::2], strict=True))
 
 
 @cache
