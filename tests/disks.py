@@ -62,6 +62,20 @@ def partitioned(*volumes):
     return (table.ljust(510, b"\0") + b"\x55\xaa").ljust(VOLUME_START, b"\0") + body
 
 
+class InvertedVolume:
+    """Stands in for libbde: its cipher is inverted bits, after a header."""
+
+    PASSWORD, INVERTED, description = "correct horse", bytes(range(255, -1, -1)), "LAPTOP D:"
+
+    def __init__(self, stream, key):
+        self.is_locked, self.get_size = lambda: key != self.PASSWORD, lambda: stream.size - 512
+        self.read_buffer_at_offset = lambda length, at: stream.read_at(at + 512, length).translate(self.INVERTED)
+
+    @classmethod
+    def locked(cls, volume):
+        return b"\xeb\x58\x90-FVE-FS-".ljust(512, b"\0") + volume.translate(cls.INVERTED)
+
+
 def run(program, *arguments):
     if not (found := shutil.which(program) or shutil.which(program, path="/usr/sbin:/sbin")):
         pytest.skip(f"{program} is not installed")

@@ -143,6 +143,7 @@ def test_a_report_checks_the_artefacts_and_verify_the_whole_disk(image, tmp_path
         report = reports.export(case, tmp_path / "report.html")[0].read_text(encoding="utf-8")
         assert len(scans) == 1
         assert all(words in report for words in ("not hashed whole again", "were zeros", "TRIM"))
+        assert report.lower().count("recovered from free space") == 1
         change(len(DISK) - 1)
         assert [one.path for one in case.verify().differences] == ["decoded-disk"]
         change(DISK.index(b"Long gone"))

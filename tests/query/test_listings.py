@@ -14,6 +14,7 @@ from contrail.query.contents import unmasked
 from contrail.query.table import Query
 from contrail.query.views import WHOLE_CASE, Scope
 from tests.case.work import write_home
+from tests.disks import LIVE, session
 from tests.helpers import Evidence
 
 
@@ -58,6 +59,20 @@ def test_filters_see_the_words_that_the_timeline_shows(contents):
 
             assert words[:3] == [kind_of(item), lead + text[:SHOWN], labels.time_meaning(item.time_meaning)]
             assert words[3] in (item.status, "recovered")
+
+
+def test_a_few_far_entries_are_counted_and_do_not_squash_the_chart(evidence):
+    log = session(LIVE, *"abcdefgh")
+    log.clock.wait(300 * 86_400)
+    log.shutdown()
+    evidence.add(f"session-state/{LIVE}/events.jsonl", bytes(log))
+    with Case.open([evidence.root], workers=0) as case:
+        times = [moment.time for moment in case.contents.timeline()]
+        whole, near = (histogram(case.contents, around=one) for one in ((times[0], times[-1]), (times[0], times[-2])))
+
+    assert (whole.outside, sum(whole.counts)) == (0, len(times))
+    assert (near.outside, sum(near.counts)) == (1, len(times) - 1)
+    assert near.seconds < 3600 < whole.seconds
 
 
 def test_each_bar_counts_the_moments_within_it(contents):

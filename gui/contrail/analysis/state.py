@@ -175,10 +175,12 @@ def decide(traces: SessionRecords, home: HomeContext, client: str, *, conversed:
 
 def _found_deleted(traces: SessionRecords, home: HomeContext) -> StateReason | None:
     """What a disk image still has of a transcript shows that it was there."""
+    if any(info.store == Store.SHADOW_COPY for info in traces.infos):  # Its bytes are usually carved as well.
+        return StateReason.IN_SHADOW_COPY
     for info in traces.infos:
         if info.status is Status.CARVED and info.store in home.stores and home.stores[info.store].carved_from:
             return StateReason.IN_FREE_SPACE
-    return StateReason.IN_SHADOW_COPY if any(info.store == Store.SHADOW_COPY for info in traces.infos) else None
+    return None
 
 
 def deletion(traces: SessionRecords, home: HomeContext) -> Deletion:

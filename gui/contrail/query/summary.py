@@ -3,6 +3,8 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
+from msgspec import structs
+
 from contrail.clients.registry import CLIENTS
 from contrail.index.schema import from_micros, micros
 from contrail.model.action import ActionKind
@@ -161,9 +163,21 @@ def _other_agents(contents: Contents, gaps: Sequence[Problem]) -> Iterator[Cover
 
 
 def histogram(
-    contents: Contents, scope: Scope = WHOLE_CASE, period: Period = ALWAYS, bars: int = 90
+    contents: Contents, scope: Scope = WHOLE_CASE, period: Period = ALWAYS, bars: int = 90, *, around: Period = ALWAYS
 ) -> Histogram | None:
-    """The timeline's entries in at most `bars` bars of a round width."""
+    """The timeline's entries in at most `bars` bars of a round width.
+
+    It covers only the time `around` the sessions if a few far entries, such as files' times, would squash the rest.
+    """
+    whole, (first, last) = _histogram(contents, scope, period, bars), around
+    if whole and first and last and 4 * (last - first).total_seconds() < whole.seconds * len(whole.counts):
+        near = _histogram(contents, scope, (max(first, period[0] or first), min(last, period[1] or last)), bars)
+        if near and 0 < (outside := sum(whole.counts) - sum(near.counts)) <= sum(whole.counts) / 5:
+            return structs.replace(near, outside=outside)
+    return whole
+
+
+def _histogram(contents: Contents, scope: Scope, period: Period, bars: int) -> Histogram | None:
     scoped = [(index, f"{where} AND {in_period(period)}") for index, where in unmasked(contents).scoped(scope)]
     ends = [
         value

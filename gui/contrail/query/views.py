@@ -419,6 +419,8 @@ class Histogram(Struct, frozen=True):
     seconds: int
     """The width of a bar."""
     counts: tuple[int, ...]
+    outside: int = 0
+    """Entries that lie far from the rest, and have no bar."""
 
 
 class TimelineEvent(Struct, frozen=True):

@@ -132,11 +132,9 @@ class ActivityChart(QWidget):
         painter.setPen(QColor(self._context.theme.muted))
         line = QRectF(plot.left(), 5, plot.width(), self.fontMetrics().height())
         tallest = count(max(histogram.counts), "entry", "entries")
-        painter.drawText(
-            line,
-            Qt.AlignmentFlag.AlignLeft,
-            f"Activity in bars of {show_span(histogram.seconds)}; the tallest has {tallest}",
-        )
+        words = f"Activity in bars of {show_span(histogram.seconds)}; the tallest has {tallest}"
+        words += f". Not drawn: {histogram.outside:,} at other times" * bool(histogram.outside)
+        painter.drawText(line, Qt.AlignmentFlag.AlignLeft, words)
         painter.drawText(line, Qt.AlignmentFlag.AlignRight, str(self._context.zone))
 
     def _paint_times(self, painter: QPainter, plot: QRectF, histogram: Histogram) -> None:

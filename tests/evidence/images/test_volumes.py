@@ -8,11 +8,13 @@ import pytest
 
 from contrail.case import Case
 from contrail.evidence.images import layers
-from contrail.model.image_options import ImageOptions
+from contrail.model.image_options import Encryption, ImageOptions
+from contrail.query import disk_page, disk_place
 from tests.disks import (
     GONE,
     LIVE,
     TIME,
+    InvertedVolume,
     by_id,
     converted,
     disk,
@@ -30,7 +32,19 @@ from tests.exporting import export
 
 pytestmark = pytest.mark.usefixtures("in_process")
 WSL = "Users/zoë/AppData/Local/Packages/Ubuntu/LocalState/ext4.vhdx"
-PASSWORD = "correct horse"
+PASSWORD = InvertedVolume.PASSWORD
+
+
+def in_hex(case, text):
+    """Where Hex shows the start of the session of this name, its offset, and the bytes around that."""
+    contents, options = case.contents, case.scans.options
+    origin = next(contents.items(next(one.ref for one in contents.sessions() if one.name == text))).item.origins[0]
+    place = disk_place(contents, contents.file_of(origin).ref, origin)
+    if place.encryption is Encryption.UNTRIED:
+        place = place.unlocked(options)
+    if place.encryption is Encryption.LOCKED_AROUND:
+        return place, origin.image_offset, None
+    return place, origin.image_offset, disk_page(contents, place, options, origin.image_offset - 100, 200).data
 
 
 def linux_home():
@@ -75,6 +89,13 @@ def test_a_wsl_disk_is_opened_under_its_windows_user(tmp_path, around):
     assert (home["user"], home["label"]) == ("zoë", "WSL user dev")
     assert (said(found, LIVE), said(found, GONE)) == (["Still here"], ["Long gone"])
     assert len(found["sessions"]) == 2
+    with Case.open([source], workers=0) as case:
+        case.save_as(tmp_path / "case.contrail")
+    layers._stream.cache_clear()
+    with Case.open([tmp_path / "case.contrail"], workers=0) as case:
+        for text in ("Still here", "Long gone"):
+            place, at, shown = in_hex(case, text)
+            assert (place.disk.name, shown) == ("ext4.vhdx", volume[at - 100 : at + 100])
 
 
 @pytest.mark.parametrize(
@@ -101,9 +122,10 @@ def test_a_shadow_copy_supplies_what_the_volume_has_lost(tmp_path, monkeypatch):
 
     found = export(write(tmp_path, "disk.raw", data := partitioned(now + earlier)))
 
-    _, copy = sorted(found["sources"][0]["homes"], key=lambda home: home["label"])
+    live, copy = sorted(found["sources"][0]["homes"], key=lambda home: home["label"])
     assert copy["label"] == "shadow copy of 2026-10-19 09:00:00 UTC"
-    lost = by_id(found)[GONE]
+    [lost] = (one for one in found["sessions"] if one["id"] == GONE)
+    assert lost["home"] == live["id"]
     assert lost["state"] == "deleted"
     assert [item["text"] for item in lost["items"] if item["kind"] == "prompt"] == ["Long gone"]
     origin = next(one for one in lost["items"][0]["origins"] if "shadow copy 1 of partition 1" in one["where"])
@@ -111,25 +133,11 @@ def test_a_shadow_copy_supplies_what_the_volume_has_lost(tmp_path, monkeypatch):
 
 
 class TestBitLocker:
-    """The cipher is stood in for, by inverted bits after a header."""
-
-    INVERTED = bytes(range(255, -1, -1))
-
     @pytest.fixture
     def image(self, tmp_path, monkeypatch):
-        inverted = self.INVERTED
-
-        class Volume:
-            description = "LAPTOP D:"
-
-            def __init__(self, stream, key):
-                self.is_locked, self.get_size = lambda: key != PASSWORD, lambda: stream.size - 512
-                self.read_buffer_at_offset = lambda length, at: stream.read_at(at + 512, length).translate(inverted)
-
-        monkeypatch.setattr(layers, "_bitlocker", Volume)
+        monkeypatch.setattr(layers, "_bitlocker", InvertedVolume)
         plain = volume_of(disk(files_of(session("3" + LIVE[1:], "In the open"), home="Users/guest"), []))
-        locked = b"\xeb\x58\x90-FVE-FS-".ljust(512, b"\0") + volume_of(disk()).translate(inverted)
-        return write(tmp_path, "disk.raw", partitioned(plain, locked))
+        return write(tmp_path, "disk.raw", partitioned(plain, InvertedVolume.locked(volume_of(disk()))))
 
     def test_a_wrong_key_is_named_and_the_rest_read(self, image):
         with Case.open([image], workers=0, images=ImageOptions(keys=["wrong"])) as case:
@@ -148,3 +156,27 @@ class TestBitLocker:
 
         assert asked == [False, True]
         assert not [path for path in tmp_path.rglob("*") if path.is_file() and PASSWORD.encode() in path.read_bytes()]
+
+    def test_hex_is_decrypted_only_while_the_key_is_known(self, image, tmp_path):
+        with Case.open(
+            [image], workers=0, images=ImageOptions(keys=[PASSWORD]), save_as=tmp_path / "a.contrail"
+        ) as case:
+            for text in ("Still here", "Long gone"):
+                place, _, shown = in_hex(case, text)
+                assert place.encryption is Encryption.DECRYPTED
+                assert shown[100:].startswith(b'{"type":"session.start"')
+
+        with Case.open([tmp_path / "a.contrail"], workers=0) as case:
+            place, at, shown = in_hex(case, "Still here")
+            assert (place.encryption, shown) == (Encryption.AS_STORED, image.read_bytes()[at - 100 : at + 100])
+
+    def test_a_wsl_disk_in_it_needs_the_key_for_hex(self, image, tmp_path):
+        volume = ext(tmp_path, linux_home())
+        inner = converted(tmp_path / "wsl", volume, "ext4.vhdx", "vhdx", "-o", "block_size=1M").read_bytes()
+        image.write_bytes(partitioned(InvertedVolume.locked(volume_of(disk({WSL: inner}, [])))))
+
+        with Case.open([image], workers=0, images=ImageOptions(keys=[PASSWORD])) as case:
+            _, at, shown = in_hex(case, "Still here")
+            assert shown == volume[at - 100 : at + 100]
+            case.scans.options.keys.clear()
+            assert in_hex(case, "Still here")[0].encryption is Encryption.LOCKED_AROUND

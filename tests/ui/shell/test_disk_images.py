@@ -5,14 +5,17 @@ import threading
 import pytest
 from PySide6.QtTest import QTest
 
+from contrail.case import Case
 from contrail.demo.image import clusters_of
 from contrail.demo.random_values import RandomValues
 from contrail.evidence.images import layers
 from contrail.evidence.images.whole_disk import DiskScan
 from contrail.evidence.images.worker import ImageWorker
+from contrail.model.image_options import ImageOptions
 from contrail.model.transcript import ItemKind
 from contrail.query.views import Pane
-from tests.disks import GONE, LIVE, disk, files_of, partitioned, session, volume_of, write, write_e01
+from tests.disks import GONE, LIVE, InvertedVolume, disk, files_of, partitioned, session, volume_of, write, write_e01
+from tests.evidence.images.conftest import in_process  # noqa: F401
 
 PASSWORD = RandomValues(7).text(20)
 
@@ -99,18 +102,63 @@ def test_carving_can_be_skipped(examiner, image):
     assert b"These results are partial" in listed.read_bytes().splitlines()[-1]
 
 
+def show_in_hex(examiner, session_id):
+    items = examiner.context.contents.items(examiner.node(session_id).view.ref)
+    prompt = next(view for view in items if view.item.kind is ItemKind.PROMPT)
+    examiner.context.select(prompt.ref)
+    examiner.case_view.source.tabs.setCurrentIndex(2)
+    examiner.settle()
+    return prompt
+
+
+def cells_of(panel):
+    return {start + step: cell for start, row in panel.hex.view.rows() for step, cell in enumerate(row)}
+
+
+def test_hex_never_shows_missing_bytes_as_zeros(examiner, tmp_path):
+    data, size = disk(), 5_000_192
+    first, *_ = (write(tmp_path, f"disk.00{n + 1}", data[n * size :][:size]) for n in (0, 2, 3))
+    examiner.open(first)
+    show_in_hex(examiner, GONE)
+    panel = examiner.case_view.source
+
+    QTest.keyClicks(panel.hex.offset, f"{size + 10_000}\r")
+    examiner.settle()
+
+    assert {cell.digits for cell in cells_of(panel).values()} == {"--"}
+    assert panel.hex.masks.text() == "-- not in the image"
+
+
+@pytest.mark.usefixtures("in_process")
+def test_hex_of_a_reopened_case_is_encrypted_until_it_is_unlocked(examiner, tmp_path, monkeypatch):
+    def cited():
+        return "".join(cell.letter for cell in cells_of(panel).values() if cell.cited)
+
+    monkeypatch.setattr(layers, "_bitlocker", InvertedVolume)
+    image = write(tmp_path, "disk.raw", partitioned(InvertedVolume.locked(volume_of(disk()))))
+    options = ImageOptions(keys=[InvertedVolume.PASSWORD])
+    Case.open([image], workers=0, images=options, save_as=tmp_path / "case.contrail").close()
+    examiner.open(tmp_path / "case.contrail")
+    show_in_hex(examiner, LIVE)
+    panel = examiner.case_view.source
+    assert "shown encrypted" in panel.hex.note.text()
+    assert "user.message" not in cited()
+
+    examiner.when_asked(lambda dialog: QTest.keyClicks(dialog.password, f"{InvertedVolume.PASSWORD}\r"))
+    examiner.click(panel.hex.unlock)
+
+    assert "shown decrypted" in panel.hex.note.text()
+    assert cited().startswith('{"type":"user.message"')
+    assert panel.hex.unlock.isHidden()
+
+
 def test_hex_shows_the_disk_and_masks_secrets_that_no_artefact_holds(examiner, tmp_path):
     token = RandomValues(3).checked_token("ghp_")
     data = disk(free=[*clusters_of(bytes(session(GONE, "Long gone"))), *clusters_of(f" {token} ".encode())])
     examiner.open(write_e01(tmp_path, data))
-    contents, panel = examiner.context.contents, examiner.case_view.source
-    items = contents.items(examiner.node(GONE).view.ref)
-    prompt = next(view for view in items if view.item.kind is ItemKind.PROMPT)
-    examiner.context.select(prompt.ref)
-    panel.tabs.setCurrentIndex(2)
-    examiner.settle()
+    prompt, panel = show_in_hex(examiner, GONE), examiner.case_view.source
 
-    cells = {start + step: cell for start, row in panel.hex.view.rows() for step, cell in enumerate(row)}
+    cells = cells_of(panel)
     assert min(at for at, cell in cells.items() if cell.cited) == prompt.item.origins[0].image_offset
     assert all(cell.digits == f"{data[at]:02X}" for at, cell in cells.items())
 

@@ -54,9 +54,13 @@ _CALL_COLOURS = {Outcome.DENIED: TextColour.DANGER, Outcome.UNFINISHED: TextColo
 _RECORDS = {Status.LIVE: "a surviving", Status.DELETED: "a deleted", Status.SUPERSEDED: "an overwritten"}
 
 
-def item_card(view: ItemView, context: ReportContext, *, whole: bool = False) -> Card:
-    """Unless it is wanted `whole`, a long prompt is folded, and a checkpoint does not repeat a call's diff."""
+def item_card(view: ItemView, context: ReportContext, *, whole: bool = False, in_transcript: bool = False) -> Card:
+    """Unless it is wanted `whole`, a long prompt is folded, and a checkpoint does not repeat a call's diff.
+
+    A transcript says once what "carved" means.
+    """
     item = view.item
+    marked = in_transcript and is_carved(item)
     rebuilt = context.contents.session(view.ref).session.state is State.DELETED
     if item.kind in _MESSAGES or item.role is Role.QUESTION:
         card = _message(view, context.options.detail)
@@ -81,6 +85,7 @@ def item_card(view: ItemView, context: ReportContext, *, whole: bool = False) ->
             DOT,
             card.head,
             spans(item.agent and "subagent " + one_line(item.agent, 40), TextColour.AGENT),
+            spans("carved" * marked, TextColour.DANGER),
             muted("copied from the parent session" * item.inherited),
             strong(labels.only_in_copy(one_line(view.copy.copy_name, 120)), TextColour.WARNING) if view.copy else (),
         ),
@@ -88,7 +93,7 @@ def item_card(view: ItemView, context: ReportContext, *, whole: bool = False) ->
         remarks=join(
             DOT,
             card.remarks,
-            *_standing(item, rebuilt=rebuilt),
+            *_standing(item, rebuilt=rebuilt, marked=marked),
             *_attached(item.attachments, pictures),
             _exhibits(view.ref, context),
         ),
@@ -97,6 +102,10 @@ def item_card(view: ItemView, context: ReportContext, *, whole: bool = False) ->
         anchor=context.anchor(view.ref),
         depth=2 if item.agent else card.depth,
     )
+
+
+def is_carved(item: Item) -> bool:
+    return item.status is Status.CARVED and item.role is not Role.HOLE
 
 
 def fact_card(view: FactView, context: ReportContext) -> Card:
@@ -257,7 +266,7 @@ def _exhibits(ref: Ref, context: ReportContext) -> Text:
     return join(DOT, *named, muted("and further exhibits" * (len(numbered) > _FILES_A_CHECKPOINT)))
 
 
-def _standing(item: Item, *, rebuilt: bool) -> Iterator[Text]:
+def _standing(item: Item, *, rebuilt: bool, marked: bool) -> Iterator[Text]:
     """What a reader must know before relying on the item."""
     if item.role is Role.HOLE:
         return
@@ -268,7 +277,7 @@ def _standing(item: Item, *, rebuilt: bool) -> Iterator[Text]:
         record = f" from {_RECORDS[item.status]} record in {source.store}{labels.corroboration(source)}"
         yield strong("Recovered", TextColour.DANGER) + muted(record)
     else:
-        yield words.recovered(item.status) or strong("Recovered" * rebuilt, TextColour.DANGER)
+        yield () if marked else words.recovered(item.status) or strong("Recovered" * rebuilt, TextColour.DANGER)
         notes += [labels.provenance(source, item.status)] if source else []
     known = item.author is None or item.author.author is not None
     yield spans(

@@ -44,7 +44,7 @@ def summary(context: ReportContext, verification: Verification) -> Iterator[Bloc
         sum(not one.false_alarm for one in selection.secrets),
     )
     yield Tiles(tuple(Tile(f"{each.number:,}", each.long_label, TextColour(each.tone)) for each in counts))
-    if bars := histogram(context.contents, scope, context.options.period, 60):
+    if bars := histogram(context.contents, scope, context.options.period, 60, around=(facts.first, facts.last)):
         yield subheading("Activity over time")
         yield _chart(bars, context)
     if observed := tuple(observations(context, facts)):
@@ -92,9 +92,9 @@ def _chart(bars: Histogram, context: ReportContext) -> Chart:
     span = timedelta(seconds=bars.seconds * len(bars.counts))
     ticks = tuple(context.time(bars.start + span * share) for share in (0, 0.5, 1))
     peak = max(bars.counts, default=0)
-    return Chart(
-        f"Dated records of every kind, per {width}. The tallest bar is {peak:,}.", bars.counts, max(peak, 1), ticks
-    )
+    words = f"Dated records of every kind, per {width}. The tallest bar is {peak:,}."
+    words += f" Not drawn: {count(bars.outside, 'record')} before or after the sessions." * bool(bars.outside)
+    return Chart(words, bars.counts, max(peak, 1), ticks)
 
 
 def _problems(context: ReportContext) -> Text:

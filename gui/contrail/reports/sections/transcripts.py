@@ -18,6 +18,7 @@ from contrail.reports.blocks import Banner, Block, Fields, Paragraph, ReportColu
 from contrail.reports.context import ReportContext, part_of
 from contrail.reports.options import Depth, Section
 from contrail.reports.sections import casework
+from contrail.reports.sections.cards import is_carved
 from contrail.reports.sections.versions import Versions
 from contrail.reports.spans import (
     BREAK,
@@ -52,6 +53,7 @@ _NOUNS = {
     ItemKind.BOOKKEEPING: ("bookkeeping event", ""),
     ItemKind.UNKNOWN: ("unknown event", ""),
 }
+_CARVED = "Items marked “carved” were recovered from free space or a damaged store. Their history is unproven."
 _REPORT_EVERY = 100
 _REMNANTS = 500
 _TITLES = 12
@@ -123,9 +125,12 @@ def session(view: SessionView, context: ReportContext, done: int = 0, total: int
     outline, hidden = context.contents.outline(view.ref), HIDDEN[context.options.detail]
     positions, shown, repeated = outline.positions(hidden), 0, 0
     parent, printed = _printed_in_parent(view, context)
-    versions = Versions(view.ref, context)
+    versions, explained = Versions(view.ref, context), False
     yield from _other_copies(view, context)
     for item in context.selection.transcript(view.ref, hidden):
+        if is_carved(item.item) and not explained:
+            explained = True
+            yield Paragraph(strong(_CARVED, TextColour.DANGER), small=True, leads=True)
         if item.copy:
             yield versions.block(item)
             continue

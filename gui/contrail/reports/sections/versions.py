@@ -38,7 +38,7 @@ class Versions:
         """The items that stand beside an earlier one."""
 
     def block(self, view: ItemView) -> Card | SideBySide:
-        context, card = self._context, item_card(view, self._context)
+        context, card = self._context, item_card(view, self._context, in_transcript=True)
         is_message = view.item.kind in (ItemKind.PROMPT, ItemKind.REPLY) and not taken_by(context.contents, view.ref)
         facts = self._facts.get(view.item.origins[0], []) if is_message and self._facts else []
         if not (facts or view.versions):

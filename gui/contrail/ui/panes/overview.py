@@ -67,10 +67,13 @@ class OverviewPane(PaneWidget):
             self.tiles.show_counts(summary.counts)
             for panel, page in pages.items():
                 panel.show_page(page)
+            around = summary.first, summary.last
+            context.jobs.run(
+                self, lambda _: histogram(contents, scope, around=around), self.chart.show_histogram, key="chart"
+            )
 
         context.jobs.run(self, work, show, key="overview")
         self.findings.load()
-        context.jobs.run(self, lambda _: histogram(contents, scope), self.chart.show_histogram, key="chart")
 
     def _lay_out(self) -> None:
         column = QVBoxLayout(self._page)
