@@ -5,7 +5,7 @@ from operator import attrgetter
 
 from msgspec import Struct, structs
 
-from contrail.evidence.images.addresses import DiskAddress
+from contrail.evidence.image_addresses import DiskAddress
 from contrail.model.origin import Origin, Status
 
 _START = attrgetter("start")

@@ -5,7 +5,7 @@ from functools import cache
 from msgspec import Struct, structs
 
 from contrail.evidence.disk import cause
-from contrail.evidence.images.addresses import DiskAddress, in_spool, volumes_around
+from contrail.evidence.image_addresses import DiskAddress, in_spool, volumes_around
 from contrail.evidence.images.disk_bytes import is_unlocked, read_disk
 from contrail.model.image_options import Encryption, ImageOptions
 from contrail.model.origin import ContrailError, Origin

@@ -4,7 +4,7 @@ import threading
 from collections.abc import Sequence
 
 from contrail.evidence.carving import Range
-from contrail.evidence.images.addresses import DiskAddress, Unlocked
+from contrail.evidence.image_addresses import DiskAddress, Unlocked
 from contrail.evidence.images.worker import ImageWorker
 from contrail.model.image_options import ImageOptions
 

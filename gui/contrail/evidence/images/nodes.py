@@ -9,9 +9,9 @@ from msgspec import Struct, field
 from contrail.evidence.archives.spool import BrokenMemberError, Spool
 from contrail.evidence.disk import FileKind, cause
 from contrail.evidence.files import EvidenceFile
+from contrail.evidence.image_addresses import DiskAddress, VolumeAddress
 from contrail.evidence.image_place import ImageExtent, ImagePlace
 from contrail.evidence.images import layers
-from contrail.evidence.images.addresses import DiskAddress, VolumeAddress
 from contrail.evidence.images.file_systems import DirectoryEntry, FileSystemInfo, Run
 from contrail.evidence.images.worker import ImageWorker, WorkerLostError, refused
 from contrail.evidence.tree import Absence, FileNode, below, printable

@@ -18,7 +18,7 @@ from operator import itemgetter
 from msgspec import Struct, field
 
 from contrail.evidence.carving import Finder, Range
-from contrail.evidence.images.addresses import Layer
+from contrail.evidence.image_addresses import Layer
 from contrail.evidence.images.layers import open_layer
 from contrail.evidence.images.streams import ByteStream
 from contrail.evidence.processes import cores

@@ -7,8 +7,7 @@ from msgspec import Struct
 
 from contrail.evidence.disk import cause
 from contrail.evidence.gaps import problem
-from contrail.evidence.images import layers
-from contrail.evidence.images.addresses import (
+from contrail.evidence.image_addresses import (
     DiskAddress,
     DiskFile,
     InnerDisk,
@@ -18,6 +17,7 @@ from contrail.evidence.images.addresses import (
     Unlocked,
     VolumeAddress,
 )
+from contrail.evidence.images import layers
 from contrail.evidence.images.nodes import OTHER_TOOL, ImageAccess, OpenVolume
 from contrail.evidence.images.worker import ImageWorker, WorkerLostError
 from contrail.evidence.tree import below

@@ -12,7 +12,7 @@ from msgspec import structs
 
 from contrail.evidence.carving import Finder, Range
 from contrail.evidence.disk import cause
-from contrail.evidence.images.addresses import Layer
+from contrail.evidence.image_addresses import Layer
 from contrail.evidence.images.scan import BLOCK, Scanned, scan
 from contrail.evidence.images.volumes import OpenDisk
 from contrail.model.image_options import DiskCoverage, ImageOptions, ScanState
