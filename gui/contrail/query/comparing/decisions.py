@@ -18,7 +18,7 @@ class DecisionView(Struct, frozen=True):
     def words(self, subject: str = "") -> str:
         subject = subject or f"“{self.names[0]}” and “{self.names[1]}”"
         verdict = "the same home" if self.same else "not the same home"
-        return f"The examiner decided that {subject} are {verdict}. Reason: “{self.reason}”."
+        return f"The examiner decided that {subject} are {verdict}. Reason: “{self.reason.removesuffix('.')}”."
 
 
 def decisions(contents: Contents) -> list[DecisionView]:

@@ -26,7 +26,7 @@ class HomeDecisionDialog(CaseworkDialog):
         self.reason.textChanged.connect(lambda text: self.ok.setEnabled(bool(text.strip())))
         self.ok.setEnabled(False)
         self.reason.setFocus()
-        self.resize(600, 0)
+        self.resize(600, self.heightForWidth(600))
 
     def accept(self) -> None:
         reason = self.reason.text()
