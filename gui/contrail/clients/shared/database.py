@@ -196,12 +196,12 @@ def open_database(
 class _ForgetfulMap(mmap.mmap):
     """Gives its pages back now and then, so that a huge database does not stay in memory as it is read."""
 
-    kept = 0
+    kept, limit = 0, _KEPT
 
     def __getitem__(self, where: Any) -> Any:
         found = super().__getitem__(where)
         self.kept += max(len(found), _LEAST_READ) if type(found) is bytes else _LEAST_READ
-        if self.kept >= _KEPT and (advice := getattr(mmap, "MADV_DONTNEED", None)):
+        if self.kept >= self.limit and (advice := getattr(mmap, "MADV_DONTNEED", None)):
             self.kept = 0
             self.madvise(advice)  # Windows has no such call, and trims a process by itself.
         return found
@@ -213,8 +213,11 @@ def load_file(file: EvidenceFile, stack: ExitStack, *, forgetful: bool = False) 
         return file.read()
     with file.open() as stream:
         try:
-            kind = _ForgetfulMap if forgetful or file.size >= FORGET_FROM else mmap.mmap
-            return stack.enter_context(kind(stream.fileno(), 0, access=mmap.ACCESS_READ))
+            if not forgetful and file.size < FORGET_FROM:
+                return stack.enter_context(mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ))
+            mapped = _ForgetfulMap(stream.fileno(), 0, access=mmap.ACCESS_READ)
+            mapped.limit = _KEPT // 32 if forgetful else _KEPT  # The system maps far more than is read.
+            return stack.enter_context(mapped)
         except (OSError, ValueError):  # Some mounted images cannot be mapped.
             return file.read()
 
