@@ -88,4 +88,4 @@ def seeds():
 
 
 if __name__ == "__main__":
-    fuzz(check, seeds, "-max_len=8192")
+    fuzz(check, seeds, "-max_len=8192", "-entropic_scale_per_exec_time=1")

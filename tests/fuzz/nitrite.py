@@ -99,4 +99,4 @@ def seeds():
 
 
 if __name__ == "__main__":
-    fuzz(check, seeds, "-max_len=20000")
+    fuzz(check, seeds, "-max_len=20000", "-entropic_scale_per_exec_time=1")
