@@ -10,18 +10,19 @@ from operator import attrgetter
 from msgspec import Struct, structs
 
 from contrail.analysis.contradictions import other_reply, other_words, turn_not_in_log
-from contrail.analysis.turns import STATUS_RANK, Exchange, same_text, start_of, unaddressed, without_links
+from contrail.analysis.turns import STATUS_RANK, Exchange, is_whole_row, same_text, start_of, unaddressed, without_links
 from contrail.model.authors import STORE_CANNOT_TELL, author_of_text
 from contrail.model.basis import Basis
 from contrail.model.client import Store
 from contrail.model.origin import Origin, Status, distinct
-from contrail.model.records import Fact, Preview, Topic
+from contrail.model.records import Fact, Preview, Topic, Turn
 from contrail.model.roles import Role
 from contrail.model.times import TimeMeaning, TimeRelation
 from contrail.model.transcript import BY_AGENT, Author, Authorship, Checkpoint, Item, ItemKind, Provenance, Removal
 
 _ASKED = (ItemKind.PROMPT, ItemKind.INJECTED, ItemKind.SUBAGENT_PROMPT)
-_PROMPT, _ANSWERED = ItemKind.PROMPT, (ItemKind.REPLY,)
+_PROMPT, _INJECTED, _REPLY = ItemKind.PROMPT, ItemKind.INJECTED, ItemKind.REPLY
+_ANSWERED = (_REPLY,)
 _ROLES = dict.fromkeys(_ASKED, ItemKind.PROMPT)
 _PREVIEW = TimeMeaning("when the preview was written")
 _OWN_PREVIEW = TimeMeaning("when its preview was written")
@@ -85,8 +86,6 @@ class Conversation:
         self.added: list[PlacedItem] = []
         """In order within each slot."""
         self.facts: list[Fact] = []
-        self._by_text: defaultdict[tuple[ItemKind, str], list[PlacedItem]] = defaultdict(list)
-        """Logged entries only, in order."""
         self._prompts = list(other_prompts)
         self._rewinds: list[PlacedItem] = []
         self._asked: list[PlacedItem] = []
@@ -95,16 +94,24 @@ class Conversation:
         """The slot of the reply that a store gives to the prompt in a slot."""
         for entry in self.entries:
             item = entry.item
-            self._by_text[_ROLES.get(item.kind, item.kind), item.text.strip()].append(entry)
-            if item.kind in _ASKED and item.text.startswith(("@", "/")) and (bare := unaddressed(item.text)):
-                self._by_text[_PROMPT, bare].append(entry)
-            if item.kind is _PROMPT or item.kind is ItemKind.INJECTED:
+            if item.kind is _PROMPT or item.kind is _INJECTED:
                 self._asked.append(entry)
-            if item.kind is _PROMPT and not item.removed:
+            if item.kind is _PROMPT and not item.removal:
                 self._prompts.append(entry.slot)
-            elif item.role is Role.REWIND:
+            elif item.role and item.role is Role.REWIND:
                 self._rewinds.append(entry)
         self._prompts.sort()
+
+    @cached_property
+    def _by_text(self) -> defaultdict[tuple[ItemKind, str], list[PlacedItem]]:
+        """Logged entries only, in order."""
+        by_text = defaultdict(list)
+        for entry in self.entries:
+            item = entry.item
+            by_text[_ROLES.get(item.kind, item.kind), item.text.strip()].append(entry)
+            if item.kind in _ASKED and item.text.startswith(("@", "/")) and (bare := unaddressed(item.text)):
+                by_text[_PROMPT, bare].append(entry)
+        return by_text
 
     @cached_property
     def _by_start(self) -> defaultdict[str, list[PlacedItem]]:
@@ -117,6 +124,32 @@ class Conversation:
         """In the conversation's order."""
         every = sorted((*self.added, *self.entries), key=attrgetter("slot")) if self.added else self.entries
         return [entry.item.text for entry in every if entry.item.kind in kinds]
+
+    def cite_if_same(self, rows: list[Turn]) -> bool:
+        """Cite them, if each is a live row with the very words of the logged turn that has its number."""
+        turns: dict[int, list[PlacedItem]] = {}
+        for entry in self.entries:
+            if entry.item.kind is _PROMPT:
+                turns[len(turns)] = [entry]
+            elif turns and entry.item.kind is _REPLY:
+                turns[len(turns) - 1].append(entry)
+        if not self._whole or len(turns) != len(self._prompts):
+            return False
+        copies: defaultdict[int, list[Origin]] = defaultdict(list)
+        for row in sorted(rows, key=attrgetter("combined")):
+            if row.index is None or not is_whole_row(row) or len(turn := turns.get(row.index, ())) < 2:
+                return False
+            prompt, reply = turn[0].item.text, turn[-1].item.text
+            if (row.prompt, row.reply) != ((f"{prompt}\n{reply}", None) if row.combined else (prompt, reply)):
+                return False
+            if len(turn) > 2 and any(entry.item.text == reply for entry in turn[1:-1]):
+                return False
+            copies[row.index] += row.origins
+        for number, origins in copies.items():
+            for entry in (turns[number][0], turns[number][-1]):
+                entry.cite(origins)
+                entry.confirm(entry.item.text)
+        return True
 
     def add_exchanges(self, exchanges: list[Exchange]) -> None:
         """A store can skip turns, so its numbers give only their order: the turns that the log has too fix the rest."""

@@ -170,7 +170,8 @@ def _converse(traces: SessionRecords, log: ShownTranscript) -> tuple[Conversatio
     turns = traces.turns
     if log.size or any(turn.index == 0 and turn.store != Store.STATE_FILES for turn in turns):
         turns = [turn for turn in turns if turn.store != Store.STATE_FILES]  # A label; a last resort.
-    conversation.add_exchanges(collapse(turns, conversation.texts(ItemKind.PROMPT, ItemKind.INJECTED), starts))
+    if not conversation.cite_if_same(turns):
+        conversation.add_exchanges(collapse(turns, conversation.texts(ItemKind.PROMPT, ItemKind.INJECTED), starts))
     for preview in best_first(traces.previews):
         conversation.add_preview(preview)
     facts = list(conversation.facts)

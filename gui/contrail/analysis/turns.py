@@ -16,7 +16,7 @@ from contrail.model.transcript import Author, Authorship
 STATUS_RANK = {
     status: rank for rank, status in enumerate((Status.LIVE, Status.DELETED, Status.SUPERSEDED, Status.CARVED))
 }
-_FOLDER = Store.FOLDER
+_FOLDER, _SESSION_STORE, _LIVE = Store.FOLDER, Store.SESSION_STORE, Status.LIVE
 _ADDRESS = re.compile(r"@[\w.-]+\s+(?:/[\w.:-]+\s+)?|/[\w.:-]+\s+")
 _MAX_LINK = 300
 _LINK = re.compile(r"\[([^\[\]\n]{1,300})\]\([^()\n]{1,300}\)|`([^`\n]{1,300})`")
@@ -64,6 +64,12 @@ class Exchange(Struct):
             self.author = turn.author
         if turn.time and (self.time is None or turn.time < self.time):
             self.time = turn.time
+
+
+def is_whole_row(turn: Turn) -> bool:
+    """Whether it is live in a session store, with a prompt and a reply of which nothing is cut."""
+    is_whole = bool(turn.prompt and (turn.reply or turn.combined)) and not (turn.prompt_cut or turn.reply_cut)
+    return is_whole and turn.store == _SESSION_STORE and turn.status is _LIVE
 
 
 def same_text(whole: str | None, copy: str, cut: bool) -> bool:

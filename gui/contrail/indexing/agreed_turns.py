@@ -14,11 +14,11 @@ from msgspec import structs
 
 from contrail.analysis import sessions
 from contrail.analysis.state import HomeContext, SessionRecords
+from contrail.analysis.turns import is_whole_row
 from contrail.index.layout import TranscriptLayout
 from contrail.index.schema import ITEM, KIND_CODES, TRACE
 from contrail.indexing.worker import WorkerContext
-from contrail.model.client import Store
-from contrail.model.origin import Status, distinct
+from contrail.model.origin import distinct
 from contrail.model.records import Turn
 from contrail.model.roles import Role
 from contrail.model.transcript import Item, ItemKind
@@ -133,8 +133,7 @@ def _agreed(keys: "array[int]", numbers: "array[int]", logged: "array[int]") -> 
 
 def _key_of_row(row: Turn) -> int:
     """The hash of its prompt and its reply, or 0 unless it is live and whole."""
-    is_whole = row.prompt and (row.reply or row.combined) and not (row.prompt_cut or row.reply_cut)
-    if not is_whole or row.store != Store.SESSION_STORE or row.status is not Status.LIVE or row.index is None:
+    if not is_whole_row(row) or row.index is None:
         return 0
     return hash(row.prompt if row.combined else f"{row.prompt}\n{row.reply}")
 

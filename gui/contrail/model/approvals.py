@@ -10,6 +10,7 @@ from msgspec import Struct, structs
 from contrail.model.action import ActionKind
 from contrail.model.basis import Basis
 from contrail.model.origin import Origins
+from contrail.model.times import show_time
 from contrail.model.transcript import Decider, Item, Outcome, ToolCall
 from contrail.model.values import as_dict, as_list, as_text
 
@@ -44,7 +45,12 @@ class Approval(Struct, frozen=True, array_like=True, gc=False):
         if self.time is None:
             return f"an undated record approves {self.subject} for {scope}, perhaps only since this call"
         who = "a person had approved" if self.given_by is Decider.PERSON else "an earlier answer had approved"
-        return f"{who} {self.subject} for {scope} at {self.time:%Y-%m-%d %H:%M:%S} UTC"
+        return f"{who} {self.subject} for {scope} at {show_time(self.time, exact=False)}"
+
+    def includes(self, other: "Approval") -> bool:
+        """Whether it covers the same, from no later a time."""
+        same = self.names == other.names and self.kind == other.kind and self.folder == other.folder
+        return same and bool(self.time and other.time and self.time <= other.time)
 
     def holds_in(self, cwd: str | None) -> bool:
         return self.folder is None or (bool(cwd) and _slashed(cwd or "").startswith(_slashed(self.folder)))
@@ -89,7 +95,10 @@ def _covering(approvals: Sequence[Approval], kind: ActionKind, tool: str, target
     """The approvals that together cover the whole of a call. A command line that is not plain is never covered."""
     if kind is not ActionKind.COMMAND:
         return list(islice((each for each in approvals if _covers_tool(each, kind, tool)), 1))
-    if len(target) > _MAX_COMMAND or _UNSURE.search(plain := _QUOTED.sub("_", target)):
+    programs = [name.partition(" ")[0] for each in approvals for name in each.names]
+    if len(target) > _MAX_COMMAND or not any(map(target.__contains__, programs)):
+        return []
+    if _UNSURE.search(plain := _QUOTED.sub("_", target)):
         return []
     found = []
     for part in filter(None, map(str.split, _SEPARATOR.split(plain))):

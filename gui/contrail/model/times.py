@@ -1,9 +1,7 @@
 """Times as evidence writes them, and as Contrail prints them."""
 
-from contextlib import suppress
 from datetime import UTC, datetime, timedelta, tzinfo
 from enum import StrEnum
-from operator import attrgetter
 
 from msgspec import Struct
 
@@ -38,9 +36,7 @@ FILE_TIME = TimeMeaning("when the file was last modified")
 SESSION_START = TimeMeaning("its earliest record")
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _FIRST_YEAR, _LAST_YEAR = 2, 9998  # Any zone can be applied to these without overflow.
-_FIRST, _PAST_LAST = f"{_FIRST_YEAR + 1:04}", f"{_LAST_YEAR:04}"  # A year by weeks can end in the next.
 _from_iso = datetime.fromisoformat
-_zone_of = attrgetter("tzinfo")
 
 
 def parse_time(value: object) -> datetime | None:
@@ -56,15 +52,6 @@ def parse_time(value: object) -> datetime | None:
     if moment.tzinfo is UTC:
         return moment
     return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
-
-
-def parse_times(texts: list[str]) -> list[datetime | None]:
-    """`parse_time` of each, quicker when all are in UTC."""
-    with suppress(ValueError):
-        moments = list(map(_from_iso, texts))
-        if set(map(_zone_of, moments)) == {UTC} and min(texts) >= _FIRST and max(texts) < _PAST_LAST:
-            return list(moments)
-    return list(map(parse_time, texts))
 
 
 def from_epoch(value: object, per_second: int = 1, epoch: datetime = EPOCH) -> datetime | None:

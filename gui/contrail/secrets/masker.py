@@ -20,7 +20,7 @@ from contrail.secrets.forms import (
 from contrail.secrets.labels import is_key, key_body, private_parts, public_prefix
 from contrail.secrets.locator import Locator
 from contrail.secrets.neighbours import is_password_at
-from contrail.secrets.normalising import Disguise, disguises_in, plainer_views
+from contrail.secrets.normalising import disguises_in, plainer_views
 from contrail.secrets.patterns import alternatives, any_of, detector, options, utf8
 from contrail.secrets.pieces import Form, Piece, PieceIndex
 from contrail.secrets.view import View
@@ -98,7 +98,7 @@ class Masker:
 
     def _find(self, data: bytes) -> list[Span]:
         spans, promising = self._find_plain(data)
-        if len(data) <= PIECE or not ((disguises := disguises_in(data) & ~Disguise.BREAK) or promising):
+        if len(data) <= PIECE or not ((disguises := disguises_in(data)) or promising):
             return spans
         for view, escaped in plainer_views(data, disguises):
             found, promising = self._find_plain(view.data) if view.data is not data else ([], promising)

@@ -1,5 +1,6 @@
 """The plainer views of a text, in which both the scanner and the masker look for secrets."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator
 from enum import Flag, auto
 from functools import cache
@@ -18,7 +19,6 @@ class Disguise(Flag):
     ESCAPE = auto()
     CONTROL = auto()
     HEX = auto()
-    BREAK = auto()
 
 
 _ESCAPED = r"\\(?:u00|x)[2-7][0-9A-Fa-f]|\\/"
@@ -45,9 +45,10 @@ _BREAK = (
 )
 """The start of a token at the end of a line, or a generated word that is neither a commit's hash nor an id that
 ends a JSON string, as `chatcmpl-` and its digits do."""
+_START_OF_BREAK = re.compile(rb"""[\r\n\\\[<(\xe2]|\.\.\.|" ?[+.&]|' ?[+.&]""")
 _ANY_BREAK = rf"{_BREAK}|(?:{_MIXED}|[0-9][a-z]){_PART}*(?:{_MIXED}|[0-9][a-z]){_PART}{{4,}}(?:{_END})"
 
-HINTS = tuple(hint.encode() for hint in (_ESCAPED, f"{_CODE}|{_HIDDEN}|{_WIDE}", rf"{_HEX}|{_SPACED}", _ANY_BREAK))
+HINTS = tuple(hint.encode() for hint in (_ESCAPED, f"{_CODE}|{_HIDDEN}|{_WIDE}", rf"{_HEX}|{_SPACED}"))
 """What each `Disguise` looks like, in their order, whether or not the text is still escaped."""
 
 RAW_HINTS = tuple(
@@ -67,7 +68,12 @@ def disguises_of(hints: Iterable[int]) -> Disguise:
 
 
 def disguises_in(data: bytes) -> Disguise:
-    return disguises_of(_detector()(data) or ())
+    return disguises_of(_detector(HINTS)(data) or ())
+
+
+def may_be_wrapped(data: bytes) -> bool:
+    """An id looks like a part of a token, and RE2 learns each anew, so a text without a break is not shown to it."""
+    return _START_OF_BREAK.search(data) is not None and _detector((_ANY_BREAK.encode(),))(data) is not None
 
 
 def plainer_views(data: bytes, disguises: Disguise) -> Iterator[tuple[View, bool]]:
@@ -86,5 +92,5 @@ def plainer_views(data: bytes, disguises: Disguise) -> Iterator[tuple[View, bool
 
 
 @cache
-def _detector() -> Callable[[bytes], list[int] | None]:
-    return detector(HINTS)
+def _detector(hints: tuple[bytes, ...]) -> Callable[[bytes], list[int] | None]:
+    return detector(hints)

@@ -15,13 +15,13 @@ from contrail.secrets.forms import GAP
 from contrail.secrets.identifiers import IDENTIFIERS
 from contrail.secrets.match import BY_PLACE, DEFAULT_ADVICE, GENERIC, Confidence, Match, precedence
 from contrail.secrets.neighbours import beside
-from contrail.secrets.normalising import Disguise, plainer_views
+from contrail.secrets.normalising import Disguise, may_be_wrapped, plainer_views
 from contrail.secrets.patterns import Pattern, utf8
 from contrail.secrets.plausible import TESTS, is_credential_entry, is_credential_name, is_placeholder
 from contrail.secrets.rules import Rules, SecretRule
 from contrail.secrets.sections import SECTIONS
 from contrail.secrets.view import View
-from contrail.secrets.wrapping import Break, breaks_in, has_generated_text, is_surely_generated, joined, may_hold_break
+from contrail.secrets.wrapping import Break, breaks_in, has_generated_text, is_surely_generated, joined
 
 MIN_VALUE = 4
 MAX_VALUE = 20_000
@@ -61,8 +61,8 @@ class Scanner:
             return []
         found: dict[str, Match] = {}
         for view, escaped in plainer_views(data, candidates[1]):
-            rules, disguises = candidates if view.data is data else self._rules.candidates(view.data)
-            for hit in self._hits_in(view.data, rules, disguises, escaped=escaped):
+            rules, _ = candidates if view.data is data else self._rules.candidates(view.data)
+            for hit in self._hits_in(view.data, rules, escaped=escaped):
                 # A value that stops at an escape is read again, perhaps further, once that is undone.
                 if not escaped or view.data[hit.end : hit.end + 2] not in (b"\\/", b"\\u"):
                     verbatim = hit.match.verbatim and view.data is data
@@ -109,12 +109,9 @@ class Scanner:
         return Match(value, kind, confidence, BY_PLACE, DEFAULT_ADVICE, beside=Beside(name or ""))
 
     def _candidates(self, data: bytes) -> tuple[list[SecretRule], Disguise] | None:
-        """An id looks like a part of a wrapped token, but is none in a text without a break."""
-        rules, disguises = self._rules.candidates(data)
-        is_innocent = not rules and (not disguises or (disguises is Disguise.BREAK and not may_hold_break(data)))
-        return None if is_innocent else (rules, disguises)
+        return found if any(found := self._rules.candidates(data)) or may_be_wrapped(data) else None
 
-    def _hits_in(self, data: bytes, rules: list[SecretRule], disguises: Disguise, *, escaped: bool) -> list[_Hit]:
+    def _hits_in(self, data: bytes, rules: list[SecretRule], *, escaped: bool) -> list[_Hit]:
         """While escapes remain, line ends may be among them, so sections wait for a later view."""
         hits: list[_Hit] = []
         for rule in rules:
@@ -123,7 +120,7 @@ class Scanner:
             elif not escaped:
                 hits += self._hits(rule, SECTIONS[rule.within](View(data)))
         hits = _without_overlaps(hits)
-        if (hits or Disguise.BREAK in disguises) and (breaks := _outside(list(breaks_in(data)), hits)):
+        if (hits or may_be_wrapped(data)) and (breaks := _outside(list(breaks_in(data)), hits)):
             sure = [one for one in breaks if one.sure]
             hits = _with_joined(hits, self._joined_hits(data, sure), sure=True) if sure else hits
             if len(sure) < len(breaks) and has_generated_text(data, [hit[:2] for hit in hits if hit.is_whole]):

@@ -33,7 +33,6 @@ NOTICE = re.compile(
 )
 """Says that text was left out here."""
 _BREAK = re.compile(rb"""[\r\n]+|["'] ?[+.&] ?["']|""" + NOTICE.pattern)
-_START_OF_BREAK = re.compile(rb"""[\r\n\\\[<(\xe2]|\.\.\.|" ?[+.&]|' ?[+.&]""")
 _HAS_SWITCH = re.compile(_SWITCH.encode())
 _NOT_ALNUM = bytes(set(range(256)) - set((string.ascii_letters + string.digits).encode()))
 _SYMBOLS = re.compile(rb"[_+/=.~%:;!#&*@?()-]*")
@@ -70,11 +69,6 @@ class _Line(NamedTuple):
 
 def joined(view: View, breaks: Iterable[Break]) -> View:
     return view.edited(Edit(one.start, one.end) for one in breaks)
-
-
-def may_hold_break(data: bytes) -> bool:
-    """Even an escaped one."""
-    return _START_OF_BREAK.search(data) is not None
 
 
 def breaks_in(data: bytes) -> Iterator[Break]:

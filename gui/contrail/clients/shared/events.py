@@ -10,7 +10,7 @@ from msgspec import Meta, Struct
 
 from contrail.evidence.files import EvidenceFile
 from contrail.model.origin import Origin
-from contrail.model.times import parse_time, parse_times
+from contrail.model.times import parse_time
 from contrail.model.transcript import Item, ItemKind
 
 T = TypeVar("T")
@@ -81,20 +81,15 @@ class Events:
 
     @property
     def events(self) -> list[Event]:
-        return self.events_at(range(len(self.values)))
+        return list(map(self.event_at, range(len(self.values))))
 
-    def events_at(self, places: Sequence[int]) -> list[Event]:
-        values, raws, starts, digests, file = self.values, self._raws, self._starts, self._digests, self.block.file
-        source, path, first = file.source, file.path, self.block.first_line
-        events = []
-        for at, time in zip(places, parse_times([values[at].timestamp for at in places]), strict=True):
-            value, raw = values[at], raws[at]
-            origin = Origin(source, path, starts[at], len(raw), digests[at].hex(), f"line {first + at}")
-            events.append(Event(value.type, value.data, value.id, time, value.agent_id, origin, raw))
+    def event_at(self, at: int) -> Event:
+        value, raw, block = self.values[at], self._raws[at], self.block
+        file, where = block.file, f"line {block.first_line + at}"
+        origin = Origin(file.source, file.path, self._starts[at], len(raw), self._digests[at].hex(), where)
         if file.in_image:
-            for event in events:
-                event.origin = file.in_image.cite(event.origin)
-        return events
+            origin = file.in_image.cite(origin)
+        return Event(value.type, value.data, value.id, parse_time(value.timestamp), value.agent_id, origin, raw)
 
     def counters_at(self, places: Sequence[int]) -> Counters:
         values, raws, starts, digests, block = self.values, self._raws, self._starts, self._digests, self.block

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable, Iterable
-from itertools import compress
 from typing import Any
 
 from msgspec import structs
@@ -22,9 +21,9 @@ from contrail.model.approvals import Approval, approval_of
 from contrail.model.basis import Basis
 from contrail.model.records import SessionInfo
 from contrail.model.roles import Role
-from contrail.model.times import EVENT_LOGGED
+from contrail.model.times import EVENT_LOGGED, TimeMeaning
 from contrail.model.tools import ToolNames, target_of
-from contrail.model.transcript import BY_AGENT, BY_SUBAGENT, BY_USER, Author, Authorship, Item, ItemKind
+from contrail.model.transcript import BY_AGENT, BY_SUBAGENT, BY_USER, Attachment, Author, Authorship, Item, ItemKind
 from contrail.model.values import UUID, as_dict, as_list, as_text, flatten
 
 Sink = Callable[[dict[int, Item]], None]
@@ -35,7 +34,9 @@ _MAX_APPROVALS = 200
 _HELD = 2**18
 """Items go to the sink once their events have this many bytes."""
 _USAGE = "session.usage_record"
+_COUNTING = (_USAGE, "session.shutdown")
 _FOLLOW_UPS = ("read_bash", "read_powershell", "read_agent")
+_REPLY, _SUBAGENT_REPLY = (ItemKind.REPLY, BY_AGENT), (ItemKind.SUBAGENT_REPLY, BY_SUBAGENT)
 _BY_PROGRAM = Authorship(Author.PROGRAM, Basis.INFERRED, grounds="it follows a notification, and names no model")
 
 
@@ -88,20 +89,25 @@ class TranscriptBuilder:
 
     def feed_block(self, block: Events) -> tuple[list[int], Counters]:
         """The same, but it makes no items of the main agent's counters: it gives those, with their slots."""
-        values, handlers, other = block.values, self._handlers, self._other
-        counts = [one.type in COUNTERS and not (one.agent_id or "parentToolCallId" in one.data) for one in values]
-        events = iter(block.events_at([at for at, one in enumerate(values) if not counts[at] or one.type == _USAGE]))
-        slots = []
-        for value, is_counter in zip(values, counts, strict=True):
-            if not is_counter:
-                handlers.get(value.type, other)(next(events))
+        handlers, other = self._handlers, self._other
+        slots, places, usage = [], [], []
+        for at, value in enumerate(block.values):
+            kind = value.type
+            if kind in COUNTERS and not (value.agent_id or "parentToolCallId" in value.data):
+                if kind == _USAGE:
+                    usage.append(at)
+                places.append(at)
+                slots.append(self._slots)
+                self._slots += 1
                 continue
-            if value.type == _USAGE:
-                self.facts.model_call(next(events))
-            slots.append(self._slots)
-            self._slots += 1
+            if usage and kind in _COUNTING:
+                self.facts.model_calls(block, usage)
+                usage = []
+            handlers.get(kind, other)(block.event_at(at))
+        if usage:
+            self.facts.model_calls(block, usage)
         self._hold(len(block.block.raw))
-        return slots, block.counters_at(list(compress(range(len(values)), counts)))
+        return slots, block.counters_at(places)
 
     def finish(self) -> None:
         for key in list(self._open):
@@ -120,17 +126,9 @@ class TranscriptBuilder:
     def _add(
         self, kind: ItemKind, event: Event, text: str, label: str = "", model: str | None = None, **more: Any
     ) -> None:
-        item = Item(
-            kind,
-            event.time,
-            text,
-            (event.origin,),
-            label=label,
-            event_id=event.id,
-            model=model,
-            agent=self._agent(event),
-            **more,
-        )
+        self._put(Item(kind, event.time, text, (event.origin,), label, event.id, model, self._agent(event), **more))
+
+    def _put(self, item: Item) -> None:
         self._made[self._slots] = item
         self._slots += 1
 
@@ -146,15 +144,34 @@ class TranscriptBuilder:
     def _fragment(self, event: Event) -> None:
         self._add(ItemKind.FRAGMENT, event, event.data["text"], "Damaged bytes", partial=True)
 
-    def _say(self, event: Event, message: Message, **more: Any) -> None:
-        more |= {"author": message.author, "sent": message.sent, "note": message.note}
-        self._add(message.kind, event, message.text, message.label, **more)
+    def _say(
+        self,
+        event: Event,
+        message: Message,
+        attachments: tuple[Attachment, ...] = (),
+        time_meaning: TimeMeaning = EVENT_LOGGED,
+    ) -> None:
+        item = Item(
+            message.kind,
+            event.time,
+            message.text,
+            (event.origin,),
+            message.label,
+            event.id,
+            agent=self._agent(event),
+            attachments=attachments,
+            time_meaning=time_meaning,
+            author=message.author,
+            note=message.note,
+            sent=message.sent,
+        )
+        self._put(item)
 
     def _user_message(self, event: Event) -> None:
         data = event.data
         self.facts.prompted(event)
         message = self._messages.user_message(data, to_subagent=bool(self._agent(event)))
-        self._say(event, message, attachments=self._assets.attachments(data.get("attachments")))
+        self._say(event, message, self._assets.attachments(data["attachments"]) if "attachments" in data else ())
 
     def _system_message(self, event: Event) -> None:
         text = text_of(event.data.get("content"))
@@ -163,26 +180,27 @@ class TranscriptBuilder:
 
     def _assistant_message(self, event: Event) -> None:
         data, before = event.data, self._slots
-        model, is_main = as_text(data.get("model")), not self._agent(event)
-        if is_main:
+        model, agent = as_text(data.get("model")), self._agent(event)
+        if not agent and model != self.facts.info.model:
             self.facts.model(model)
-        if reasoning := as_text(data.get("reasoningText")):
+        if "reasoningText" in data and (reasoning := as_text(data["reasoningText"])):
             self._add(ItemKind.REASONING, event, reasoning, model=model)
         for made in provider_calls(as_dict(data["serverTools"])) if "serverTools" in data else ():
             target = target_of(made.kind or ActionKind.OTHER, made.arguments)
             self._add(ItemKind.TOOL_CALL, event, target, made.tool, call=made)
         if text := text_of(data.get("content")):
-            kind, author = (ItemKind.REPLY, BY_AGENT) if is_main else (ItemKind.SUBAGENT_REPLY, BY_SUBAGENT)
-            self._add(kind, event, text, model=model, author=author)
+            kind, author = _SUBAGENT_REPLY if agent else _REPLY
+            self._put(Item(kind, event.time, text, (event.origin,), "", event.id, model, agent, author=author))
         requests = as_list(data.get("toolRequests"))
-        for request in map(as_dict, requests):
+        for request in map(as_dict, requests) if requests else ():
             key = as_text(request.get("toolCallId"))
             if key and (known := self._open.get(key)) and known.proposed and (known.abandoned or not known.started):
                 self._close(key)
             call = self._call(key, event)
             call.proposed = True
             call.tool = call.tool or as_text(request.get("name"))
-            call.mcp_server = call.mcp_server or as_text(request.get("mcpServerName"))
+            if "mcpServerName" in request:
+                call.mcp_server = call.mcp_server or as_text(request["mcpServerName"])
             if call.arguments is None:
                 call.arguments = request.get("arguments")
             if self._notified and not model and call.tool in _FOLLOW_UPS and re.fullmatch(UUID, key or ""):
@@ -317,7 +335,8 @@ class TranscriptBuilder:
         call.origins.insert(0, call.origins.pop())
         call.started, call.time, call.allow_all = True, event.time or call.time, self._allow_all
         call.by_user = call.by_user or event.type == "tool.user_requested"
-        call.mcp_server = as_text(data.get("mcpServerName")) or call.mcp_server
+        if "mcpServerName" in data:
+            call.mcp_server = as_text(data["mcpServerName"]) or call.mcp_server
         _name(call, data)
 
     def _complete(self, event: Event) -> None:
@@ -379,7 +398,8 @@ class TranscriptBuilder:
         if request.approved and (granted := request.result.get("approval")):
             approval = approval_of(granted, as_text(request.result.get("locationKey")), (event.origin,))
             approval = structs.replace(approval, given_by=request.decision().by, time=event.time)
-            self._approvals = [*self._approvals[-_MAX_APPROVALS:], approval]
+            if not any(each.includes(approval) for each in self._approvals):
+                self._approvals = [*self._approvals[-_MAX_APPROVALS:], approval]
             self.facts.approved(approval)
 
     def _carried_forward(self, event: Event) -> None:
@@ -387,6 +407,7 @@ class TranscriptBuilder:
 
 
 def _name(call: OpenCall, data: dict[str, Any]) -> None:
-    call.tool = as_text(data.get("toolName")) or call.tool
-    if data.get("arguments") is not None:
-        call.arguments = data["arguments"]
+    if "toolName" in data:
+        call.tool = as_text(data["toolName"]) or call.tool
+    if (arguments := data.get("arguments")) is not None:
+        call.arguments = arguments
