@@ -24,6 +24,7 @@ _FEW = 40
 _ASCII = re.compile(rb"[!-~]*")
 _STEPS = re.compile(r"&&|\|\||[;\n]")
 _BY_AGENT = (ItemKind.REPLY, ItemKind.REASONING, ItemKind.SUBAGENT_PROMPT, ItemKind.SUBAGENT_REPLY, ItemKind.QUESTION)
+_LOWER = bytes(range(256)).lower()
 _INVISIBLE = rb"\xf3\xa0"
 """How tag characters and most variation selectors start in UTF-8."""
 
@@ -84,16 +85,24 @@ def latin_options() -> Any:
     return options
 
 
+def _set_of(words: tuple[str, ...]) -> Any:
+    found = re2.Set.SearchSet(latin_options())
+    for pattern in (*map(pattern_for, words), _INVISIBLE):
+        found.Add(pattern)
+    found.Compile()
+    return found
+
+
+_remembered_set = lru_cache(32)(_set_of)
+
+
 class MentionTracer:
     """Is shown a session's items in order, up to the last of `calls`."""
 
     def __init__(self, calls: list[TracedCall]) -> None:
         self._calls = {call.position: call for call in calls}
         self._words = list(dict.fromkeys(word.lower() for call in calls for word in call.words))[:MAX_TRACED]
-        self._set: Any = re2.Set.SearchSet(latin_options())
-        for pattern in (*map(pattern_for, self._words), _INVISIBLE):
-            self._set.Add(pattern)
-        self._set.Compile()
+        self._set = (_remembered_set if len(self._words) <= _FEW else _set_of)(tuple(self._words))
         self.first: dict[str, FirstMention] = {}
         """By words in lower case."""
         self.from_content: list[TracedWords] = []
@@ -106,7 +115,7 @@ class MentionTracer:
         """Given ascending offsets in the block, it gives the next at which any of the words may stand, or -1."""
         if len(self._words) > _FEW or not all(map(_plainest_part, self._words)):
             return lambda _, start: start
-        lowered = block.lower()
+        lowered = stringzilla.translate(block, _LOWER)  # Far quicker than `lower`.
         following = dict.fromkeys((b"\xf3\xa0", *map(_plainest_part, self._words)), -1)
 
         def find(_: bytes, start: int) -> int:

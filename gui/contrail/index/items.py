@@ -1,4 +1,4 @@
-"""Keeps each transcript item in two places: its texts alone, for search to scan, and the item less its output."""
+"""Keeps each transcript item in two places: its texts alone, for search to scan, and the item less its longest."""
 
 from collections.abc import Collection, Iterator
 from functools import lru_cache
@@ -11,21 +11,19 @@ from contrail.index.layout import NO_TEXTS, TranscriptLayout
 from contrail.index.schema import ITEM
 from contrail.index.shards import Shards, ShardWriter
 from contrail.index.texts import texts_of
-from contrail.model.transcript import Item
+from contrail.model.transcript import Item, ItemKind
 from contrail.model.values import leaves
 
 END = b"\xff"
 """Follows each text. UTF-8 never holds this byte, so no match runs from one text into the next."""
+_BOOKKEEPING = ItemKind.BOOKKEEPING
 _FIRST_COUNTER = NO_TEXTS - 1
 _counters = lru_cache(4)(Decoder(Counters).decode)
 
 
 def put_items(items: Collection[Item], writer: ShardWriter, searched: ShardWriter) -> tuple[list[int], list[int]]:
     """The pointers to the items, and to their texts."""
-    lean = [
-        replace(item, call=replace(call, output="")) if (call := item.call) and call.output else item for item in items
-    ]
-    return writer.put_all(lean), searched.put_bytes(list(map(joined, map(_texts, items))))
+    return writer.put_all(list(map(_lean, items))), searched.put_bytes(list(map(joined, map(_texts, items))))
 
 
 def put_counters(counters: Counters, writer: ShardWriter) -> tuple[range, range]:
@@ -44,9 +42,9 @@ def get_item(shards: Shards, pointer: int, texts: int) -> Item:
     if (place := _FIRST_COUNTER - texts) >= 0:
         return _counters(shards.bytes_at(pointer - place)).item(place)
     item = shards.get(pointer, ITEM)
-    if item.call is None or item.call.output is None:
-        return item
-    return replace(item, call=replace(item.call, output=shards.bytes_at(texts).partition(END)[0].decode()))
+    if call := item.call:
+        return item if call.output is None else replace(item, call=replace(call, output=_first_text(shards, texts)))
+    return replace(item, text=_first_text(shards, texts)) if item.kind is _BOOKKEEPING and texts != NO_TEXTS else item
 
 
 def joined(texts: list[str]) -> bytes:
@@ -54,6 +52,17 @@ def joined(texts: list[str]) -> bytes:
         return END.join([*map(str.encode, texts), b""])
     except UnicodeEncodeError:
         return END.join([*(text.encode("utf-8", "backslashreplace") for text in texts), b""])
+
+
+def _lean(item: Item) -> Item:
+    """Less the first of its texts, if no list shows that."""
+    if call := item.call:
+        return replace(item, call=replace(call, output="")) if call.output else item
+    return replace(item, text="") if item.kind is _BOOKKEEPING else item
+
+
+def _first_text(shards: Shards, texts: int) -> str:
+    return shards.bytes_at(texts).partition(END)[0].decode()
 
 
 def _texts(item: Item) -> list[str]:

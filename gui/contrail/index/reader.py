@@ -75,7 +75,7 @@ class Index:
         return get_item(self.shards, layout.pointers[position], layout.texts[position])
 
     def record(self, pointer: int) -> Listed:
-        """Enough for a list: a tool call lacks its output."""
+        """Enough for a list: a tool call lacks its output, and bookkeeping its text."""
         return self.shards.get(pointer, LISTED)
 
     def close(self) -> None:
