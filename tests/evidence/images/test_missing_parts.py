@@ -186,3 +186,16 @@ def test_a_live_log_that_lies_partly_in_the_parent_is_not_called_deleted(tmp_pat
     assert by_id(found)[LIVE]["state"] != "deleted"
     assert said(found, LIVE) == ["Still here", "Its middle"]
     assert "events.jsonl cannot be read" in problems(found)
+
+
+def test_a_live_log_whose_folder_lies_in_the_parent_is_not_called_deleted(tmp_path):
+    filler = {f"Users/dev/{name}.bin": bytes(2**18) for name in ("a", "z")}
+    data = disk(filler | files_of(session(LIVE, "Still here"), home="Users/dev/deep"), [])
+    hole = data.index(".cop".encode("utf-16-le")) // 512 * 512
+    parent, child = parent_and_child(tmp_path, "vhd", data, data, [(0, hole), (hole + 512, 2 * MB)])
+    parent.unlink()
+
+    found = export(child)
+
+    assert "FAT16" in dict(found["sources"][0]["details"])["Partition 1"]
+    assert (by_id(found)[LIVE]["state"], said(found, LIVE)) == ("not-collected", ["Still here"])

@@ -9,7 +9,7 @@ from contrail.evidence.archives.spool import BUDGET_RATIO, Spool
 from contrail.evidence.carving import Carver, Range
 from contrail.evidence.disk import FileKind
 from contrail.evidence.files import RECORDS, Absent, EvidenceFile, Home
-from contrail.evidence.images.addresses import DiskFile, InnerDisk
+from contrail.evidence.image_addresses import DiskFile, InnerDisk
 from contrail.evidence.images.carved_files import carve
 from contrail.evidence.images.nodes import OTHER_TOOL, ImageAccess, ImageNode, OpenVolume
 from contrail.evidence.images.space import ScannedSpace

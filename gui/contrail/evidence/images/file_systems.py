@@ -191,6 +191,7 @@ class SleuthKitFiles:
             try:
                 for name, file, deleted in self._listed(folder):
                     if (file := self._with_record(file, deleted or gone)) is None:
+                        whole &= deleted or gone
                         continue
                     meta = file.info.meta
                     is_orphans = self._is_ntfs and meta.type == pytsk3.TSK_FS_META_TYPE_VIRT_DIR

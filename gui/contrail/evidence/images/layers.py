@@ -10,8 +10,7 @@ from functools import lru_cache
 import pybde
 
 from contrail.evidence.carving import Range
-from contrail.evidence.images import containers, file_systems, shadows, streams
-from contrail.evidence.images.addresses import (
+from contrail.evidence.image_addresses import (
     DiskFile,
     InnerDisk,
     Layer,
@@ -20,6 +19,7 @@ from contrail.evidence.images.addresses import (
     Unlocked,
     VolumeAddress,
 )
+from contrail.evidence.images import containers, file_systems, shadows, streams
 from contrail.evidence.images.containers import Container
 from contrail.evidence.images.file_systems import (
     Allocation,

@@ -47,6 +47,8 @@ class OpenVolume(Struct, eq=False):
     disk: DiskAddress | None = None
     lost: str = ""
     """Why nothing more is read from it."""
+    incomplete: bool = False
+    """One of its folders, or a part of its disk, cannot be read."""
     folders: dict[int, str] = field(default_factory=dict)
     """The path at which each folder's record was first listed."""
     copies: dict[int, tuple[str, int, ImagePlace]] = field(default_factory=dict)
@@ -85,6 +87,7 @@ class ImageNode(FileNode):
                 raise refused(f"it is the same folder as {volume.folders[self.entry.record]}")
             entries = volume.call(layers.entries, self.entry.record)
         except OSError as error:
+            volume.incomplete = True
             raise self._unreadable(error) from None
         volume.changed[self.path] = self.entry.modified
         named = {printable(entry.name).replace("/", "%2F"): entry for entry in entries}

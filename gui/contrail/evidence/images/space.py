@@ -194,8 +194,11 @@ class ScannedSpace:
 
     def is_unlisted(self, offset: int) -> bool:
         """Whether a byte lies in a volume whose files were not all listed."""
-        listed = {volume.start for volume in self._disk.live_volumes if not volume.lost}
-        return (region := self._region(offset)) is not None and region.start not in listed
+        if (region := self._region(offset)) is None:
+            return False
+        if region.volume and region.volume.incomplete and self._owners_in(region, region.volume).fault:
+            return True
+        return not any(volume.start == region.start and not volume.lost for volume in self._disk.live_volumes)
 
     def words(self, offset: int, former: str | None = None) -> tuple[str, bool]:
         """What a byte lies in, and whether that is a file that still exists."""

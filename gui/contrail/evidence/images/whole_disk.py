@@ -46,6 +46,8 @@ class DiskScan:
                     covered.add(Scanned(unreadable=inner.unreadable, first_unreadable=first))
                 for name, found in inner.finds.items():
                     self.finds.setdefault(name, []).extend((region.start + a, region.start + b) for a, b in found)
+        for volume in disk.volumes:
+            volume.incomplete |= bool(covered.unreadable)
         self._report_coverage(covered)
         if algorithms:
             self._report_hashes(whole)
