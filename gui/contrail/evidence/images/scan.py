@@ -127,6 +127,8 @@ def _search(stream: ByteStream, start: int, data: bytes, holes: list[Range], fin
     found = Scanned(start + length)
     if holes:
         found.unreadable, found.first_unreadable = sum(end - begin for begin, end in holes), holes[0][0]
+        if found.unreadable == length:
+            return found
     empty = [at for at in range(start, found.end, GRAIN) if data.startswith(_ZEROS, at - start)]
     found.zeros = sum(GRAIN - sum(b - a for a, b in overlapping(holes, at, at + GRAIN)) for at in empty)
     if len(empty) * GRAIN < length:

@@ -76,4 +76,8 @@ def _marks_in(data: bytes) -> Iterator[Range]:
 
 
 def _repeated(unit: bytes, size: int) -> ByteStream:
-    return ByteStream(lambda at, length: (unit * (length // len(unit) + 2))[at % len(unit) :][:length], size)
+    def read_at(offset: int, length: int) -> bytes:
+        lead = offset % len(unit)
+        return (unit * -(-(lead + length) // len(unit)))[lead : lead + length]
+
+    return ByteStream(read_at, size)

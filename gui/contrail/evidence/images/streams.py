@@ -46,10 +46,12 @@ class ByteStream:
         try:
             return self.read_at(offset, length), []
         except IncompleteError as error:
-            data = bytearray(error.data)
+            view, done, parts = memoryview(error.data), 0, list[bytes | memoryview]()
             for first, last in error.holes:
-                data[first:last] = bytes(last - first)
-            return bytes(data), [(offset + first, offset + last) for first, last in error.holes]
+                parts += view[done:first], bytes(last - first)
+                done = last
+            data = b"".join(filter(None, [*parts, view[done:]]))
+            return data, [(offset + first, offset + last) for first, last in error.holes]
         except LIBRARY_ERRORS:
             if end - offset <= grain:
                 return bytes(end - offset), [(offset, end)]
