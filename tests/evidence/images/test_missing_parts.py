@@ -1,9 +1,12 @@
 """An image that lacks a parent disk, an extent, a segment or its end: the rest is read, and nothing is made up."""
 
 import random
+from contextlib import suppress
 
 import pytest
 import pyvhdi
+from hypothesis import given
+from hypothesis import strategies as st
 
 from contrail.evidence.images import streams
 from contrail.evidence.images.containers import decode
@@ -82,6 +85,21 @@ def test_a_child_gives_exactly_its_own_sectors_without_its_parent(tmp_path, kind
     for _ in range(2):
         with pytest.raises(OSError, match=f"parent disk base.{kind}, which is missing"):
             stream.read_at(4 * unit - 1, 2)
+
+
+def test_a_damaged_vhd_is_read_or_refused():
+    sound = child_disks.vhd(NOISE[: 2 * MB], set(range(3, 300)), "base.vhd", LIVE)
+
+    @given(st.dictionaries(st.integers(-512, 90) | st.integers(512, 2100), st.integers(0, 255)), st.integers(0, 3 * MB))
+    def check(changes, end):
+        data = bytearray(sound)
+        for at, byte in changes.items():
+            data[at] = byte
+        with suppress(OSError):
+            stream = decode(streams.of_bytes(bytes(data[:end])), "", ImageFolder())[0]
+            assert len(stream.read_held(0, MB, 2**16)[0]) == min(stream.size, MB)
+
+    check()
 
 
 @pytest.mark.parametrize("kind", ["vhd", "vmdk"])

@@ -179,10 +179,10 @@ def _entries(table: _Table) -> tuple[int, ...]:
 
 
 def _summed(data: bytes) -> bytes:
-    return data + zlib.adler32(data).to_bytes(_SUM, "little")
+    return data + deflate.adler32(data).to_bytes(_SUM, "little")
 
 
 def _checked(stored: bytes | memoryview) -> bytes | memoryview:
-    if zlib.adler32(body := stored[:-_SUM]) != int.from_bytes(stored[-_SUM:], "little"):
+    if deflate.adler32(body := stored[:-_SUM]) != int.from_bytes(stored[-_SUM:], "little"):
         raise ValueError
     return body
