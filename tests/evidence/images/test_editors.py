@@ -232,6 +232,15 @@ def test_an_eclipse_chat_that_was_saved_midway_under_a_former_id_is_not_a_delete
     ]
 
 
+def test_an_earlier_save_of_a_chat_that_two_homes_have_is_not_a_deleted_one(tmp_path):
+    path, content = visual_studio_chat(tmp_path, GONE, ["Kept"])
+
+    found = carved(tmp_path, clusters_of(content), {path: content, path.replace("/dev/", "/ann/"): content})
+
+    assert len(found["sources"][0]["homes"]) == 3
+    assert "deleted" not in [one["state"] for one in found["sessions"]]
+
+
 def test_a_carved_store_and_its_carved_transcript_are_one_chat(tmp_path):
     store = jetbrains.store(
         [jetbrains.session(GONE, conversationId=OTHER), jetbrains.turn(1, "One", "Re: One", chat=GONE)]

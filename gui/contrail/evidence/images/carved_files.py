@@ -5,6 +5,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 
+from msgspec import structs
+
 from contrail.evidence.carving import CARVED, CarvedFile, Carver
 from contrail.evidence.files import EvidenceFile, Home
 from contrail.evidence.image_place import ImageExtent, ImagePlace
@@ -42,9 +44,12 @@ def carve(disk: OpenDisk, space: ScannedSpace, carvers: Iterable[Carver], homes:
             by_path[path] = Home(disk.source, path, user, label="only deleted files")
         shown.append(home := by_path[paths.pop()] if len(paths) == 1 else None)
         owners.update(dict.fromkeys(carved.sessions.difference(owners), home) if home else {})
-    for (carved, _, file), home in zip(made, shown, strict=True):
+    stems = {file.name.rpartition("/")[2].partition(".")[0] for file in live}
+    for (carved, _, file), own_home in zip(made, shown, strict=True):
         named = (owners[session] for session in sorted(carved.sessions) if session in owners)
-        next(named, home or unowned).files.append(file)
+        (home := next(named, own_home or unowned)).files.append(file)
+        if home is unowned and file.in_image and carved.sessions & stems:  # Several homes still have it.
+            file.in_image = structs.replace(file.in_image, may_be_live=True)
     return [home for home in (*list(by_path.values())[len(homes) :], unowned) if home.files]
 
 
