@@ -181,6 +181,14 @@ def test_a_cluster_that_was_overwritten_since_never_passes_for_the_chats(make, t
     assert "foreign" not in "".join(whole(found, GONE) + whole(found, GONE, "reply"))
 
 
+def test_a_chat_just_past_the_last_partition_is_found(tmp_path):
+    content = visual_studio_chat(tmp_path, GONE, ["One"])[1]
+
+    found = export(write(tmp_path, "disk.raw", disk(free=[]) + bytes(512) + content.ljust(4096, b"\0")))
+
+    assert whole(found, GONE) == ["One"]
+
+
 def test_deleted_entries_name_a_user_who_has_no_live_file_and_the_editor(tmp_path):
     path, content = transcript(tmp_path, GONE, ["One"], "eclipse")
 

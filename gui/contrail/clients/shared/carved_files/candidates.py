@@ -8,7 +8,7 @@ from itertools import accumulate, pairwise
 from contrail.evidence.carving import CarvedFile, DiskSpace, Range
 
 MAX_SIZE = 64 * 2**20
-_STEP = 2**16
+_STEP, _SECTOR = 2**16, 512
 _NOT_TEXT = re.compile(rb"[\0-\x08\x0e-\x1f]")
 
 
@@ -83,5 +83,5 @@ def candidates(space: DiskSpace, carver: str, opening: re.Pattern[bytes] | None)
 def _openings(space: DiskSpace, span: Range, opening: re.Pattern[bytes]) -> Iterator[int]:
     for start in range(*span, _STEP):
         block = space.read(start, start + 2 * _STEP)
-        clusters = space.boundaries(start, min(start + _STEP, span[1]))
-        yield from (at for at in clusters if opening.match(block, at - start))
+        sectors = range(start + -start % _SECTOR, min(start + _STEP, span[1]), _SECTOR)
+        yield from (at for at in sectors if opening.match(block, at - start) and space.boundaries(at, at + 1))
