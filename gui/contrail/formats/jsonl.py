@@ -21,7 +21,7 @@ MAX_STRETCH = 16 * 2**20
 MAX_CONTAINERS, _CONTAINER_BYTES = 500_000, 16
 """A line is not decoded if it has more objects and arrays than this, and they average fewer bytes than that."""
 _STRING = re.compile(rb'"(?:[^"\\]++|\\.)*+"?')
-_BATCH, _BATCH_END = 2**15, 2**24
+_BATCH, _BATCH_END = 2**16, 2**24
 _HEAD, _HEAD_OF_ARRAY = 16, 256
 _EFFORT = 64
 """How many times over a damaged stretch may be scanned."""

@@ -19,7 +19,7 @@ from contrail.model.transcript import Checkpoint, Item
 from contrail.model.values import as_dict, sanitise
 from contrail.secrets import Match, Scanner
 
-AT_ONCE = 2**20
+AT_ONCE = 4 * 2**20
 """So many bytes wait to be scanned. The rules' tables fill the processor's cache, and other work drives them out."""
 _JOINED = 2**17
 _HOLDER = 1000
