@@ -137,7 +137,7 @@ class Conversation:
             return False
         copies: defaultdict[int, list[Origin]] = defaultdict(list)
         for row in sorted(rows, key=attrgetter("combined")):
-            if row.index is None or not is_whole_row(row) or len(turn := turns.get(row.index, ())) < 2:
+            if row.index is None or not is_whole_row(row) or len(turn := turns.get(row.index, [])) < 2:
                 return False
             prompt, reply = turn[0].item.text, turn[-1].item.text
             if (row.prompt, row.reply) != ((f"{prompt}\n{reply}", None) if row.combined else (prompt, reply)):

@@ -7,11 +7,12 @@ from typing import NamedTuple
 
 from msgspec import structs
 
+from contrail.analysis.conversation import Conversation
 from contrail.analysis.state import SessionRecords
 from contrail.analysis.turns import unaddressed
 from contrail.model.client import Store
 from contrail.model.labels import INNOCENT_EXPLANATION
-from contrail.model.records import Fact, Mention, SessionInfo, Topic
+from contrail.model.records import Fact, Mention, SessionInfo, Topic, Turn
 from contrail.model.roles import Role
 from contrail.model.text import count
 from contrail.model.transcript import Item, ItemKind, Provenance
@@ -23,6 +24,7 @@ _UNCLAIMED = (
     "Only the second transcript has it: neither the chat's file nor its rows in the store do. VS Code logs a fork's "
     "turns there too, so it may belong to a fork that is gone, or be a turn that was never saved."
 )
+_NOT_IN_ROWS = "the chat's rows lack it, and VS Code logs a fork's turns in this transcript too, so it may be a fork's"
 _LOGGED_WITHIN = timedelta(minutes=2)
 """How long after a request is sent it can be logged."""
 
@@ -107,3 +109,11 @@ def claimed_items(items: list[Item], shown: list[Item], parent: SessionRecords) 
                 )
             )
     return claimed
+
+
+def note_unclaimed(conversation: Conversation, turns: list[Turn]) -> None:
+    """The same where the second transcript is all that is left, so that one row fewer does not settle it."""
+    if any(turn.store == Store.SESSION_STORE and turn.prompt for turn in turns):
+        for entry in conversation.entries:
+            if entry.item.kind is ItemKind.PROMPT and not entry.changed:
+                entry.change(note="; ".join(filter(None, (entry.item.note, _NOT_IN_ROWS))))

@@ -12,6 +12,7 @@ from contrail.analysis.checkpoints import join_checkpoints
 from contrail.analysis.contradictions import deleted_yet_present, used_after_delete
 from contrail.analysis.conversation import Conversation, best_first
 from contrail.analysis.facts import DraftMatch, match_drafts, merge_facts
+from contrail.analysis.forks import note_unclaimed
 from contrail.analysis.renames import rename_fact, renames
 from contrail.analysis.state import HomeContext, SessionRecords, decide, deletion, survival
 from contrail.analysis.turns import collapse
@@ -44,6 +45,8 @@ class ShownTranscript(Struct):
     """The slot of each event id. Needed only if the session has checkpoints."""
     other_prompts: Sequence[int] = ()
     """The slots of the prompts that are joined already, and are not among `messages`."""
+    logs_forks: bool = False
+    """Its store also logs the turns of a session's forks in it."""
 
 
 class JoinedSession(Struct):
@@ -172,6 +175,8 @@ def _converse(traces: SessionRecords, log: ShownTranscript) -> tuple[Conversatio
         turns = [turn for turn in turns if turn.store != Store.STATE_FILES]  # A label; a last resort.
     if not conversation.cite_if_same(turns):
         conversation.add_exchanges(collapse(turns, conversation.texts(ItemKind.PROMPT, ItemKind.INJECTED), starts))
+    if log.logs_forks:
+        note_unclaimed(conversation, turns)
     for preview in best_first(traces.previews):
         conversation.add_preview(preview)
     facts = list(conversation.facts)

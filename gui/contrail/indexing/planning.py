@@ -14,8 +14,8 @@ from contrail.evidence.files import EvidenceFile, Home
 from contrail.evidence.source import Source
 from contrail.index.schema import TRACE
 from contrail.index.shards import Shards
-from contrail.indexing.joining import SessionTask
 from contrail.indexing.reading import Pointers, ReadTask
+from contrail.indexing.transcript_copies import SessionTask
 from contrail.model.origin import Origin, Origins, Problem, ProblemKind, SourceForm
 from contrail.model.records import Fact, Topic, WebEntry
 

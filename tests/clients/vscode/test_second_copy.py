@@ -280,3 +280,12 @@ def test_a_turn_that_only_the_second_transcript_has_is_not_given_to_the_chat(evi
 
     assert found.talk(ID) == ["Name it", "Ledger"]
     assert found.texts("prompt that may be a fork's") + found.texts("reply that may be a fork's") == ["Shorter", "Led"]
+
+
+def test_in_a_deleted_chat_such_a_turn_says_that_it_may_be_a_forks(evidence):
+    add_transcript(evidence, user("Name it"), said("Ledger"), user("Shorter"), said("Led"))
+    add_turns(evidence, ("Name it", "Ledger"))
+
+    prompts = Findings(evidence).items(ItemKind.PROMPT, of=ID)
+
+    assert [(item.text, "a fork's" in item.note) for item in prompts] == [("Name it", False), ("Shorter", True)]

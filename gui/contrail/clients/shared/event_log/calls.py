@@ -57,7 +57,7 @@ _ALLOW_ALL = Decision(Decider.ALLOW_ALL, _INFERRED, "allow-all was on, and no pe
 _BY_USER = Decision(Decider.PERSON, _RECORDED, "entered directly as a ! command")
 
 
-class OpenCall(Struct):
+class OpenCall(Struct, gc=False):
     """A tool call whose events are still arriving."""
 
     slot: int
