@@ -35,9 +35,9 @@ def _visual_studio(root, turns):
     plugins.write(root / visual_studio.CHAT, visual_studio.chat(*messages))
 
 
-def _jetbrains(root, turns):
+def _jetbrains(root, turns, **link):
     documents = [jetbrains.turn(at, prompt, reply, chat=chat) for chat, at, prompt, reply in turns]
-    chats = map(jetbrains.session, {one["sessionId"] for one in documents})
+    chats = (jetbrains.session(chat, **link) for chat in {one["sessionId"] for one in documents})
     plugins.write(root / "home/dev/.config/github-copilot" / jetbrains.STORE, jetbrains.store([*chats, *documents]))
 
 
@@ -50,6 +50,12 @@ def _transcript(root, turns):
         for _, at, prompt, reply in turns
     )
     plugins.write(root / "home/dev/.copilot/jb/chat/partition-1.jsonl", partitions.partition(*said))
+
+
+def _linked(root, turns):
+    turns = list(turns)
+    _jetbrains(root, turns, conversationId="chat")
+    _transcript(root, turns)
 
 
 def _eclipse(root, turns):
@@ -75,6 +81,7 @@ CASES = {
     "jetbrains": (_jetbrains, 20),
     "jetbrains-long": (_jetbrains, None),
     "transcript-long": (_transcript, None),
+    "jetbrains-linked": (_linked, None),
     "eclipse-long": (_eclipse, None),
     "xcode": (_xcode, 20),
     "xcode-long": (_xcode, None),

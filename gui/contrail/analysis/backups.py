@@ -1,9 +1,10 @@
 """Joins a backup copy of a log to the log. People make one before they cut or mend a log by hand."""
 
-from collections import defaultdict, deque
+from collections.abc import Hashable, Iterable
 
 from msgspec import structs
 
+from contrail.analysis.merging import Merge
 from contrail.model.basis import Basis
 from contrail.model.origin import distinct
 from contrail.model.transcript import Item, ItemKind, Outcome, Provenance, Removal
@@ -13,28 +14,21 @@ _REWORDED = Removal(Basis.INFERRED, "the log has other words for this event", "a
 _BOOKKEEPING = ItemKind.BOOKKEEPING
 
 
-def with_backup(log: list[Item], copy: list[Item]) -> list[tuple[int | None, Item]]:
-    """Every item of both, each with its slot in the log if it has one. Without a log, none counts as removed."""
-    slots: defaultdict[object, deque[int]] = defaultdict(deque)
-    for slot, item in enumerate(log):
-        slots[_key(item)].append(slot)
-    events = {(item.event_id, item.kind) for item in log if item.event_id}
-    joined, lacking, after = list(log), defaultdict(list), -1
+def merge_backup(merge: Merge, copy: Iterable[Item]) -> None:
+    """Without a log, no item counts as removed."""
+    slots, after = merge.slots_by(_key), -1
+    events = {(item.event_id, item.kind) for item in merge.log if item.event_id}
     for item in copy:
-        if same := slots.get(_key(item)):
-            after = same.popleft()
-            joined[after] = _fuller(joined[after], item)
+        if same := slots.get(hash(_key(item))):
+            after = same.pop()
+            merge[after] = _fuller(merge[after], item)
         elif item.kind is not _BOOKKEEPING or item.text:
             reworded = (item.event_id, item.kind) in events and not item.call
-            removal = None if not log else _REWORDED if reworded else _CUT
-            lacking[after].append(structs.replace(item, removal=removal, provenance=_source(item)))
-    every: list[tuple[int | None, Item]] = [(None, item) for item in lacking[-1]]
-    for slot, item in enumerate(joined):
-        every += [(slot, item), *((None, extra) for extra in lacking.get(slot, ()))]
-    return every
+            removal = None if not merge.log else _REWORDED if reworded else _CUT
+            merge.add(after, [structs.replace(item, removal=removal, provenance=_source(item))])
 
 
-def _key(item: Item) -> object:
+def _key(item: Item) -> Hashable:
     return item.event_id, item.kind, item.text, item.call and item.call.id
 
 

@@ -4,53 +4,64 @@ The editor's is kept, since it has titles, models and attachments. The server's 
 """
 
 from collections import defaultdict
-from itertools import islice
+from collections.abc import Iterable, Sequence
+from datetime import datetime
+from itertools import islice, pairwise, starmap
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from contrail.analysis.merging import Merge
 from contrail.model.basis import Basis
 from contrail.model.origin import distinct
 from contrail.model.transcript import Item, ItemKind, Outcome
 
 _TRIED = 200
 """Of the turns with one prompt, so many are compared by their times."""
-_Turn = list[Item]
 
 
-def with_linked(own: list[Item], other: list[Item]) -> list[Item]:
+class _Turn(NamedTuple):
+    slots: range
+    prompt: int | None
+    """The hash of its words."""
+    removed: bool
+    time: datetime | None
+    time_is_bound: bool
+
+
+def merge_linked(merge: Merge, other: Sequence[Item]) -> None:
     """What only one of them has is kept, and is not called removed for that: either can begin late or end early."""
-    turns = _turns(own)
-    asked: defaultdict[str, dict[int, None]] = defaultdict(dict)
+    turns = _turns(merge.log)
+    asked: defaultdict[int | None, dict[int, None]] = defaultdict(dict)
     for at, turn in enumerate(turns):
-        if turn[0].kind is ItemKind.PROMPT:
-            asked[turn[0].text.strip()][at] = None
-    lacking: defaultdict[int, list[Item]] = defaultdict(list)
-    after = -1
+        if turn.prompt is not None:
+            asked[turn.prompt][at] = None
+    lacking, after = [], -1
     for turn in _turns(other):
-        first = turn[0]
-        alike = asked[first.text.strip()] if first.kind is ItemKind.PROMPT else {}
-        fitting = [at for at in islice(alike, _TRIED) if turns[at][0].removed or not first.removed]
-        if fitting:
-            after = min(fitting, key=lambda at: _distance(turns[at][0], first))
+        alike = asked[turn.prompt]
+        if fitting := [at for at in islice(alike, _TRIED) if turns[at].removed or not turn.removed]:
+            after = min(fitting, key=lambda at: _distance(turns[at], turn))
             del alike[after]
-            turns[after] = _joined_turn(turns[after], turn)
+            _merge_turn(merge, turns[after].slots, map(other.__getitem__, turn.slots))
             continue
-        while first.time and after + 1 < len(turns) and (turns[after + 1][0].time or first.time) < first.time:
+        while turn.time and after + 1 < len(turns) and (turns[after + 1].time or turn.time) < turn.time:
             after += 1
-        lacking[after] += turn
-    return lacking[-1] + [item for at, turn in enumerate(turns) for item in (*turn, *lacking.get(at, ()))]
+        lacking.append((turns[after].slots[-1] if after >= 0 else -1, turn.slots))
+    for slot, slots in lacking:
+        merge.add(slot, map(other.__getitem__, slots))
 
 
-def _turns(items: list[Item]) -> list[_Turn]:
-    turns: list[_Turn] = []
-    for item in items:
-        if item.kind is ItemKind.PROMPT or not turns:
-            turns.append([])
-        turns[-1].append(item)
-    return turns
+def _turns(items: Sequence[Item]) -> list[_Turn]:
+    heads = [
+        (slot, hash(item.text.strip()) if is_prompt else None, item.removed, item.time, item.time_is_bound)
+        for slot, item in enumerate(items)
+        if (is_prompt := item.kind is ItemKind.PROMPT) or not slot
+    ]
+    spans = starmap(range, pairwise([*(head[0] for head in heads), len(items)]))
+    return [_Turn(slots, *head[1:]) for slots, head in zip(spans, heads, strict=True)]
 
 
-def _distance(own: Item, other: Item) -> tuple[bool, float]:
+def _distance(own: _Turn, other: _Turn) -> tuple[bool, float]:
     dated = own.time and other.time and not other.time_is_bound and abs((own.time - other.time).total_seconds())
     return own.removed != other.removed, dated or 0
 
@@ -59,25 +70,24 @@ def _key(item: Item) -> object:
     return item.call.id if item.call and item.call.id else (item.kind, "".join(item.text.split()))
 
 
-def _joined_turn(own: _Turn, other: _Turn) -> _Turn:
+def _merge_turn(merge: Merge, turn: range, other: Iterable[Item]) -> None:
+    own = {slot: merge[slot] for slot in turn}
     slots: defaultdict[object, list[int]] = defaultdict(list)
-    for at in reversed(range(len(own))):
-        slots[_key(own[at])].append(at)
-    replies = [at for at, item in enumerate(own) if item.kind is ItemKind.REPLY]
-    whole_reply = ItemKind.REPLY, "".join("".join(own[at].text.split()) for at in replies)
-    lacking: defaultdict[int, list[Item]] = defaultdict(list)
-    after = 0
+    for slot in reversed(turn):
+        slots[_key(own[slot])].append(slot)
+    replies = [slot for slot, item in own.items() if item.kind is ItemKind.REPLY]
+    whole_reply = ItemKind.REPLY, "".join("".join(own[slot].text.split()) for slot in replies)
+    after = turn[0]
     for item in other:
         if same := slots.get(_key(item)):
             after = same.pop()
-            own[after], displaced = _joined(own[after], item)
-            lacking[after] += displaced
+            merge[after], displaced = _joined(merge[after], item)
+            merge.add(after, displaced)
         elif replies and _key(item) == whole_reply:  # An editor hands an earlier turn over as one text.
             for after in replies:
-                own[after] = replace(own[after], origins=distinct((*own[after].origins, *item.origins)))
+                merge[after] = replace(merge[after], origins=distinct((*merge[after].origins, *item.origins)))
         else:
-            lacking[after].append(replace(item, removal=item.removal or own[0].removal))
-    return [item for at, one in enumerate(own) for item in (one, *lacking.get(at, ()))]
+            merge.add(after, [replace(item, removal=item.removal or own[turn[0]].removal)])
 
 
 def _joined(own: Item, other: Item) -> tuple[Item, list[Item]]:

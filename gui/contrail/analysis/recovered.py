@@ -1,10 +1,10 @@
 """Joins a copy of a transcript from a disk image's free space, or from a shadow copy, to the one that is shown."""
 
-from collections import defaultdict, deque
-from collections.abc import Collection
+from collections.abc import Collection, Hashable, Iterable, Sequence
 
 from msgspec import structs
 
+from contrail.analysis.merging import Merge
 from contrail.model.basis import Basis
 from contrail.model.origin import distinct
 from contrail.model.roles import Role
@@ -16,51 +16,46 @@ _GROWING = (ItemKind.REPLY, ItemKind.REASONING, ItemKind.SUBAGENT_REPLY)
 _NEAR = 50
 
 
-def with_recovered(
-    log: list[Item], merged: Collection[str], copy: list[Item], *, whole: bool, grows: bool = False
-) -> tuple[list[tuple[int | None, Item]], list[Item]]:
-    """The items of both, each with its slot in the log if it has one; and the broken lines that are left out.
+def merge_recovered(
+    merge: Merge, merged: Collection[str], copy: Iterable[Item], *, whole: bool, grows: bool = False
+) -> list[Item]:
+    """Gives the broken lines that are left out.
 
     `merged` are the log's events that are part of another's item. What a `whole` log lacks was removed from it.
     In a store that `grows`, a reply is saved while it is written, so its start is no other message.
     """
-    slots: defaultdict[object, deque[int]] = defaultdict(deque)
-    for slot, item in enumerate(log):
-        slots[_key(item)].append(slot)
+    log, slots = merge.log, merge.slots_by(_key)
     kinds = {(item.event_id, item.kind) for item in log if item.event_id}
     events = {event for event, _ in kinds}.union(merged)
-    joined, left_out, after = list(log), [], -1
-    lacking: defaultdict[int, list[Item]] = defaultdict(list)
+    left_out, after = [], -1
     holes: list[Item] = []
     for item in copy:
         if item.role is Role.HOLE or item.kind is ItemKind.FRAGMENT:
             holes.append(item)
             continue
         reworded = (item.event_id, item.kind) in kinds and not (item.partial or item.call) and whole
-        if same := slots.get(_key(item)):
-            after = same.popleft()
-            joined[after] = _fuller(joined[after], item, whole)
+        if same := slots.get(hash(_key(item))):
+            after = same.pop()
+            merge[after] = _fuller(merge[after], item, whole)
         elif grows and (grown := _grown(log, after, item, either=not whole)) is not None:
-            joined[after := grown] = max(joined[grown], item, key=lambda one: len(one.text))
+            merge[after := grown] = max(merge[grown], item, key=lambda one: len(one.text))
         elif (item.kind is not ItemKind.BOOKKEEPING or item.text) and (reworded or item.event_id not in events):
             while item.time and after + 1 < len(log) and (log[after + 1].time or item.time) <= item.time:
                 after += 1
             removal = item.removal or ((_REWORDED if reworded else _LOST) if whole else None)
             if not whole:
-                lacking[after] += holes
+                merge.add(after, holes)
                 holes = []
-            lacking[after].append(structs.replace(item, removal=removal))
+            merge.add(after, [structs.replace(item, removal=removal)])
         left_out += holes
         holes = []
-    every: list[tuple[int | None, Item]] = [(None, item) for item in lacking[-1]]
-    for slot, item in enumerate(joined):
-        every += [(slot, item), *((None, extra) for extra in lacking.get(slot, ()))]
-    return every, [item for item in (*left_out, *holes) if item.kind is ItemKind.FRAGMENT]
+    return [item for item in (*left_out, *holes) if item.kind is ItemKind.FRAGMENT]
 
 
-def _grown(log: list[Item], after: int, item: Item, *, either: bool) -> int | None:
+def _grown(log: Sequence[Item], after: int, item: Item, *, either: bool) -> int | None:
     """The slot, soon after another, of a reply that begins with this one or, with `either`, that this begins with."""
-    for slot, one in enumerate(log[after + 1 : after + _NEAR] if item.kind in _GROWING else (), after + 1):
+    for slot in range(after + 1, min(after + _NEAR, len(log))) if item.kind in _GROWING else ():
+        one = log[slot]
         alike = one.text.startswith(item.text) or (either and item.text.startswith(one.text))
         if one.kind is ItemKind.PROMPT:
             break
@@ -69,7 +64,7 @@ def _grown(log: list[Item], after: int, item: Item, *, either: bool) -> int | No
     return None
 
 
-def _key(item: Item) -> object:
+def _key(item: Item) -> Hashable:
     return (item.kind, item.call.id) if item.call and item.call.id else (item.event_id, item.kind, item.text)
 
 

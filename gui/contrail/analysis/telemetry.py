@@ -1,9 +1,10 @@
 """Joins telemetry to a transcript that has no times. Only a shared id ties the two."""
 
-from collections import defaultdict, deque
+from collections.abc import Hashable, Iterable, Iterator
 
 from msgspec import structs
 
+from contrail.analysis.merging import Merge
 from contrail.model.origin import distinct
 from contrail.model.transcript import Item, ItemKind, Outcome
 
@@ -11,34 +12,28 @@ _ONLY_TRACED = "Only the traces have this call, so its place in the chat is appr
 _ENDED_IN_TRACE = "Only the traces have the end of this call."
 
 
-def with_telemetry(log: list[Item], traced: list[Item]) -> tuple[list[tuple[int | None, Item]], list[Item]]:
-    """Every item of the log with its slot, and the calls that it lacks; then the other items of the telemetry."""
-    calls: defaultdict[tuple[str, str], deque[int]] = defaultdict(deque)
-    prompts: dict[str | None, int] = {}
-    for slot, item in enumerate(log):
-        if item.call and item.call.id:
-            calls[item.call.id, item.call.tool].append(slot)
-        elif item.kind is ItemKind.PROMPT and item.event_id:
-            prompts.setdefault(item.event_id, slot)
-    joined, lacking, rest, after = list(log), defaultdict(list), [], len(log) - 1
+def merge_telemetry(merge: Merge, traced: Iterable[Item]) -> Iterator[Item]:
+    """Adds times, and the calls that the log lacks. Gives the other items of the telemetry as it goes."""
+    slots, after = merge.slots_by(_key), len(merge.log) - 1
     for item in traced:
-        if item.call and (same := calls.get((item.call.id or "", item.call.tool))):
-            after = same.popleft()
-            joined[after] = _dated_call(joined[after], item)
+        if item.call and item.call.id and (same := slots.get(hash(_key(item)))):
+            after = same.pop()
+            merge[after] = _dated_call(merge[after], item)
         elif item.call:
-            lacking[after].append(structs.replace(item, note=_ONLY_TRACED))
-        elif item.event_id in prompts:
-            after = prompts.pop(item.event_id)
-            bound = structs.replace(item, time_meaning=item.time_meaning.as_upper_bound())
-            joined[after] = _dated(joined[after], bound)
+            merge.add(after, [structs.replace(item, note=_ONLY_TRACED)])
+        elif item.event_id and (prompts := slots.pop(hash(item.event_id), None)):
+            after = prompts[-1]
+            merge[after] = _dated(merge[after], structs.replace(item, time_meaning=item.time_meaning.as_upper_bound()))
         elif item.kind is ItemKind.NOTICE and item.event_id:
-            after = len(log) - 1  # A request that the log lacks.
+            after = len(merge.log) - 1  # A request that the log lacks.
         elif item.text:
-            rest.append(item)
-    every: list[tuple[int | None, Item]] = [(None, item) for item in lacking[-1]]
-    for slot, item in enumerate(joined):
-        every += [(slot, item), *((None, extra) for extra in lacking.get(slot, ()))]
-    return every, rest
+            yield item
+
+
+def _key(item: Item) -> Hashable:
+    if item.call:
+        return item.call.id, item.call.tool
+    return item.event_id if item.kind is ItemKind.PROMPT else None
 
 
 def _dated(item: Item, traced: Item) -> Item:

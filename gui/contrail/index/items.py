@@ -1,7 +1,8 @@
 """Keeps each transcript item in two places: its texts alone, for search to scan, and the item less its longest."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from functools import lru_cache
+from typing import Any
 
 from msgspec.msgpack import Decoder
 from msgspec.structs import replace
@@ -45,6 +46,19 @@ def get_item(shards: Shards, pointer: int, texts: int) -> Item:
     if call := item.call:
         return item if call.output is None else replace(item, call=replace(call, output=_first_text(shards, texts)))
     return replace(item, text=_first_text(shards, texts)) if item.kind is _BOOKKEEPING and texts != NO_TEXTS else item
+
+
+class LayoutItems(Sequence[Item]):
+    """A transcript's items, each read when it is asked for."""
+
+    def __init__(self, shards: Shards, layout: TranscriptLayout) -> None:
+        self._shards, self._pointers, self._texts = shards, layout.pointers, layout.texts
+
+    def __len__(self) -> int:
+        return len(self._pointers)
+
+    def __getitem__(self, position: Any) -> Any:
+        return get_item(self._shards, self._pointers[position], self._texts[position])
 
 
 def joined(texts: list[str]) -> bytes:

@@ -143,7 +143,7 @@ def _key_of_turn(turn: _Messages) -> int:
     replies = [item.text.strip() for _, item in _replies(turn)]
     if not replies or turn[0][1].kind is not ItemKind.PROMPT or replies[-1] in replies[:-1]:
         return 0
-    if any(item.kind is ItemKind.INJECTED or item.role is Role.REWIND or item.removed for _, item in turn):
+    if any(one.kind is ItemKind.INJECTED or one.role is Role.REWIND or one.removed or one.partial for _, one in turn):
         return 0
     return hash(f"{turn[0][1].text}\n{_replies(turn)[-1][1].text}")
 

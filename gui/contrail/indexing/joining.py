@@ -8,6 +8,7 @@ from contextlib import closing
 from itertools import compress, filterfalse, zip_longest
 from pathlib import Path
 
+import msgspec
 from msgspec import Struct, field, structs
 
 from contrail.analysis import sessions
@@ -34,6 +35,7 @@ from contrail.model.session import CheckpointBrief, Session
 from contrail.model.transcript import Item, ItemKind, Outcome
 from contrail.secrets import Masker
 
+_TEXT = msgspec.msgpack.Decoder(Text)
 _AT_ONCE = 1000
 _PROMPT, _COMMAND, _DENIED = ItemKind.PROMPT, ActionKind.COMMAND, Outcome.DENIED
 _IS_CALL = bytes(code == KIND_CODES[ItemKind.TOOL_CALL] for code in range(256))
@@ -100,30 +102,32 @@ class Joiner:
     def session(self, task: SessionTask, home_context: HomeContext) -> Iterator[None]:
         """It pauses after each step, for `join_sessions`."""
         traces = SessionRecords(task.id, task.folder, task.folder_client, task.skipped)
-        texts: list[tuple[int | None, Fact | WebEntry | Text]] = []
         sent_in_forks: list[Fact] = []
         copies = TranscriptCopies(self._worker, home_context)
         logs, rows = copies.logs(task.pointers), array("q")
-        is_long = len(logs) == 1 and _is_long(logs[0], home_context)
+        is_long = any(_is_long(log, home_context) for log in logs)
         for pointer, trace in zip(task.pointers.traces, self._shards.each(task.pointers.traces, TRACE), strict=True):
             if task.other_ids and isinstance(trace, Fact):
                 traces.add(structs.replace(trace, session_id=task.id))
             elif is_long and isinstance(trace, Turn):
                 rows.append(pointer)
             elif isinstance(trace, Text):
-                texts.append((pointer, trace))
+                copies.texts.append(pointer)
             elif isinstance(trace, Fact) and trace.role is Role.SENT_IN_FORK:
                 sent_in_forks.append(trace)
             else:
                 traces.add(trace)
-        if is_long and _needs_only_rows(task, traces, logs[0]):
-            agreed = AgreedTurns(self._worker, logs[0].layout, rows)
-            own = structs.replace(logs[0], layout=agreed.join(traces, home_context))
-            yield from self._join(task, traces, own, copies.messages(own, agreed=agreed), texts, home_context)
-            return
-        traces.turns += (row for row in self._shards.each(rows, TRACE) if isinstance(row, Turn))
-        shown, log, unshown = copies.joined(logs, task, traces, sent_in_forks)
-        yield from self._join(task, traces, shown, log, [*texts, *((None, text) for text in unshown)], home_context)
+        shown, others = copies.joined(logs, task, traces, sent_in_forks)
+        agreed = None
+        if shown and not others and is_long and _is_long(shown, home_context) and _needs_only_rows(traces, shown):
+            agreed = AgreedTurns(self._worker, shown.layout, rows)
+            shown = structs.replace(shown, layout=agreed.join(traces, home_context))
+        else:
+            traces.turns += (row for row in self._shards.each(rows, TRACE) if isinstance(row, Turn))
+        log = copies.messages(shown, traces.checkpoints, agreed)
+        for copy in others:
+            copies.add_second(traces, copy, log)
+        yield from self._join(task, traces, shown, log, copies.texts, home_context)
 
     def _join(
         self,
@@ -131,7 +135,7 @@ class Joiner:
         traces: SessionRecords,
         shown: StoredLog | None,
         log: sessions.ShownTranscript,
-        texts: list[tuple[int | None, Fact | WebEntry | Text]],
+        texts: list[int],
         home_context: HomeContext,
     ) -> Iterator[None]:
         yield
@@ -161,7 +165,10 @@ class Joiner:
             self._follow_secrets(task, layout, block, extent[0], deleted=deleted)
         yield
         signs.finish()
-        self.list_records(task.key, [*((None, fact) for fact in joined.facts), *texts], deleted=deleted)
+        self.list_records(task.key, ((None, fact) for fact in joined.facts), deleted=deleted)
+        if texts:
+            self._worker.other.flush()
+            self.list_records(task.key, zip(texts, self._shards.each(texts, _TEXT), strict=True), deleted=deleted)
         self.result.sessions.append(
             StoredSession(task.key, self.result.home, session, self._worker.other.put(layout), extents)
         )
@@ -272,10 +279,10 @@ def _is_long(log: StoredLog, home_context: HomeContext) -> bool:
     return is_own and sum(length for _, length in log.extents) > agreed_turns.LONG_TEXT
 
 
-def _needs_only_rows(task: SessionTask, traces: SessionRecords, log: StoredLog) -> bool:
+def _needs_only_rows(traces: SessionRecords, log: StoredLog) -> bool:
     """Whether nothing else is to be placed among the log's messages."""
     unmarked_fork = not log.fork_point and any(info.forked_from for info in traces.infos)
-    return not (task.pointers.carved or task.in_shadow_copies or traces.checkpoints or traces.previews or unmarked_fork)
+    return not (traces.checkpoints or traces.previews or unmarked_fork)
 
 
 def _inserted(values: "array[int]", slots: list[int], new: list[int]) -> bytes:
