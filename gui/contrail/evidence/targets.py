@@ -1,6 +1,7 @@
 """The files that tell KAPE, Velociraptor and UAC to collect what Contrail reads, made from the areas' declarations."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from textwrap import indent, wrap
 from typing import NamedTuple
 
@@ -25,14 +26,18 @@ class CollectorTarget(NamedTuple):
     kind: str
     """What that tool calls such a file."""
     file_name: str
-    text: str
+    write: Callable[[], str]
+
+    @property
+    def text(self) -> str:
+        return self.write()
 
 
 def collector_targets(areas: Sequence[AreaSpec]) -> list[CollectorTarget]:
     return [
-        CollectorTarget("KAPE", "target", "Contrail.tkape", _kape(areas)),
-        CollectorTarget("Velociraptor", "artifact", "Custom.Contrail.Copilot.yaml", _velociraptor(areas)),
-        CollectorTarget("UAC", "artifact", "contrail.yaml", _uac(areas)),
+        CollectorTarget("KAPE", "target", "Contrail.tkape", partial(_kape, areas)),
+        CollectorTarget("Velociraptor", "artifact", "Custom.Contrail.Copilot.yaml", partial(_velociraptor, areas)),
+        CollectorTarget("UAC", "artifact", "contrail.yaml", partial(_uac, areas)),
     ]
 
 

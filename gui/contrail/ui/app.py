@@ -22,7 +22,7 @@ from contrail.ui.shell.window import MainWindow
 def share_the_interpreter() -> None:
     """Keep busy jobs from holding up the window's thread."""
     sys.setswitchinterval(0.0002)  # It waits this long for a job each time that Qt calls Python.
-    gc.set_threshold(20_000, 4, 500)  # A collection stops every thread, and records form no cycles.
+    gc.set_threshold(10_000, 3, 1500)  # A collection stops every thread, and records form no cycles.
 
 
 def run(sources: Sequence[Path], *, demo: bool) -> int:

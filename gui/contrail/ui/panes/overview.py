@@ -120,19 +120,19 @@ class OverviewPane(PaneWidget):
             said = page.muted(f"{labels.UNSEEN_CLIENTS}: {', '.join(unseen)}.")
             page.line(f"{said} {page.action('What to collect', unfold)}", above=10)
         offers = [
-            page.action(f"{one.tool} {one.kind}…", partial(self._save_target, one.file_name, one.text))
+            page.action(f"{one.tool} {one.kind}…", partial(self._save_target, one.file_name, one.write))
             for one in collector_targets()
         ]
         page.line(f"{page.muted('To collect all that Contrail reads, save a')} {DOT.join(offers)}", above=8)
 
-    def _save_target(self, name: str, text: str) -> None:
+    def _save_target(self, name: str, write: Callable[[], str]) -> None:
         context, suffix = self.context, name.rpartition(".")[2]
         if (path := choose_save(self, "Save for a collector", name, f"Collector’s definition (*.{suffix})")) is None:
             return
 
         def work(_: object) -> None:
             with context.case.writing(path) as stream:
-                stream.write(text.encode())
+                stream.write(write().encode())
 
         saved = f"Saved {path.name}. Its comments say how to use it"
         run_with_progress(self, context.jobs, f"Saving {name}", work, lambda _: context.announced.emit(saved))

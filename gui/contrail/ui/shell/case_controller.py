@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
-from PySide6.QtCore import QObject, QSettings, Signal
+from PySide6.QtCore import QObject, QSettings, QTimer, Signal
 from PySide6.QtWidgets import QWidget
 
 from contrail.case import Case, temp_folder
@@ -117,7 +117,7 @@ class CaseController(QObject):
             try:
                 self.switched.emit()
             finally:
-                self._jobs.resume()
+                QTimer.singleShot(0, self._jobs, self._jobs.resume)  # Once the new panes are laid out and drawn.
             if paths:
                 self._preferences.remember(paths)
             if self.case_view:
