@@ -16,7 +16,6 @@ from uuid import UUID
 
 from contrail.demo.editors import jetbrains, plugins, visual_studio
 from tests import partitions
-from tests.benchmarks.limits import apart
 
 TURNS = (3000, 12_000)
 
@@ -96,6 +95,8 @@ def write_case(name, root, number):
 
 
 def measure(name, number):
+    from tests.benchmarks.limits import apart  # It needs Linux, and the tests use the cases on any system.
+
     with tempfile.TemporaryDirectory() as folder:
         size = apart(write_case, name, root := Path(folder, "evidence"), number)
         command = [sys.executable, "-m", "contrail.cli", "summary", root]
