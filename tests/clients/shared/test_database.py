@@ -30,7 +30,7 @@ def collect(home, mode, statements, length=60, suffixes=("", "-wal")):
 def test_a_deleted_row_is_read_by_name_and_cites_its_bytes(home, monkeypatch, map_from):
     monkeypatch.setattr(database, "MAP_FROM", map_from)
     monkeypatch.setattr(database, "FORGET_FROM", map_from)
-    monkeypatch.setattr(database, "_KEPT", 2)
+    monkeypatch.setattr(database, "_REGIONS_KEPT", 0)
     artefact = collect(home, "wal", "DELETE FROM notes WHERE id = 2")
 
     with open_database(artefact) as store:

@@ -16,7 +16,9 @@ from contrail.model.records import Text
 MAP_FROM = 4 * 2**20
 """Smaller files are read whole."""
 FORGET_FROM = 128 * 2**20
-_KEPT, _LEAST_READ = 16 * 2**20, 4096
+_REGION = 2 * 2**20
+"""Linux can map this much for one byte that is read."""
+_REGIONS_KEPT, _FEW_REGIONS = 32, 3
 SQLITE_HEADER = b"SQLite format 3\0"
 _WAL_HEADERS = (b"\x37\x7f\x06\x82", b"\x37\x7f\x06\x83")
 _NOTHING = frozenset[str]()
@@ -196,13 +198,15 @@ def open_database(
 class _ForgetfulMap(mmap.mmap):
     """Gives its pages back now and then, so that a huge database does not stay in memory as it is read."""
 
-    kept, limit = 0, _KEPT
+    regions: set[int]
+    limit: int
 
     def __getitem__(self, where: Any) -> Any:
         found = super().__getitem__(where)
-        self.kept += max(len(found), _LEAST_READ) if type(found) is bytes else _LEAST_READ
-        if self.kept >= self.limit and (advice := getattr(mmap, "MADV_DONTNEED", None)):
-            self.kept = 0
+        self.regions.add(((where.start or 0) if type(where) is slice else where) // _REGION)
+        is_large = type(found) is bytes and len(found) > _REGION
+        if (is_large or len(self.regions) > self.limit) and (advice := getattr(mmap, "MADV_DONTNEED", None)):
+            self.regions.clear()
             self.madvise(advice)  # Windows has no such call, and trims a process by itself.
         return found
 
@@ -216,7 +220,7 @@ def load_file(file: EvidenceFile, stack: ExitStack, *, forgetful: bool = False) 
             if not forgetful and file.size < FORGET_FROM:
                 return stack.enter_context(mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ))
             mapped = _ForgetfulMap(stream.fileno(), 0, access=mmap.ACCESS_READ)
-            mapped.limit = _KEPT // 32 if forgetful else _KEPT  # The system maps far more than is read.
+            mapped.regions, mapped.limit = set(), _FEW_REGIONS if forgetful else _REGIONS_KEPT
             return stack.enter_context(mapped)
         except (OSError, ValueError):  # Some mounted images cannot be mapped.
             return file.read()
