@@ -73,7 +73,9 @@
   #for notice in cover.notices { banner(notice) }
   #text(9pt, colours.muted, "Made with " + cover.generator)
 
-  #outline(title: "Contents", depth: 2, indent: 1.8em)
+  // Contents that fit on one page are not split, to leave a few lines on the next.
+  #let entries = outline(title: "Contents", depth: 2, indent: 1.8em)
+  #context block(breakable: query(running).len() > 40, entries)
   #pagebreak()
 ]
 
