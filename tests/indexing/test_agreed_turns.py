@@ -3,6 +3,7 @@ import random
 import pytest
 
 from contrail.analysis import sessions
+from contrail.analysis.conversation import Conversation
 from contrail.indexing import agreed_turns
 from contrail.model.transcript import ItemKind
 from tests.homes import ONE, Findings, add_json, add_log, add_store, event, insert, prompt, reply, turn
@@ -56,3 +57,15 @@ def test_turns_that_agree_are_cited_and_not_held(evidence, monkeypatch):
     assert prompts == expected
     assert all(len(item.origins) >= 3 for item in prompts)
     assert [item.text.split()[1] for _, item in held[0] if item.kind is ItemKind.PROMPT] == ["0", "30", "59"]
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_rows_that_are_cited_directly_give_what_weighing_them_gives(evidence, monkeypatch, seed):
+    write_session(evidence, random.Random(seed), trouble=0.01 * (seed > 0))
+    direct = Findings(evidence)
+
+    monkeypatch.setattr(Conversation, "cite_if_same", lambda *_: False)
+    weighed = Findings(evidence)
+
+    assert direct.items() == weighed.items()
+    assert (direct.sessions, direct._facts) == (weighed.sessions, weighed._facts)

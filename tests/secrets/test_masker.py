@@ -176,3 +176,11 @@ def test_any_values_and_bytes_are_accepted(values, data):
 def test_a_label_shows_only_a_public_prefix_and_fits_the_mask(kind, value, label):
     assert label_for(kind, 3, value) == label
     assert MASK.fullmatch(f"⟦{label}⟧")
+
+
+@pytest.mark.parametrize("lead", ["", "Zk3"])
+def test_a_whole_secret_inside_a_longer_one_does_not_end_the_search_for_its_wrapped_rest(lead):
+    short = "q7Lm2Xv9" + "Rt4Bn8Kc" + "W1pZ6yHd"
+    masker = Masker([(short, "short"), (f"{lead}{short}9fG3tY7u", "long")])
+
+    assert masker.mask(f'"{lead}{short}" +\n    "9fG3tY7u"') == '"⟦long⟧"'
