@@ -98,7 +98,7 @@ class Conversation:
                 self._asked.append(entry)
             if item.kind is _PROMPT and not item.removal:
                 self._prompts.append(entry.slot)
-            elif item.role and item.role is Role.REWIND:
+            elif item.role is Role.REWIND:
                 self._rewinds.append(entry)
         self._prompts.sort()
 

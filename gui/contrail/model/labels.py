@@ -132,7 +132,7 @@ _ALLOWED = {
     None: "no approval recorded",
 }
 _DENIERS = {Decider.PERSON: "a person", Decider.RULE: "a rule"}
-_BOUNDS = {TimeRelation.NO_LATER_THAN: "no later than", TimeRelation.NO_EARLIER_THAN: "no earlier than"}
+TIME_BOUNDS = {TimeRelation.NO_LATER_THAN: "no later than", TimeRelation.NO_EARLIER_THAN: "no earlier than"}
 _TIME_SIGNS = {TimeRelation.NO_LATER_THAN: "≤ ", TimeRelation.NO_EARLIER_THAN: "≥ "}
 _TIME_DOUBTS = {TimeRelation.NO_LATER_THAN: "or earlier", TimeRelation.NO_EARLIER_THAN: "or later"}
 _ROWS = {
@@ -400,7 +400,7 @@ def deletion_basis(deletion: Deletion) -> str:
 
 
 def time_meaning(meaning: TimeMeaning) -> str:
-    return f"{_BOUNDS[meaning.relation]}: {meaning.event}" if meaning.relation in _BOUNDS else meaning.event
+    return f"{TIME_BOUNDS[meaning.relation]}: {meaning.event}" if meaning.relation in TIME_BOUNDS else meaning.event
 
 
 def time_sign(meaning: TimeMeaning) -> str:

@@ -7,15 +7,15 @@ from functools import cached_property
 from itertools import chain, groupby
 from pathlib import Path
 
-from msgspec.structs import astuple, replace
+from msgspec.structs import asdict, astuple, replace
 
 from contrail.case import Case
-from contrail.model.action import ActionKind
+from contrail.model.item_counts import ItemCounts
 from contrail.model.labels import capital, series
 from contrail.model.records import Topic
 from contrail.model.text import count, one_line
 from contrail.model.times import show_time
-from contrail.model.transcript import KINDS, ItemKind, Outcome
+from contrail.model.transcript import KINDS, ItemKind
 from contrail.query import (
     Comparison,
     Contents,
@@ -189,16 +189,10 @@ class Selection:
         kinds = frozenset(ItemKind) - {ItemKind.PROMPT, ItemKind.TOOL_CALL}
         positions = [at for at in self.contents.outline(view.ref).positions(kinds) if at >= view.session.counted_from]
         further = self.only_in_other_copies(view.ref, kinds) if self.options.scope.sessions is None else ()
-        prompts = removed = calls = commands = refusals = 0
+        counts = ItemCounts()
         for each in chain(self.items(view.ref, positions, 0), (one for one in further if not one.item.inherited)):
-            if call := each.item.call:
-                calls += 1
-                commands += each.action is not None and each.action.kind is ActionKind.COMMAND
-                refusals += call.outcome is Outcome.DENIED
-            else:
-                prompts, removed = prompts + (not each.item.removed), removed + each.item.removed
-        counted = replace(view.session, prompts=prompts, tool_calls=calls, commands=commands, refusals=refusals)
-        return replace(view, session=replace(counted, removed_prompts=removed))
+            counts.add(each.item, each.action)
+        return replace(view, session=replace(view.session, **asdict(counts)))
 
     @cached_property
     def _session_refs(self) -> frozenset[Ref]:

@@ -39,7 +39,7 @@ _KEPT = re2.compile(b"[^" + b"".join(b"\\x%02x" % byte for byte in IGNORED) + b"
 
 
 class Masker:
-    """Built from (value, label) pairs. It never changes afterwards, so threads can share it."""
+    """Built from (value, label) pairs. Its answers never change afterwards, so threads can share it."""
 
     def __init__(self, secrets: Sequence[tuple[str, str]], words: Collection[str] = ()) -> None:
         """`words` are the values that are also ordinary words, and are masked only where they are passwords."""

@@ -12,13 +12,12 @@ from contrail.clients.jetbrains.chats import read_store
 from contrail.clients.jetbrains.grouping import chat_of
 from contrail.clients.jetbrains.nitrite import DOCUMENT
 from contrail.clients.jetbrains.stores import CARVED_CHATS, CARVED_FOLDER, CHUNK
-from contrail.clients.shared.carved_files.candidates import MAX_SIZE, Candidate, candidates
+from contrail.clients.shared.carved_files.candidates import Candidate, candidates
 from contrail.clients.shared.carved_files.marks import FileMarks
 from contrail.clients.shared.reader import Artefact, Record
 from contrail.evidence.carving import CarvedFile, DiskSpace
 from contrail.formats import java_objects, mvstore
 from contrail.model.origin import Problem
-from contrail.model.text import show_size
 from contrail.model.values import as_dict
 
 MAX_DOCUMENTS = 200_000
@@ -31,8 +30,6 @@ def rebuild(space: DiskSpace) -> Iterator[CarvedFile]:
     chats: dict[str, CarvedFile] = {}
     seen: set[bytes] = set()
     for candidate in candidates(space, CARVED_FOLDER, CHUNK):
-        if candidate.too_large:
-            space.at_limit(f"the deleted {candidate.path} is larger than {show_size(MAX_SIZE)}")
         for chat, span in _documents(candidate, seen):
             file = chats.setdefault(chat, CarvedFile(f"{CARVED_FOLDER}/{chat}.documents", sessions={chat}))
             file.former = file.former or candidate.path

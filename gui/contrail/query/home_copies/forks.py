@@ -6,9 +6,9 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from contrail.analysis.actions import describe
-from contrail.model.action import ActionKind
+from contrail.model.item_counts import ItemCounts
 from contrail.model.session import Session
-from contrail.model.transcript import Item, ItemKind, Outcome
+from contrail.model.transcript import Item
 from contrail.query.home_copies.deletions import best_copy
 from contrail.query.home_copies.homes import HomeCopy
 from contrail.query.views import Ref
@@ -20,21 +20,17 @@ class Recount(Struct):
     start: int
     """The position after the last such item."""
     positions: set[int]
-    prompts: int = 0
-    removed_prompts: int = 0
-    tool_calls: int = 0
-    commands: int = 0
-    refusals: int = 0
+    counts: ItemCounts
 
     def of(self, session: Session) -> Session:
         return replace(
             session,
             counted_from=self.start,
-            prompts=session.prompts - self.prompts,
-            removed_prompts=session.removed_prompts - self.removed_prompts,
-            tool_calls=session.tool_calls - self.tool_calls,
-            commands=session.commands - self.commands,
-            refusals=session.refusals - self.refusals,
+            prompts=session.prompts - self.counts.prompts,
+            removed_prompts=session.removed_prompts - self.counts.removed_prompts,
+            tool_calls=session.tool_calls - self.counts.tool_calls,
+            commands=session.commands - self.counts.commands,
+            refusals=session.refusals - self.counts.refusals,
         )
 
 
@@ -73,13 +69,7 @@ def _names(item: Item) -> Iterator[Hashable]:
 
 
 def _recount(copied: Sequence[Item], repeated: list[int], session: Session) -> Recount:
-    found = Recount(repeated[-1] + 1, set(repeated))
+    found = Recount(repeated[-1] + 1, set(repeated), ItemCounts())
     for item in copied[: found.start]:
-        if call := item.call:
-            found.tool_calls += 1
-            found.commands += describe(call, session.cwd).kind is ActionKind.COMMAND
-            found.refusals += call.outcome is Outcome.DENIED
-        elif item.kind is ItemKind.PROMPT:
-            found.prompts += not item.removed
-            found.removed_prompts += item.removed
+        found.counts.add(item, describe(item.call, session.cwd) if item.call else None)
     return found

@@ -1,12 +1,13 @@
 """What the casework dialogs share."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtWidgets import (
     QDialog,
     QHBoxLayout,
     QHeaderView,
+    QLineEdit,
     QPushButton,
     QTreeWidget,
     QTreeWidgetItem,
@@ -42,6 +43,18 @@ class CaseworkDialog(QDialog):
         layout.addLayout(self.body, 1)
         layout.addLayout(self.foot)
         self.ok.setDefault(True)  # Also while it is disabled, or Enter would cancel what was typed.
+
+    def ask_reason(self, about: Iterable[str], hint: str, max_length: int) -> QLineEdit:
+        """Fill the body with what is being decided, and a field that must be filled in."""
+        reason = named(QLineEdit(placeholderText=hint, maxLength=max_length), "Reason")
+        for line in about:
+            self.body.addWidget(label(line, wrap=True))
+        self.body.addWidget(reason)
+        reason.textChanged.connect(lambda text: self.ok.setEnabled(bool(text.strip())))
+        self.ok.setEnabled(False)
+        reason.setFocus()
+        self.resize(600, self.heightForWidth(600))
+        return reason
 
     def save(self, context: Context, change: Callable[[Case], object]) -> None:
         """Close only once the case has taken the change, so that a refusal loses nothing that was typed."""

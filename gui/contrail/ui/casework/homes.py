@@ -1,6 +1,6 @@
 """Asks for the examiner's decision on whether two homes are one."""
 
-from PySide6.QtWidgets import QLineEdit, QWidget
+from PySide6.QtWidgets import QWidget
 
 from contrail.case.home_decisions import MAX_REASON
 from contrail.model.text import one_line
@@ -8,7 +8,6 @@ from contrail.query import home_title
 from contrail.query.views import Ref
 from contrail.ui.casework.forms import CaseworkDialog
 from contrail.ui.context import Context
-from contrail.ui.widgets import label, named
 
 _SAME = "Each thing in them is then counted once, and a transcript that the later one lacks is shown as deleted."
 _APART = "Each is then counted by itself, and neither is used to show what was deleted from the other."
@@ -19,14 +18,8 @@ class HomeDecisionDialog(CaseworkDialog):
         words = f"{_SAME if same else _APART} Reports say that this is your decision, and give your reason."
         super().__init__(parent, "The same home" if same else "Not the same home", words, "Decide")
         self._context, self._pair, self._same = context, pair, same
-        self.reason = named(QLineEdit(placeholderText="How you know", maxLength=MAX_REASON), "Reason")
-        for ref in pair:
-            self.body.addWidget(label(one_line(home_title(context.contents, ref)), wrap=True))
-        self.body.addWidget(self.reason)
-        self.reason.textChanged.connect(lambda text: self.ok.setEnabled(bool(text.strip())))
-        self.ok.setEnabled(False)
-        self.reason.setFocus()
-        self.resize(600, self.heightForWidth(600))
+        titles = [one_line(home_title(context.contents, ref)) for ref in pair]
+        self.reason = self.ask_reason(titles, "How you know", MAX_REASON)
 
     def accept(self) -> None:
         reason = self.reason.text()

@@ -4,7 +4,7 @@ from collections.abc import Hashable
 from datetime import UTC, datetime
 from functools import partial
 
-from PySide6.QtWidgets import QLineEdit, QWidget
+from PySide6.QtWidgets import QWidget
 
 from contrail.case import Conclusion
 from contrail.model.finding import FindingKind
@@ -16,7 +16,6 @@ from contrail.ui.casework.forms import CaseworkDialog
 from contrail.ui.casework.writing import open_conclusion
 from contrail.ui.context import Context
 from contrail.ui.panes.rich_text import DOT, Html, RichTextPanel
-from contrail.ui.widgets import label, named
 
 _FIRST, _MORE = 3, 25
 _DISMISSED = "dismissed"
@@ -117,13 +116,7 @@ class DismissDialog(CaseworkDialog):
         words = "It leaves the Overview and the summary. A report still lists it, with your reason."
         super().__init__(parent, "Dismiss a finding", words, "Dismiss")
         self._context, self._finding = context, finding
-        self.reason = named(QLineEdit(placeholderText="Why it does not matter here", maxLength=600), "Reason")
-        self.body.addWidget(label(finding.text, wrap=True))
-        self.body.addWidget(self.reason)
-        self.reason.textChanged.connect(lambda text: self.ok.setEnabled(bool(text.strip())))
-        self.ok.setEnabled(False)
-        self.reason.setFocus()
-        self.resize(600, self.heightForWidth(600))
+        self.reason = self.ask_reason([finding.text], "Why it does not matter here", 600)
 
     def accept(self) -> None:
         reason = self.reason.text()

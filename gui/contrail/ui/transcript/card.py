@@ -7,8 +7,9 @@ from enum import Enum, auto
 from msgspec import Struct
 from PySide6.QtGui import QImage
 
+from contrail.model.labels import TIME_BOUNDS
 from contrail.model.text import cut, visible
-from contrail.model.times import UNDATED, TimeMeaning, TimeRelation, show_known_time
+from contrail.model.times import UNDATED, TimeMeaning, show_known_time
 from contrail.ui.markup import marked_up
 from contrail.ui.theme import Theme
 
@@ -21,8 +22,6 @@ _SPELLING = 3_000  # What spelling out hidden characters may add. Each is a run 
 _CARD_CHARACTERS = 30_000
 _CARD_LINES = 500
 
-_BOUNDS = {TimeRelation.NO_LATER_THAN: "no later than ", TimeRelation.NO_EARLIER_THAN: "no earlier than "}
-
 
 class CardStyle(Struct, frozen=True):
     theme: Theme
@@ -32,7 +31,8 @@ class CardStyle(Struct, frozen=True):
     def time(self, moment: datetime | None, meaning: TimeMeaning = UNDATED) -> str:
         if moment is None:
             return "no time recorded"
-        return _BOUNDS.get(meaning.relation, "") + show_known_time(moment, self.zone)
+        shown = show_known_time(moment, self.zone)
+        return f"{TIME_BOUNDS[meaning.relation]} {shown}" if meaning.relation in TIME_BOUNDS else shown
 
 
 class CardSpan(Struct, frozen=True):

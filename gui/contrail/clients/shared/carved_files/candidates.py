@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from itertools import accumulate, pairwise
 
 from contrail.evidence.carving import CarvedFile, DiskSpace, Range
+from contrail.model.text import show_size
 
 MAX_SIZE = 64 * 2**20
 _STEP, _SECTOR = 2**16, 512
@@ -69,7 +70,10 @@ def candidates(space: DiskSpace, carver: str, opening: re.Pattern[bytes] | None)
     """The deleted entries; then each other cluster that has the `opening`, with those after it, up to the next."""
     done: set[int] = set()
     for file in space.deleted(carver):
-        yield (found := Candidate(space, file.pieces, file.path, ordered=file.ordered))
+        found = Candidate(space, file.pieces, file.path, ordered=file.ordered)
+        if found.too_large:
+            space.at_limit(f"the deleted {found.path} is larger than {show_size(MAX_SIZE)}")
+        yield found
         for piece in file.pieces:
             done.update(
                 () if isinstance(piece, bytes) else space.boundaries(piece[0], min(piece[1], piece[0] + found.size))

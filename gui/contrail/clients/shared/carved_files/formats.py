@@ -9,13 +9,12 @@ from functools import partial
 from msgspec import Struct, structs
 
 from contrail.clients.shared.carved import hole
-from contrail.clients.shared.carved_files.candidates import MAX_SIZE, Candidate, candidates
+from contrail.clients.shared.carved_files.candidates import Candidate, candidates
 from contrail.clients.shared.carved_files.marks import FileMarks, Tie
 from contrail.clients.shared.reader import Artefact, Reader, Record, each
 from contrail.evidence.carving import CARVED, CarvedFile, Carver, DiskSpace, opens_with
 from contrail.evidence.files import EvidenceFile
 from contrail.model.origin import Problem
-from contrail.model.text import show_size
 
 MAX_FILES, MAX_COPIES = 10_000, 32
 BINNED = r"\$R\w{6}"
@@ -73,8 +72,6 @@ class CarvedFormat(Struct, frozen=True, kw_only=True):
             if len(found) >= MAX_FILES:
                 space.at_limit(f"it has more than {MAX_FILES:,} deleted files for {CARVED}/{self.folder}")
                 break
-            if candidate.too_large:
-                space.at_limit(f"the deleted {candidate.path} is larger than {show_size(MAX_SIZE)}")
             if checked := check(candidate):
                 found.append((candidate, checked))
         copies: Counter[frozenset[str]] = Counter()

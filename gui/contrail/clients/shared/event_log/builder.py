@@ -181,7 +181,7 @@ class TranscriptBuilder:
     def _assistant_message(self, event: Event) -> None:
         data, before = event.data, self._slots
         model, agent = as_text(data.get("model")), self._agent(event)
-        if not agent and model != self.facts.info.model:
+        if not agent:
             self.facts.model(model)
         if "reasoningText" in data and (reasoning := as_text(data["reasoningText"])):
             self._add(ItemKind.REASONING, event, reasoning, model=model)
@@ -192,7 +192,7 @@ class TranscriptBuilder:
             kind, author = _SUBAGENT_REPLY if agent else _REPLY
             self._put(Item(kind, event.time, text, (event.origin,), "", event.id, model, agent, author=author))
         requests = as_list(data.get("toolRequests"))
-        for request in map(as_dict, requests) if requests else ():
+        for request in map(as_dict, requests):
             key = as_text(request.get("toolCallId"))
             if key and (known := self._open.get(key)) and known.proposed and (known.abandoned or not known.started):
                 self._close(key)
