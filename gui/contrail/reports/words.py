@@ -12,7 +12,7 @@ from contrail.reports.spans import spans, strong
 _RECOVERED = {
     Status.SUPERSEDED: "Recovered from an older version of a record",
     Status.DELETED: "Recovered from a deleted record",
-    Status.CARVED: "Recovered from free space or a damaged store; its history is unproven",
+    Status.CARVED: "Recovered from free space, a damaged store or a disk scan; its history is unproven",
 }
 _RECOVERED_BRIEFLY = {
     Status.SUPERSEDED: "recovered: old version",

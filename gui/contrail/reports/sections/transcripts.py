@@ -53,7 +53,9 @@ _NOUNS = {
     ItemKind.BOOKKEEPING: ("bookkeeping event", ""),
     ItemKind.UNKNOWN: ("unknown event", ""),
 }
-_CARVED = "Items marked “carved” were recovered from free space or a damaged store. Their history is unproven."
+_CARVED = (
+    "Items marked “carved” were recovered from free space, a damaged store or a disk scan. Their history is unproven."
+)
 _REPORT_EVERY = 100
 _REMNANTS = 500
 _TITLES = 12

@@ -17,7 +17,7 @@ _STATUS = {
     Status.LIVE: "● live",
     Status.SUPERSEDED: "○ superseded: an older version of something still there",
     Status.DELETED: "× deleted: intact, and its key is gone",
-    Status.CARVED: "◊ carved from free space or a damaged store, so its history is unproven",
+    Status.CARVED: "◊ carved from free space, a damaged store or a disk scan, so its history is unproven",
 }
 
 
