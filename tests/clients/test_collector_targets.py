@@ -69,8 +69,8 @@ def missed(paths):
 
 def examples(rule, depth=7):
     """A file for each name that a rule takes, at each depth."""
-    yield from (name.replace("*", "x") for name in rule._files)
-    for folder in (*rule._folders, "other") if depth else ():
+    yield from (name.replace("*", "x") for name in rule.files)
+    for folder in (*rule.folders, "other") if depth else ():
         if inner := rule.inside(folder):
             yield from (f"{rule.spelt(folder).replace('*', 'x')}/{name}" for name in examples(inner, depth - 1))
 

@@ -1,15 +1,20 @@
 """A client that is defined wholly here appears everywhere. docs/architecture.md gives this file as the recipe."""
 
 import json
+import shutil
+from pathlib import Path
 
 import pytest
 
 from contrail.case import Case
 from contrail.cli.app import run
 from contrail.clients import registry
+from contrail.clients.shared import plugin_folder
+from contrail.clients.shared.areas import Area
 from contrail.clients.shared.reader import Reader, TranscriptPlace, each
 from contrail.clients.spec import ClientSpec
-from contrail.evidence.areas import AreaSpec
+from contrail.evidence.area_parts import AreaPart, has_any
+from contrail.evidence.areas import AreaSpec, FileMatch
 from contrail.evidence.rules import ALL, FileRule
 from contrail.model.action import ActionKind
 from contrail.model.basis import Basis
@@ -18,8 +23,10 @@ from contrail.model.records import SessionInfo, Transcript
 from contrail.model.session import State
 from contrail.model.times import UNDATED
 from contrail.model.transcript import BY_USER, Item, ItemKind, Outcome, ToolCall
-from contrail.query import search_hits
+from contrail.query import collector_targets, search_hits
 from contrail.ui.tree import nodes
+from tests.evidence.sources import write
+from tests.exporting import export
 
 NAME, AREA, CHATS, TITLES = "Quill", "quill", "Quill chat", "Quill title list"
 
@@ -27,7 +34,7 @@ NAME, AREA, CHATS, TITLES = "Quill", "quill", "Quill chat", "Quill title list"
 def read_chat(artefact):
     """`chats/<id>.txt`: a prompt on each line, or a command after a dollar sign."""
     file, items, offset = artefact.file, [], 0
-    session_id = file.name.removeprefix("chats/").removesuffix(".txt")
+    session_id = file.name.rpartition("/")[2].removesuffix(".txt")
     for number, line in enumerate(file.read().splitlines(keepends=True), 1):
         origins, text = (file.origin(offset, line, f"line {number}"),), line.decode().strip("$ \n")
         offset += len(line)
@@ -110,3 +117,48 @@ def test_it_is_in_a_report(case, tmp_path):
     assert run(["export", str(case.path), "-o", str(tmp_path / "report.html")]) == 0
     report = (tmp_path / "report.html").read_text("utf-8")
     assert all(text in report for text in (NAME, "Sharpen the nib", "rm -rf inkwell", "Quill’s list of chats"))
+
+
+def sharing(area):
+    """Quill as it would be if it kept its chats in a folder that other clients use too."""
+    part = AreaPart(
+        area=area,
+        rule=FileRule(folders={"quill": FileRule(["*.txt"])}),
+        confirm=has_any("quill"),
+        lone_file=lambda file: FileMatch(f"quill/{file.name}") if file.text.startswith("Sharpen") else None,
+    )
+    reader = Reader("Quill chats", each(area, r"quill/.+\.txt"), read_chat)
+    return ClientSpec(
+        name=NAME, areas=(plugin_folder.AREA,), area_parts=(part,), readers=(reader,), stores=QUILL.stores
+    )
+
+
+@pytest.mark.parametrize(
+    ("area", "folder", "beside"),
+    [
+        (Area.PLUGINS, "home/dev/.config/github-copilot", "versions.json"),
+        (Area.PLUGINS, "copied/by/hand/github-copilot", "quill/notes.md"),
+        (Area.COPILOT, "home/dev/.copilot", "config.json"),
+        (Area.COPILOT, "home/dev/moved", "command-history-state.json"),
+    ],
+)
+def test_it_adds_itself_to_a_folder_that_clients_share(area, folder, beside, tmp_path, monkeypatch):
+    monkeypatch.setattr(registry, "CLIENTS", [*registry.CLIENTS, sharing(area)])
+    root, chat = tmp_path / "evidence", f"{folder}/quill/kept.txt"
+    write(root, {chat: b"Sharpen the nib\n", f"{folder}/{beside}": b"{}"})
+
+    for source in (root, root / chat, Path(shutil.make_archive(tmp_path / "packed", "zip", root))):
+        [session] = export(source)["sessions"]
+        assert (session["client"], session["items"][0]["text"]) == (NAME, "Sharpen the nib")
+
+
+def test_its_part_hides_no_other_clients_and_is_in_the_collectors_targets(monkeypatch):
+    monkeypatch.setattr(registry, "CLIENTS", [*registry.CLIENTS, sharing(Area.PLUGINS)])
+
+    [area] = (area for area in registry.areas() if area.name == Area.PLUGINS)
+
+    assert all(
+        area.rule.reaches(path.split("/")) for path in ("quill/a.txt", "apps.json", "quill/chat-sessions/a/a.db")
+    )
+    assert not area.rule.reaches(["xcode", "a.txt"])
+    assert all("quill" in target.text for target in collector_targets())

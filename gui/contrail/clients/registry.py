@@ -7,6 +7,7 @@ from msgspec import structs
 from contrail.clients import copilot_cli, desktop, eclipse, jetbrains, neovim, sign_in, visual_studio, vscode, xcode
 from contrail.clients.shared.reader import Artefact, Reader
 from contrail.clients.spec import ClientSpec
+from contrail.evidence.area_parts import with_parts
 from contrail.evidence.areas import AreaSpec
 from contrail.evidence.carving import Carver
 from contrail.evidence.files import Home
@@ -26,8 +27,10 @@ CLIENTS: list[ClientSpec] = [
 
 
 def areas() -> list[AreaSpec]:
-    """Once each, though clients can share one."""
-    return list({id(area): area for client in CLIENTS for area in client.areas}.values())
+    """Once each, though clients can share one. A later client is asked first, as an earlier one may take the rest."""
+    once = {id(area): area for client in CLIENTS for area in client.areas}
+    parts = [part for client in reversed(CLIENTS) for part in client.area_parts]
+    return [with_parts(area, parts) for area in once.values()]
 
 
 def carvers() -> list[Carver]:

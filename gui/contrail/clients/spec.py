@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from msgspec import field
 
 from contrail.clients.shared.reader import Reader, TranscriptPlace
+from contrail.evidence.area_parts import AreaPart
 from contrail.evidence.areas import AreaSpec
 from contrail.evidence.carving import Carver
 from contrail.model.action import ActionKind
@@ -13,6 +14,8 @@ from contrail.model.client import ClientProfile, Testing
 
 class ClientSpec(ClientProfile, frozen=True, kw_only=True):
     areas: tuple[AreaSpec, ...]
+    area_parts: tuple[AreaPart, ...] = ()
+    """Its own files in the areas that it shares with other clients."""
     readers: tuple[Reader, ...]
     carvers: tuple[Carver, ...] = ()
     """They rebuild its deleted files from a disk image, in the area `CARVED`, for its readers to claim."""

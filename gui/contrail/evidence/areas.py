@@ -109,6 +109,8 @@ class AreaSpec(Struct, frozen=True, kw_only=True):
     """A pattern for its path below a home."""
     places: tuple[str, ...] = ()
     """Where a collector is to look for it: globs such as `~/.config/*/User` or `**/.vs`."""
+    found_in: str = ""
+    """If it can be anywhere, what holds it, in the plural: for the advice in collectors' targets."""
     folder_name: str = ""
     """A folder of this name is the area, if `confirm` agrees."""
     confirm: Callable[[NodePath, NodePath], bool] | None = None

@@ -33,35 +33,47 @@ class FileRule:
     ) -> None:
         folders = folders or {}
         self._spelling = {name.lower(): name for name in (*files, *folders)}
-        self._folders = {name.lower(): rule for name, rule in folders.items()}
-        self._other = self if deep else folders.get("*")
+        self.folders = {name.lower(): rule for name, rule in folders.items()}
+        self.other = self if deep else folders.get("*")
         self._every_file = "*" in files
-        self._files = files
+        self.files = files
 
     @cached_property
     def _pattern(self) -> re.Pattern[str]:
-        return re.compile("|".join(map(translate, self._files)) or "(?!)", re.IGNORECASE)
+        return re.compile("|".join(map(translate, self.files)) or "(?!)", re.IGNORECASE)
 
     def takes(self, name: str) -> bool:
         return self._every_file or bool(self._pattern.match(name))
 
     def inside(self, name: str) -> "FileRule | None":
-        return self._folders.get(name.lower(), self._other)
+        return self.folders.get(name.lower(), self.other)
 
     def leaves_out(self, name: str) -> bool:
         """Whether a subfolder is named as bulk."""
-        return self._folders.get(name.lower(), self) is None
+        return self.folders.get(name.lower(), self) is None
 
     def spelt(self, name: str) -> str:
         return self._spelling.get(name.lower(), name)
 
+    def joined(self, other: "FileRule") -> "FileRule":
+        """Takes what either takes."""
+        deep = self.other is self and other.other is other
+        folders: dict[str, FileRule | None] = {}
+        for name in (*self.folders, *other.folders):
+            own, theirs = self.inside(name), other.inside(name)
+            spelt = self.spelt(name) if name in self.folders else other.spelt(name)
+            folders[spelt] = own.joined(theirs) if own and theirs else own or theirs
+        if not deep and "*" not in folders and (rest := self.other or other.other):
+            folders["*"] = rest
+        return FileRule([*self.files, *other.files], folders, deep=deep)
+
     def globs(self) -> list[FileGlob]:
         """For a collector: they take all that this rule takes, and the subfolders that it leaves out as bulk."""
-        deep = self._other is self
-        if self._every_file and (deep or (self._other and self._other.globs() == ALL.globs())):
+        deep = self.other is self
+        if self._every_file and (deep or (self.other and self.other.globs() == ALL.globs())):
             return [FileGlob((), "*", deep=True)]
-        found = [FileGlob((), name, deep) for name in self._files]
-        for folder, rule in self._folders.items():
+        found = [FileGlob((), name, deep) for name in self.files]
+        for folder, rule in self.folders.items():
             found += [
                 glob._replace(folders=(self.spelt(folder), *glob.folders)) for glob in (rule.globs() if rule else ())
             ]

@@ -54,6 +54,10 @@ def _globs(areas: Sequence[AreaSpec], *, windows: bool) -> Iterator[tuple[AreaSp
                 yield area, FileGlob(folders, glob.name, glob.deep)
 
 
+def _holders(areas: Sequence[AreaSpec]) -> str:
+    return " and ".join(area.found_in for area in areas if area.found_in)
+
+
 def _comment(advice: str, command: str) -> str:
     return "".join(f"# {line}\n" for line in (*wrap(f"{_NOTES} {advice}", 110), command))
 
@@ -73,8 +77,9 @@ def _kape(areas: Sequence[AreaSpec]) -> str:
         f"        FileMask: '{name}'\n        Recursive: {str(deep).lower()}\n"
         for number, (area, path, name, deep) in enumerate(entries, 1)
     )
+    holders = _holders(areas)
     advice = (
-        f"Solutions and Eclipse workspaces are found down to {KAPE_DEPTH} folders deep. Put this file in KAPE's "
+        f"{holders[:1].upper()}{holders[1:]} are found down to {KAPE_DEPTH} folders deep. Put this file in KAPE's "
         "Targets\\!Local folder, and run it on each drive:"
     )
     command = "kape --tsource C: --tdest OUT --target Contrail --tdd false"
@@ -106,7 +111,7 @@ def _velociraptor(areas: Sequence[AreaSpec]) -> str:
 """
 
     skip = f"recursion_callback=\"x=>NOT x.OSPath =~ '^({'|'.join(_NOT_SEARCHED)})$'\""
-    advice = "It searches the whole drive for solutions and Eclipse workspaces, so raise the collection's time limit."
+    advice = f"It searches the whole drive for {_holders(areas)}, so raise the collection's time limit."
     return (
         f"name: Custom.Contrail.Copilot\ndescription: |\n  {_ABOUT}.\n\n"
         + "".join(f"  {line}\n" for line in wrap(f"{_NOTES} {advice}", 110))

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from contrail.clients.copilot_cli.shared_markdown import TITLE
 from contrail.clients.shared.areas import Area
-from contrail.clients.shared.lone_files import has_table, is_json, is_named, stem
+from contrail.clients.shared.lone_files import EVENT, has_table, is_json, is_named, stem
 from contrail.evidence.areas import APP_FOLDERS, HOME_FOLDERS, AreaSpec, FileMatch, FolderMatch, LoneFile, NodePath
 from contrail.evidence.collectors.collection import MAX_RECORD, Names
 from contrail.evidence.disk import FileKind
@@ -18,10 +18,6 @@ _WORK = FileRule(["*"], {"node_modules": None}, deep=True)
 GIT = FileRule(["*", "HEAD", "packed-refs"], {"hooks": None, "refs": ALL, "objects": ALL, "*": ALL})
 SESSION = FileRule(["*", "events.jsonl", "workspace.yaml", "plan.md", "session.db"], {"node_modules": None, "*": _WORK})
 SESSIONS = FileRule(["*"], {"*": SESSION})
-
-_PARTITIONS = FileRule(["partition-*.jsonl"])
-_EDITORS = ("jb", "eclipse")
-"""Their folders have the language server's transcripts. One that lies elsewhere is taken for the first's."""
 
 _COPILOT_FILES = [
     *with_sidecars("data.db"),
@@ -36,7 +32,7 @@ _COPILOT_FOLDERS: dict[str, FileRule] = {
     **dict.fromkeys(("history-session-state", "sidebar-sessions-state", "logs", "run", "chats", "workspaces"), _WORK),
     **dict.fromkeys(("attachments", "media-cache", "crash-reports", "canvas-catalog-probe", "ide"), _WORK),
     **dict.fromkeys(("mcp-oauth-config", "mcp-secrets", "extensions", "installed-plugins"), _WORK),
-    **dict.fromkeys(("agents", "skills", "hooks", "instructions", *_EDITORS), _WORK),
+    **dict.fromkeys(("agents", "skills", "hooks", "instructions"), _WORK),
 }
 COPILOT_NAMES = frozenset(_COPILOT_FILES) | frozenset(_COPILOT_FOLDERS)
 COPILOT = FileRule(["*", *_COPILOT_FILES], {**_COPILOT_FOLDERS, "pkg": None, "node_modules": None, "*": _WORK})
@@ -55,7 +51,6 @@ _DATABASES = {
     "data.db": rb"projects\b[^;]{0,400}?main_repo_path",
 }
 _SETTINGS = ("mcp-config.json", "command-history-state.json", "permissions-config.json")
-_EVENT = re.compile(r'"type"\s*:\s*"(?:session|user|assistant|tool|system|permission|subagent|hook)\.\w+"')
 _HISTORY = re.compile(r'"chatMessages"\s*:')
 
 
@@ -73,19 +68,12 @@ def _by_content(place: NodePath, names: Names) -> FolderMatch | None:
         return FolderMatch(GIT, f"repos/{place.parts[-2]}/.git", clone=True) if _has_checkpoints(place) else None
     if _is_copilot_home(place, names):
         return FolderMatch(MOVED_COPILOT)
-    if "partition-1.jsonl" in names and _is_partition(decode_text(names["partition-1.jsonl"].head(4096))):
-        editor = place.parts[-2].lower()
-        return FolderMatch(_PARTITIONS, f"{editor if editor in _EDITORS else _EDITORS[0]}/{name}")
     marks = ("events.jsonl" in names) + ("workspace.yaml" in names)
     if marks and place.binned and not _SESSION_ID.fullmatch(name):  # A bin renames what it is given.
         name = _id_within(names) or name
     if marks == 2 or (marks and _SESSION_ID.fullmatch(name)):
         return FolderMatch(SESSION, f"session-state/{name}")
     return None
-
-
-def _is_partition(text: str) -> bool:
-    return '"partition.created"' in text or _EVENT.search(text) is not None
 
 
 def _id_within(names: Names) -> str | None:
@@ -134,13 +122,9 @@ def _lone_file(file: LoneFile) -> FileMatch | None:
         return FileMatch(known[0])
     if file.schema is not None:
         return FileMatch(file.name, sure=False) if file.chosen else None
-    lowered, is_events = file.name.lower(), _EVENT.search(file.text)
+    lowered, is_events = file.name.lower(), EVENT.search(file.text)
     if lowered == "events.jsonl" and (file.chosen or is_events):
         return FileMatch(f"session-state/{file.folder or stem(file)}/events.jsonl")
-    if _PARTITIONS.takes(lowered) and _is_partition(file.text):
-        return FileMatch(f"{_EDITORS[0]}/{file.folder or stem(file)}/{lowered}")
-    if is_json(file) and '"partition.created"' in file.text[:40]:  # Renamed, as by a bin.
-        return FileMatch(f"{_EDITORS[0]}/{stem(file)}/partition-1.jsonl")
     if lowered in _SETTINGS:
         return FileMatch(lowered)
     if is_json(file) and is_events:

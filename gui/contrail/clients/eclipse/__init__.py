@@ -5,6 +5,7 @@ from contrail.clients.eclipse.folders import AREA, CARVED_STORE, NAME, STORES, T
 from contrail.clients.shared.agent_rounds import TOOLS
 from contrail.clients.shared.partitions import reading as partitions
 from contrail.clients.shared.partitions.carved import carving
+from contrail.clients.shared.partitions.folders import part
 from contrail.clients.spec import ClientSpec
 from contrail.model.client import Testing
 
@@ -12,6 +13,7 @@ _CARVER, _CARVED = carving("Carved Eclipse transcripts", "eclipse", NAME)
 CLIENT = ClientSpec(
     name=NAME,
     areas=(AREA,),
+    area_parts=(part("eclipse"),),
     readers=(
         chat.READER,
         chat_list.READER,

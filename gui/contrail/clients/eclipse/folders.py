@@ -44,6 +44,7 @@ AREA = AreaSpec(
     rule=FileRule(folders={"conversations": FileRule(folders={"*": _ACCOUNT})}),
     looked_for="Eclipse workspaces",
     places=(f"**/.metadata/.plugins/{_PLUGIN}",),
+    found_in="Eclipse workspaces",
     folder_name=_PLUGIN,
     by_content=_by_content,
     lone_file=_lone_file,

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from contrail.clients.jetbrains.folders import PART
 from contrail.clients.jetbrains.stores import CARVED_CHATS, CARVED_FOLDER, CHATS, CHUNK, NAME
 from contrail.clients.shared import plugin_folder
 from contrail.clients.shared.agent_rounds import TOOLS
@@ -9,6 +10,7 @@ from contrail.clients.shared.areas import Area
 from contrail.clients.shared.other_files import read_as
 from contrail.clients.shared.partitions import reading as partitions
 from contrail.clients.shared.partitions.carved import carving
+from contrail.clients.shared.partitions.folders import part
 from contrail.clients.shared.reader import Artefact, Reader, Record, each
 from contrail.clients.shared.unread import unread
 from contrail.clients.spec import ClientSpec
@@ -55,6 +57,7 @@ _PARTITIONS, _CARVED_TRANSCRIPTS = carving("Carved JetBrains transcripts", "jb",
 CLIENT = ClientSpec(
     name=NAME,
     areas=(plugin_folder.AREA,),
+    area_parts=(PART, part("jb", unnamed=True)),
     readers=(
         _STORES,
         _TRANSCRIPTS,

@@ -19,7 +19,7 @@ class Area(StrEnum):
     AGENT_HOST = "agent-host"
     """`agentSessionData`, beside that folder."""
     PLUGINS = "editor-plugins"
-    """`github-copilot`, which the plugins for JetBrains, Xcode and other editors share."""
+    """`github-copilot`, which the editors' plugins share."""
     EXPORT = "export"
     """Any folder with a file that `/share` wrote."""
     TEMP = "temp"

@@ -4,6 +4,9 @@ import re
 
 from contrail.evidence.areas import LoneFile
 
+EVENT = re.compile(r'"type"\s*:\s*"(?:session|user|assistant|tool|system|permission|subagent|hook)\.\w+"')
+"""The type of an event, as Copilot's logs have it."""
+
 
 def is_named(file: LoneFile, name: str) -> bool:
     """Whether it is the database of this name. A file that the examiner chose may have lost its header."""

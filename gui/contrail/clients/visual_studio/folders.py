@@ -53,6 +53,7 @@ AREAS = (
         looked_for="a solution's .vs",
         folder_name=".vs",
         places=("**/.vs",),
+        found_in="solutions",
         by_content=_by_content,
         parts=(_CHAT_FOLDER, _SNAPSHOTS.lower()),
         part_depth=2,

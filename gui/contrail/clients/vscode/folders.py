@@ -49,11 +49,8 @@ _VSCODE = FileRule(
     }
 )
 _MUTATION = re.compile(r'^\s*\{\s*"kind"\s*:\s*[0-3]\s*,\s*"[kv]"', re.MULTILINE)
-_CHAT = re.compile(
-    r'\A(?!\s*\{\s*"conversationId")(?s:.*?)'  # Eclipse's chats begin so, and name a requester too.
-    r'(?:"(?:responderUsername|requesterUsername)"\s*:|"requests"\s*:\s*\[\s*\{\s*"(?:requestId|message)")'
-)
-
+_CHAT = re.compile(r'"requests"\s*:\s*\[\s*\{\s*"(?:requestId|message)"')
+_USERNAME, _REQUESTS = re.compile(r'"(?:responder|requester)Username"\s*:'), re.compile(r'"requests"\s*:')
 _SECOND_COPY = re.compile(r'\A[^\n]{0,2000}"vscodeVersion"\s*:[^\n]{0,2000}"(?:startTime|parentId)"')
 
 
@@ -70,9 +67,10 @@ def _lone_file(file: LoneFile) -> FileMatch | None:
         return FileMatch("globalStorage/state.vscdb")
     if is_json(file) and _SECOND_COPY.search(file.text):
         return FileMatch(f"workspaceStorage/unknown/GitHub.copilot-chat/transcripts/{stem(file)}.jsonl")
-    for start, suffix in ((_MUTATION, "jsonl"), (_CHAT, "json")):
-        if is_json(file) and start.search(file.text):
-            return FileMatch(f"globalStorage/emptyWindowChatSessions/{stem(file)}.{suffix}")
+    if is_json(file) and _MUTATION.search(file.text):
+        return FileMatch(f"globalStorage/emptyWindowChatSessions/{stem(file)}.jsonl")
+    if is_json(file) and (_CHAT.search(file.text) or (_USERNAME.search(file.text) and _REQUESTS.search(file.text))):
+        return FileMatch(f"globalStorage/emptyWindowChatSessions/{stem(file)}.json")
     return None
 
 

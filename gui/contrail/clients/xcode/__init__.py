@@ -3,13 +3,14 @@
 from contrail.clients.shared import plugin_folder
 from contrail.clients.shared.agent_rounds import TOOLS
 from contrail.clients.spec import ClientSpec
-from contrail.clients.xcode import carved
+from contrail.clients.xcode import carved, folders
 from contrail.clients.xcode.database import CARVED_STORE, NAME, READER, STORE
 from contrail.model.client import StoreSpec
 
 CLIENT = ClientSpec(
     name=NAME,
     areas=(plugin_folder.AREA,),
+    area_parts=(folders.PART,),
     readers=(READER, carved.READER),
     carvers=(carved.CARVER,),
     stores=(StoreSpec(STORE, "The workspace’s database of chats", primary=True, in_rows=True),),
