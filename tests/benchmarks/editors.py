@@ -1,10 +1,12 @@
 """Peak memory of indexing each editor's chats at two sizes: that of the largest process.
 
-    python -m tests.benchmarks.editors [CLIENT ...]
+    python -m tests.benchmarks.editors [CLIENT ...] [--turns N ...] [--words N] [--damaged]
 
-It needs Linux. A store has chats of 20 turns; `-long` puts all turns in one chat. A reply has 8 KB.
+It needs Linux. A store has chats of 20 turns; `-long` puts all turns in one chat. A word has 8 bytes.
+A damaged file has a hole in the middle, and is cut short.
 """
 
+import argparse
 import json
 import os
 import random
@@ -17,15 +19,13 @@ from uuid import UUID
 from contrail.demo.editors import jetbrains, plugins, visual_studio
 from tests import partitions
 
-TURNS = (3000, 12_000)
 
-
-def _turns(number, each=None):
+def _turns(number, each, words):
     """The chat, the turn's number, its prompt and its reply."""
-    chance, words = random.Random(1), [f"word{at}" for at in range(1000)]
+    chance, known = random.Random(1), [f"word{at}" for at in range(1000)]
     for at in range(number):
         chat = str(UUID(int=(at // (each or number) + 1) * 0x0123456789ABCDEF0123456789ABC))
-        yield chat, at, f"Question {at}", " ".join(chance.choices(words, k=1000))
+        yield chat, at, f"Question {at}", " ".join(chance.choices(known, k=words))
 
 
 def _visual_studio(root, turns):
@@ -88,17 +88,21 @@ CASES = {
 }
 
 
-def write_case(name, root, number):
+def write_case(name, root, number, words=1000, change=bytes):
     write, each = CASES[name]
-    write(root, _turns(number, each))
-    return sum(path.stat().st_size for path in root.rglob("*") if path.is_file())
+    write(root, _turns(number, each, words))
+    return sum(path.write_bytes(change(path.read_bytes())) for path in root.rglob("*") if path.is_file())
 
 
-def measure(name, number):
+def _holed(data):
+    return data[: len(data) // 2] + bytes(9000) + data[len(data) // 2 + 9000 : len(data) * 19 // 20]
+
+
+def measure(name, number, words, change):
     from tests.benchmarks.limits import apart  # It needs Linux, and the tests use the cases on any system.
 
     with tempfile.TemporaryDirectory() as folder:
-        size = apart(write_case, name, root := Path(folder, "evidence"), number)
+        size = apart(write_case, name, root := Path(folder, "evidence"), number, words, change)
         command = [sys.executable, "-m", "contrail.cli", "summary", root]
         process = subprocess.Popen(command, stdout=subprocess.DEVNULL, env=os.environ | {"TMPDIR": folder})
         _, status, usage = os.wait4(process.pid, 0)
@@ -108,5 +112,12 @@ def measure(name, number):
 
 
 if __name__ == "__main__":
-    for case in sys.argv[1:] or CASES:
-        print(f"{case:20}", "; ".join(measure(case, number) for number in TURNS), flush=True)
+    parser = argparse.ArgumentParser()
+    parser.add_argument("cases", nargs="*", default=CASES)
+    parser.add_argument("--turns", type=int, nargs="+", default=(3000, 12_000))
+    parser.add_argument("--words", type=int, default=1000, help="in a reply")
+    parser.add_argument("--damaged", dest="change", action="store_const", const=_holed, default=bytes)
+    given = parser.parse_args()
+    for case in given.cases:
+        results = (measure(case, number, given.words, given.change) for number in given.turns)
+        print(f"{case:20}", "; ".join(results), flush=True)

@@ -12,6 +12,7 @@ with instrumented("javaobj.v2"):
     from contrail.clients.jetbrains.chats import read_store
     from contrail.clients.jetbrains.turns import Turn
     from contrail.clients.shared.areas import Area
+    from contrail.clients.shared.reader import Artefact
     from contrail.formats import java_objects, mvstore
 
 from contextlib import suppress
@@ -39,7 +40,7 @@ CHAT = {"id": "c", "name": "n", "createdAt": 1, "_id": "2", "conversationId": "s
 
 
 def _store(data):
-    check_records(read_store(in_memory(Area.PLUGINS, STORE, data)), data)
+    check_records(read_store(Artefact(in_memory(Area.PLUGINS, STORE, data))), data)
 
 
 def _container(data):

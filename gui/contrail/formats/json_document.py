@@ -3,7 +3,6 @@
 import json
 import re
 from collections.abc import Iterator, Sequence
-from mmap import mmap
 from typing import Any
 
 import msgspec
@@ -74,7 +73,7 @@ def spans(data: bytes, path: Sequence[str]) -> list[tuple[int, int]]:
         return []
 
 
-def object_spans(data: bytes | mmap, key: str | None) -> Iterator[tuple[int, int]]:
+def object_spans(data: bytes, key: str | None) -> Iterator[tuple[int, int]]:
     """The start and end of each object in the document's array, or in that of one of its members. Nothing is held.
 
     It only counts brackets, so the caller must check that the pieces are JSON.

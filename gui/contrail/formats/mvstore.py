@@ -6,15 +6,16 @@ chunk's space is reused some time after nothing refers to it. So a file holds va
 
 import re
 import struct
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping, MutableMapping
 from contextlib import suppress
-from itertools import islice, pairwise
+from itertools import pairwise
 from mmap import mmap
 from typing import TypeVar
 
 from msgspec import Struct
 
 from contrail.formats.damage import Damage
+from contrail.formats.scratch import IN_MEMORY, Scratch
 
 T = TypeVar("T")
 BLOCK = 4096
@@ -22,7 +23,8 @@ MAX_DAMAGE = 200
 FORMAT = "3"
 _FOOTER, _MAX_LINE = 128, 1024
 _LINE = re.compile(rb"\w+:[\w.-]+(?:,\w+:[\w.-]+)+(?= *\n)")
-_LAYOUT = re.compile(r"chunk\.[0-9a-f]+=.*|(?:meta\.id|root\.[0-9a-f]+)=[0-9a-f]{1,16}", re.DOTALL)
+_CHUNK_KEY = re.compile(r"chunk\.[0-9a-f]+")
+_LAYOUT = re.compile(r"(?:meta\.id|root\.[0-9a-f]+)=[0-9a-f]{1,16}")
 _SERIALISED, _JAVA = 19, b"\xac\xed\x00\x05"
 _INNER, _COMPRESSED = 1, 2
 _PAGE_START = struct.Struct(">iH")
@@ -47,7 +49,7 @@ class Span(Struct, frozen=True, order=True, gc=False):
 class Snapshot(Struct):
     """What the maps held after the newest save that the file has whole."""
 
-    values: dict[Span, str]
+    values: MutableMapping[Span, str]
     """Each serialised value, with the name of its map."""
     damage: list[Damage]
     """If there is any, a value that is not among `values` may still be current."""
@@ -67,20 +69,24 @@ class _Chunk(Struct, frozen=True):
     whole: bool
 
 
-def snapshot(data: Buffer, wanted: Callable[[str], bool]) -> Snapshot:
+def snapshot(data: Buffer, wanted: Callable[[str], bool], scratch: Scratch = IN_MEMORY) -> Snapshot:
     """The values of the maps whose names are `wanted`. Raises `UnsupportedError`."""
     header = _checked(data, 0, b"H:") or _checked(data, BLOCK, b"H:")
     if data[:9] == b"H2encrypt":
         raise UnsupportedError("an encrypted MVStore file")
     if header and header.get("format") != FORMAT:
         raise UnsupportedError(f"an MVStore file of format {header.get('format', 'unknown')}")
-    found = Snapshot({}, [])
+    found = Snapshot(scratch.mapping(), [])
     if not header:
         found.damage.append(Damage(0, min(len(data), 2 * BLOCK), "it has no sound MVStore header"))
-    chunks = sorted(_chunks(data), key=lambda chunk: (chunk.whole, chunk.version), reverse=True)
-    newest = chunks[0] if chunks and chunks[0].whole else None
+    chunks: MutableMapping[int, _Chunk] = scratch.mapping()
+    best: dict[bool, _Chunk] = {}
+    for chunk in _chunks(data):
+        chunks[chunk.id] = max(chunks.get(chunk.id, chunk), chunk, key=_precedence)
+        best[chunk.whole] = max(best.get(chunk.whole, chunk), chunk, key=_precedence)
+    newest, cut = best.get(True), best.get(False)
     saved = newest.version if newest else 0
-    if cut := next((chunk for chunk in chunks if chunk.version > saved), None):
+    if cut and cut.version > saved:
         found.damage.append(Damage(cut.start, min(cut.end, len(data)), f"its save {cut.version} is not whole"))
     elif (named := _number(header.get("version"))) > saved:
         reason = f"its header names save {named}, which the file does not have"
@@ -88,7 +94,7 @@ def snapshot(data: Buffer, wanted: Callable[[str], bool]) -> Snapshot:
     elif header and (len(data) % BLOCK or len(data) < 2 * BLOCK):
         found.damage.append(Damage(len(data) - len(data) % BLOCK, len(data), "it is cut short"))
     if newest:
-        _Maps(data, chunks, found).read(newest, wanted)
+        _Maps(data, chunks, found, scratch).read(newest, wanted)
     return found
 
 
@@ -172,6 +178,10 @@ def _chunks(data: Buffer) -> Iterator[_Chunk]:
             yield _Chunk(_number(head["chunk"]), _number(head.get("version")), start, end, _number(head["root"]), whole)
 
 
+def _precedence(chunk: _Chunk) -> tuple[bool, int]:
+    return chunk.whole, chunk.version
+
+
 def _text(page: bytes, at: int) -> tuple[str, int]:
     """A count of characters, each of one to three bytes."""
     length, start = _varint(page, at)
@@ -215,9 +225,8 @@ def _lists_agree(layout: dict[str, str], meta: dict[str, str]) -> bool:
 
 
 class _Maps:
-    def __init__(self, data: Buffer, chunks: list[_Chunk], found: Snapshot) -> None:
-        self._data, self._found = data, found
-        self._chunks = {chunk.id: chunk for chunk in reversed(chunks)}
+    def __init__(self, data: Buffer, chunks: Mapping[int, _Chunk], found: Snapshot, scratch: Scratch) -> None:
+        self._data, self._chunks, self._found, self._scratch = data, chunks, found, scratch
         self._unread = len(data)
         """Sound pages do not overlap and have one parent, so together they are smaller than the file."""
 
@@ -229,26 +238,29 @@ class _Maps:
         for key, map_id in meta.items():
             if key.startswith("name.") and wanted(name := key.removeprefix("name.")):
                 for start, _, values in self._leaves(_number(layout.pop(f"root.{map_id}", None)), newest, _object):
-                    self._found.values |= {Span(start + one.start, start + one.end): name for one in values}
+                    self._found.values.update((Span(start + one.start, start + one.end), name) for one in values)
 
     def _texts(self, root: int, newest: _Chunk) -> dict[str, str]:
+        """Without the entries for chunks that are well formed. There is one for each, and none is needed."""
         texts: dict[str, str] = {}
+        last: list[str] = []
         for start, keys, values in self._leaves(root, newest, _text):
-            in_order = all(one < other for one, other in pairwise([*islice(reversed(texts), 1), *keys]))
+            in_order = all(one < other for one, other in pairwise([*last, *keys]))
             if not in_order and not self._found.damage:
                 self._found.damage.append(Damage(start, start + _PAGE_START.size, "its list of maps is out of order"))
-            texts.update(zip(keys, values, strict=True))
+            texts.update(pair for pair in zip(keys, values, strict=True) if not _CHUNK_KEY.fullmatch(pair[0]))
+            last = keys[-1:] or last
         return texts
 
     def _leaves(self, root: int, newest: _Chunk, item: _Item[T]) -> Iterator[tuple[int, list[T], list[T]]]:
         """The offset, keys and values of each leaf of a tree. A map that is empty has no root."""
-        pending, seen = [(root, newest.start)] if root else [], set()
+        pending, seen = [(root, newest.start)] if root else [], self._scratch.mapping()
         while pending and self._unread >= 0:
             position, parent = pending.pop()
             try:
                 if position in seen:
                     raise _DamageError(parent, parent + _PAGE_START.size, "its pages form a loop")
-                seen.add(position)
+                seen[position] = None
                 start, page = self._page(position, parent)
                 children, keys, values = _contents(start, page, item)
             except _DamageError as error:

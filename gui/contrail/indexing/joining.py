@@ -273,10 +273,11 @@ class Joiner:
 
 
 def _is_long(log: StoredLog, home_context: HomeContext) -> bool:
+    has_many = len(log.layout.codes) > agreed_turns.LONG
     if log.store == Store.LOG:
-        return len(log.layout.codes) > agreed_turns.LONG
+        return has_many
     is_own = log.store in home_context.stores and home_context.stores[log.store].primary
-    return is_own and sum(length for _, length in log.extents) > agreed_turns.LONG_TEXT
+    return is_own and (has_many or sum(length for _, length in log.extents) > agreed_turns.LONG_TEXT)
 
 
 def _needs_only_rows(traces: SessionRecords, log: StoredLog) -> bool:

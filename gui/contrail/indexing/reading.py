@@ -4,6 +4,7 @@ import errno
 from array import array
 from collections import defaultdict
 from collections.abc import Sequence
+from contextlib import closing
 
 from msgspec import Struct, field, structs
 
@@ -18,6 +19,7 @@ from contrail.index.items import put_counters, put_items
 from contrail.index.layout import NO_TEXTS, TranscriptLayout
 from contrail.index.schema import KIND_CODES, StoredFile, StoredProblem
 from contrail.index.shards import Extent
+from contrail.indexing.disk_scratch import DiskScratch
 from contrail.indexing.secret_scan import AT_ONCE, SecretHit, SecretScanner
 from contrail.indexing.worker import WorkerContext
 from contrail.model.origin import CancelledError, ContrailError, Problem, Status
@@ -356,7 +358,8 @@ def _read(worker: WorkerContext, work: ReadTask) -> tuple[ReadResult, SecretScan
     sink, file = _RecordSink(worker), work.artefact.file
     try:
         if work.reader:
-            sink.read(work.reader, work.artefact)
+            with closing(DiskScratch(worker.scratch)) as scratch:
+                sink.read(work.reader, structs.replace(work.artefact, scratch=scratch))
     except CancelledError:
         raise
     except Exception as error:  # One bad file must never hide another.

@@ -2,18 +2,25 @@
 
 import json
 import tracemalloc
+from contextlib import closing
+from functools import partial
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from msgspec.structs import replace
 
 from contrail.clients import registry
 from contrail.clients.shared import database, long_documents, transcript_parts
+from contrail.clients.shared.documents import open_document
 from contrail.evidence.source import open_source
 from contrail.formats.json_document import object_spans
+from contrail.formats.json_salvage import RecordShape, has_keys
 from contrail.indexing import agreed_turns
+from contrail.indexing.disk_scratch import DiskScratch
 from tests.benchmarks.editors import CASES, write_case
 from tests.exporting import export
+from tests.fuzz.files import in_memory
 
 JSON = st.recursive(
     st.none() | st.text('"\\[]{},turns', max_size=6),
@@ -39,22 +46,56 @@ def test_the_sessions_are_the_same(name, root, monkeypatch):
     assert sum(item["kind"] == "prompt" for one in whole["sessions"] for item in one["items"]) == 25
 
 
-@pytest.mark.parametrize("name", [name for name in CASES if name.endswith("-long")])
-def test_a_reader_holds_a_fraction_of_what_a_longer_chat_adds(name, tmp_path, monkeypatch):
+def cut(data):
+    return data[: len(data) * 9 // 10]
+
+
+def holed(data):
+    return data[: len(data) // 2] + bytes(100) + data[len(data) // 2 + 100 :]
+
+
+def zeroed(data):
+    return data[: len(data) // 2].ljust(len(data), b"\0")
+
+
+LONG = [(name, bytes) for name in CASES if name.endswith("-long")]
+DAMAGED = [(name, change) for name in ("eclipse-long", "neovim-long") for change in (cut, holed, zeroed)]
+
+
+@pytest.mark.parametrize(("name", "change"), LONG + DAMAGED)
+def test_a_reader_holds_no_more_of_a_longer_chat(name, change, tmp_path, monkeypatch):
     in_parts(monkeypatch)
     monkeypatch.setattr(long_documents, "digests", lambda *_: ("", None))  # Its buffer is as large as these files.
     peaks = []
-    for run, turns in enumerate((2, 10, 50)):  # The first run imports the reader.
-        size = write_case(name, root := tmp_path / str(run), turns)
+    for run, turns in enumerate((30, 30, 120)):  # The first run imports the reader.
+        size = write_case(name, root := tmp_path / str(run), turns, words=400, change=change)
         [home] = open_source(root, 1, tmp_path / "spool", registry.areas(), lambda *_: None, ()).homes
         tracemalloc.start()
         for reader, artefact in registry.claim_all(home):
-            for _ in reader.read(artefact):
-                pass
+            with closing(DiskScratch(partial(tmp_path.joinpath, "scratch"))) as scratch:
+                for _ in reader.read(replace(artefact, scratch=scratch)):
+                    pass
         peaks.append((size, tracemalloc.get_traced_memory()[1]))
         tracemalloc.stop()
 
-    assert peaks[2][1] - peaks[1][1] < (peaks[2][0] - peaks[1][0]) / 2
+    assert peaks[2][1] - peaks[1][1] < (peaks[2][0] - peaks[1][0]) / 5
+
+
+@given(
+    st.data(), st.sampled_from([(), ("turns",)]), st.sampled_from([None, 1]), st.sampled_from([b"", bytes(5000), b'"'])
+)
+def test_a_long_document_gives_the_records_that_it_gives_held_whole(draws, path, indent, filling):
+    turns = [{"role": "é" * number, "parts": [{"text": '{"a'}] * (number % 3)} for number in range(20)]
+    data = json.dumps({"id": 1, "turns": turns, "by": 2} if path else turns, indent=indent, ensure_ascii=False).encode()
+    start = draws.draw(st.integers(20, len(data)))
+    data = data[:start] + filling + data[start + draws.draw(st.sampled_from([0, 1, 50, 10**6])) :]
+    shape, file = RecordShape(path, has_keys({"role"})), in_memory("", "chat.json", data)
+    whole = open_document(file, shape)
+    with pytest.MonkeyPatch.context() as patch:
+        in_parts(patch)
+        document, records = long_documents.open_array(file, shape)
+
+    assert (list(records), bool(document.fault)) == (whole.records(*path), bool(whole.fault))
 
 
 @pytest.mark.parametrize("name", ["eclipse-long", "neovim-long"])

@@ -4,6 +4,7 @@ from hypothesis import strategies as st
 
 from contrail.clients.jetbrains.chats import read_store
 from contrail.clients.shared.areas import Area
+from contrail.clients.shared.reader import Artefact
 from contrail.demo.editors.java import java
 from contrail.demo.editors.jetbrains import ENTITY, START, STORE, session, store, turn
 from contrail.demo.editors.mvstore import mvstore
@@ -33,7 +34,7 @@ KINDS = st.sampled_from(["Markdown", "Thinking", "AgentRound", "FixedContextPane
 
 
 def read(data):
-    records = list(read_store(in_memory(Area.PLUGINS, STORE, data)))
+    records = list(read_store(Artefact(in_memory(Area.PLUGINS, STORE, data))))
     check_records(records, data)
     return records
 

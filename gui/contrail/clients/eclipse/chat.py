@@ -29,7 +29,7 @@ _BEGAN = TimeMeaning("when the reply began", TimeRelation.NO_EARLIER_THAN)
 def read_chat(artefact: Artefact, carved_as: str | None = None) -> Iterator[Record]:
     """A carved file comes with its chat's id, and ends after a whole turn."""
     file = artefact.file
-    document, turns = open_array(file, _TURNS, "turns")
+    document, turns = open_array(file, _TURNS)
     chat, origins = as_dict(document.value), document.origins
     stem = file.name.rpartition("/")[2][: -len(".json")]
     session_id = carved_as or as_text(chat.get("conversationId")) or stem or None

@@ -24,7 +24,7 @@ from contrail.model.roles import Role
 def _read_store(artefact: Artefact) -> Iterator[Record]:
     from contrail.clients.jetbrains.chats import read_store  # Only evidence that has a store pays for the Java parser.
 
-    return read_store(artefact.file)
+    return read_store(artefact)
 
 
 def _rebuild(space: DiskSpace, files: Sequence[EvidenceFile]) -> Iterator[CarvedFile]:

@@ -65,4 +65,4 @@ def _is_copilots(document: dict[str, Any], *, is_turn: bool) -> bool:
 
 def read_documents(artefact: Artefact) -> Iterator[Record]:
     yield FileMarks(artefact.file, CARVED_CHATS.name)
-    yield from (record for record in read_store(artefact.file, loose=True) if not isinstance(record, Problem))
+    yield from (record for record in read_store(artefact, loose=True) if not isinstance(record, Problem))

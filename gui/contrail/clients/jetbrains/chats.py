@@ -14,12 +14,11 @@ from contrail.clients.jetbrains.nitrite import NitriteStore
 from contrail.clients.jetbrains.stores import CHATS, NAME, OTHER_FORMS
 from contrail.clients.jetbrains.turns import Turn
 from contrail.clients.shared.database import load_file
-from contrail.clients.shared.reader import Record
+from contrail.clients.shared.reader import Artefact, Record
 from contrail.clients.shared.transcript_parts import TranscriptParts
-from contrail.evidence.files import EvidenceFile
 from contrail.formats.mvstore import UnsupportedError
 from contrail.model.basis import Basis
-from contrail.model.origin import Status
+from contrail.model.origin import Origins, Status
 from contrail.model.records import Fact, Mention, SessionInfo, Text, Topic
 from contrail.model.roles import Role
 from contrail.model.text import count
@@ -36,29 +35,30 @@ _UNPLACED = "the store is damaged, so it is not known whether the chat still had
 _MARKED = TimeMeaning("when the turn was marked as deleted")
 
 
-def read_store(file: EvidenceFile, *, loose: bool = False) -> Iterator[Record]:
+def read_store(artefact: Artefact, *, loose: bool = False) -> Iterator[Record]:
+    file = artefact.file
     with ExitStack() as stack:
         try:
-            store = NitriteStore(file, load_file(file, stack, forgetful=True), loose=loose)
+            store = NitriteStore(file, load_file(file, stack, forgetful=True), artefact.scratch, loose=loose)
         except UnsupportedError as error:
             gap = file.gap(f"it is {error}, which Contrail does not read, so it was only hashed")
             yield replace(gap, unexamined=OTHER_FORMS)
             return
-        grouping = Grouping(store)
+        grouping = Grouping(store, artefact.scratch)
         unknown: Counter[str] = Counter()
         for version, document in store.versions():
             if grouping.add(version, document):
                 continue
             status = store.status(current=version.collection is not None, survives=True)
             chat_id = as_text(document.get("sessionId"))
-            yield Text("record of a chat store", flatten(document), version.origins, chat_id, status)
+            yield Text("record of a chat store", flatten(document), store.origins(version), chat_id, status)
             if version.collection and not version.collection.endswith(_KNOWN):
                 unknown[version.collection.rpartition(".")[2]] += 1
-        chats = grouping.chats()
+        grouping.sort()
         yield from store.problems
         for name, number in unknown.most_common(20):
             yield file.gap(f"it has {count(number, 'record')} of an unknown kind ({name[:80]}), kept only as text")
-        for chat in chats:
+        for chat in grouping.chats():
             yield from _ChatReader(store, chat).records()
         yield from store.loose_text()
 
@@ -70,7 +70,7 @@ def _newest_first(places: list[Place]) -> list[Place]:
 class _ChatReader:
     def __init__(self, store: NitriteStore, chat: Chat) -> None:
         self._store, self._chat = store, chat
-        places = chat.records or [place for versions in chat.turns.values() for place in versions]
+        places = chat.records or (place for versions in chat.turns() for place in versions)
         self._newest = max(places, key=lambda place: place.age)
         self._gone = not (self._newest.current or store.problems or store.loose)
         self._with_turns: dict[int, list[Any]] = {}
@@ -80,20 +80,20 @@ class _ChatReader:
 
     def records(self) -> Iterator[Record]:
         parts = TranscriptParts(self._chat.id, CHATS.name, _RANK)
-        for _, places in sorted(self._chat.turns.items(), key=lambda pair: pair[0][0]):
+        for places in self._chat.turns():
             yield from self._turn(_newest_first(places), parts)
         for version in self._chat.differing:
-            text = flatten(self._store.document(version))
-            yield Text("differing copy of a document", text, version.origins, self._chat.id, Status.CARVED)
+            text, origins = flatten(self._store.document(version)), self._store.origins(version)
+            yield Text("differing copy of a document", text, origins, self._chat.id, Status.CARVED)
         if not parts.empty:
             yield parts.end()
-        info = SessionInfo(self._chat.id, CHATS.name, self._newest.version.origins, client=NAME, model=parts.model)
+        info = SessionInfo(self._chat.id, CHATS.name, self._origins(self._newest), client=NAME, model=parts.model)
         info = replace(info, status=Status.DELETED if self._gone else Status.LIVE, used=self._gone and not parts.empty)
         if not self._chat.records:
             yield info
         for order, place in enumerate(reversed(_newest_first(self._chat.records))):
             status = info.status if place is self._newest else Status.SUPERSEDED
-            yield from self._record(replace(info, origins=place.version.origins, status=status, order=order), place)
+            yield from self._record(replace(info, origins=self._origins(place), status=status, order=order), place)
 
     def _record(self, info: SessionInfo, place: Place) -> Iterator[Record]:
         document = self._store.document(place.version)
@@ -102,7 +102,9 @@ class _ChatReader:
         other = as_text(document.get("conversationId"))
         other = None if other == info.session_id else other
         unlisted = self._gone or self._store.loose
-        untouched = unlisted and not self._chat.turns and updated == created  # Its title is the plugin's default.
+        untouched = (
+            unlisted and not any(self._chat.turns()) and updated == created
+        )  # Its title is the plugin's default.
         yield replace(
             info,
             title=None if untouched else as_text(as_dict(name).get("value") or name),
@@ -129,7 +131,7 @@ class _ChatReader:
     def _turn(self, places: list[Place], parts: TranscriptParts) -> Iterator[Record]:
         """The newest version's items, and what only earlier versions have."""
         newest, *earlier = places
-        document, origins, chat_id = self._document(newest), newest.version.origins, self._chat.id
+        document, origins, chat_id = self._document(newest), self._origins(newest), self._chat.id
         turn = Turn(document, origins, self._store.status(current=newest.current, survives=False))
         items = [self._placed(item) for item in turn.items()]
         broken = any(item.kind is ItemKind.FRAGMENT for item in items)
@@ -142,10 +144,13 @@ class _ChatReader:
             marked = Fact(Topic.SESSION, "turn marked as deleted", text, origins, None, chat_id, role=Role.REWIND)
             yield replace(marked, time=time, time_meaning=_MARKED)
         for place in earlier:
-            old = Turn(self._document(place), place.version.origins, Status.SUPERSEDED)
+            old = Turn(self._document(place), self._origins(place), Status.SUPERSEDED)
             if text := history.add(list(old.items())):
-                yield Text("earlier version of a turn", text, place.version.origins, chat_id, Status.SUPERSEDED)
+                yield Text("earlier version of a turn", text, self._origins(place), chat_id, Status.SUPERSEDED)
         yield from parts.add(history.joined())
+
+    def _origins(self, place: Place) -> Origins:
+        return self._store.origins(place.version)
 
     def _document(self, place: Place) -> dict[str, Any]:
         if place.embedded is None:

@@ -4,14 +4,15 @@ A page has no checksum. One changed byte in an id would make a document's other 
 versions are tied by Nitrite's own `_id` too, and nothing is called removed where the two disagree.
 """
 
-from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, MutableMapping
+from functools import partial
 from typing import Any
 
 from msgspec import Struct, field
 from msgspec.structs import replace
 
 from contrail.clients.jetbrains.nitrite import NitriteStore, Version
+from contrail.formats.scratch import Groups, Scratch
 from contrail.model.values import as_dict, as_int, as_list, as_text
 
 _AGE = ("_modified", "_revision")
@@ -38,9 +39,10 @@ _TurnKey = tuple[int, str | None]
 
 class Chat(Struct):
     id: str
-    records: list[Place] = field(default_factory=list)
-    turns: dict[tuple[int, str], list[Place]] = field(default_factory=dict)
-    differing: list[Version] = field(default_factory=list)
+    records: list[Place]
+    turns: Callable[[], Iterator[list[Place]]]
+    """The versions of each, with the oldest turn first."""
+    differing: Iterator[Version]
     """Copies that are unlike a better one of the same save. They show damage, and no earlier version."""
 
 
@@ -66,12 +68,23 @@ def _turn_key(turn: dict[str, Any]) -> _TurnKey:
 
 
 class Grouping:
-    def __init__(self, store: NitriteStore) -> None:
+    def __init__(self, store: NitriteStore, scratch: Scratch) -> None:
         self._store = store
-        self._documents: defaultdict[tuple[bool, object], list[_Entry]] = defaultdict(list)
+        self._documents: Groups[tuple[bool, object], _Entry] = scratch.groups()
         """The versions of each, by whether it is a turn and by its `_id`."""
-        self._strange: dict[object, Version] = {}
+        self._strange: MutableMapping[object, Version] = scratch.mapping()
         """The current documents that are neither, by `_id`."""
+        self._named: MutableMapping[str, int] = scratch.mapping()
+        """How many versions name each chat."""
+        self._chats: MutableMapping[str, Version | None] = scratch.mapping()
+        """For one without a record, its first turn."""
+        self._halves: MutableMapping[tuple[int, str], str] = scratch.mapping()
+        """The ids of the other chats, by their even and by their odd characters."""
+        self._records: Groups[str, Place] = scratch.groups()
+        self._differing: Groups[str, Version] = scratch.groups()
+        self._turns: Groups[str, tuple[int, str]] = scratch.groups()
+        self._places: Groups[tuple[str, tuple[int, str]], Place] = scratch.groups()
+        """The versions of a chat's turn."""
 
     def add(self, version: Version, document: dict[str, Any]) -> bool:
         """Whether it is a chat or a turn."""
@@ -87,32 +100,55 @@ class Grouping:
         save = (*saved, version.span.end - version.span.start) if all(saved) else version.span
         entry = _Entry(Place(version, age), named[0], save, _turn_key(document) if named[1] else None)
         entry.embedded = [] if named[1] else [_turn_key(as_dict(one)) for one in as_list(document.get("turns"))]
-        self._documents[named[1], own or version.span.start].append(entry)
+        self._documents.add((named[1], own or version.span.start), entry)
+        self._named[entry.chat] = self._named.get(entry.chat, 0) + 1
         return True
 
-    def chats(self) -> list[Chat]:
+    def sort(self) -> None:
         """Damage is added to the store's problems."""
-        named = Counter(entry.chat for entries in self._documents.values() for entry in entries)
-        chats: dict[str, Chat] = {}
-        for (_, own), every in self._documents.items():
-            every.sort(key=lambda entry: entry.place.age, reverse=True)
-            chat_id = max((entry.chat for entry in every), key=named.__getitem__)
-            chat, saves = chats.setdefault(chat_id, Chat(chat_id)), dict[object, _Entry]()
-            chat.differing += [one.place.version for one in every if saves.setdefault(one.save, one) is not one]
-            entries = list(saves.values())
-            self._check(every, len(entries), self._strange.get(own))
-            if turn := entries[0].turn:
-                chat.turns.setdefault((turn[0], turn[1] or ""), []).extend(entry.place for entry in entries)
-                continue
-            chat.records += (entry.place for entry in entries)
+        for key in self._documents:
+            every = sorted(self._documents.of(key), key=lambda entry: entry.place.age, reverse=True)
+            chat, saves = max((entry.chat for entry in every), key=self._named.__getitem__), dict[object, _Entry]()
+            for one in every:
+                if saves.setdefault(one.save, one) is not one:
+                    self._differing.add(chat, one.place.version)
+            self._check(every, len(saves), self._strange.get(key[1]))
+            self._file(chat, list(saves.values()))
+        for chat, turn in self._chats.items():
+            if turn and self._is_misspelt(chat):
+                self._store.report("a turn names a chat whose id differs from another's by one character", turn)
+
+    def chats(self) -> Iterator[Chat]:
+        """Ask after `sort`."""
+        for chat in self._chats:
+            yield Chat(chat, list(self._records.of(chat)), partial(self._turns_of, chat), self._differing.of(chat))
+
+    def _turns_of(self, chat: str) -> Iterator[list[Place]]:
+        return (list(self._places.of((chat, turn))) for turn in self._turns.of(chat))
+
+    def _file(self, chat: str, entries: list[_Entry]) -> None:
+        if turn := entries[0].turn:
+            self._chats.setdefault(chat, entries[0].place.version)
             for entry in entries:
-                for at, key in enumerate(entry.embedded):
-                    created, name = _as_newest(key, entries[0].embedded[at : at + 1])
-                    chat.turns.setdefault((created, name or str(at)), []).append(replace(entry.place, embedded=at))
-        for chat in _misspelt(chats):
-            [place, *_], *_ = chat.turns.values()
-            self._store.report("a turn names a chat whose id differs from another's by one character", place.version)
-        return list(chats.values())
+                self._file_turn(chat, (turn[0], turn[1] or ""), entry.place)
+            return
+        self._chats[chat] = None
+        self._halves.update(((half, chat[half::2]), chat) for half in (0, 1))
+        for entry in entries:
+            self._records.add(chat, entry.place)
+            for at, key in enumerate(entry.embedded):
+                created, name = _as_newest(key, entries[0].embedded[at : at + 1])
+                self._file_turn(chat, (created, name or str(at)), replace(entry.place, embedded=at))
+
+    def _file_turn(self, chat: str, turn: tuple[int, str], place: Place) -> None:
+        if not next(self._places.of((chat, turn)), None):
+            self._turns.add(chat, turn, (turn[0], 0))
+        self._places.add((chat, turn), place)
+
+    def _is_misspelt(self, chat: str) -> bool:
+        """Whether its id is all but another's, as a random id never is."""
+        alike = (self._halves.get((half, chat[half::2]), "") for half in (0, 1))
+        return any(len(chat) == len(one) == _UUID_LENGTH and sum(map(str.__ne__, chat, one)) == 1 for one in alike)
 
     def _check(self, entries: list[_Entry], saves: int, strange: Version | None) -> None:
         if other := next((entry for entry in entries if entry.chat != entries[0].chat), None):
@@ -126,12 +162,3 @@ class Grouping:
 def _as_newest(key: _TurnKey, newest: list[_TurnKey]) -> _TurnKey:
     """An embedded turn has no `_id`. It is the one that now has its place, if it shares that one's time or id."""
     return next((one for one in newest if any(own and own == other for own, other in zip(key, one, strict=True))), key)
-
-
-def _misspelt(chats: dict[str, Chat]) -> Iterator[Chat]:
-    """Those without a record whose id is all but another's, as a random id never is."""
-    halves = {(half, name[half::2]): name for name, chat in chats.items() if chat.records for half in (0, 1)}
-    for name, chat in chats.items():
-        alike = (halves.get((half, name[half::2]), "") for half in (0, 1) if not chat.records)
-        if any(len(name) == len(one) == _UUID_LENGTH and sum(map(str.__ne__, name, one)) == 1 for one in alike):
-            yield chat

@@ -1,7 +1,8 @@
 """The documents of a Nitrite store: those that it has now, and those that earlier saves left in the file."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, MutableMapping
+from itertools import chain
 from typing import Any
 
 from msgspec import Struct
@@ -11,6 +12,7 @@ from contrail.evidence.files import EvidenceFile
 from contrail.formats import java_objects, mvstore
 from contrail.formats.damage import Damage
 from contrail.formats.mvstore import Buffer, Span
+from contrail.formats.scratch import Groups, Scratch
 from contrail.model.origin import Origins, Problem, ProblemKind, Status
 from contrail.model.records import Text
 from contrail.model.values import as_dict
@@ -26,26 +28,31 @@ _OWN_TEXT = re.compile(
 """What H2, Nitrite and Java write for themselves."""
 
 
-class Version(Struct):
+class Version(Struct, frozen=True):
     """One version of a document. It is decoded again when it is wanted, so that a store is never in memory whole."""
 
     span: Span
-    origins: Origins
+    sha256: str | None
     collection: str | None
     """The name of the collection that has it, if one does now."""
+
+
+def _has_documents(map_name: str) -> bool:
+    return not map_name.startswith("$nitrite")
 
 
 class NitriteStore:
     """Raises `mvstore.UnsupportedError`. `loose` data is only documents, one after another, as they are carved."""
 
-    def __init__(self, file: EvidenceFile, data: Buffer, *, loose: bool = False) -> None:
+    def __init__(self, file: EvidenceFile, data: Buffer, scratch: Scratch, *, loose: bool = False) -> None:
         self.file, self._data, self.loose = file, data, loose
-        now = mvstore.Snapshot({}, []) if loose else mvstore.snapshot(data, lambda name: name[:8] != "$nitrite")
+        now = mvstore.Snapshot({}, []) if loose else mvstore.snapshot(data, _has_documents, scratch)
         self._live = now.values
         self.problems = [self._problem(damage) for damage in now.damage]
         self.has_last_save = not now.damage
         """Otherwise a version that is not current can be newer than the one that is."""
-        self._read: list[Span] = []
+        self._read: Groups[None, Span] = scratch.groups()
+        self._copies: MutableMapping[str | None, Origins] = scratch.mapping()
 
     def _problem(self, damage: Damage) -> Problem:
         origin = self.file.span(damage.start, damage.end - damage.start, "bytes that were not read")
@@ -56,22 +63,25 @@ class NitriteStore:
 
     def report(self, damage: str, version: Version) -> None:
         if len(self.problems) < mvstore.MAX_DAMAGE:
-            self.problems.append(self.file.damage(damage, version.origins[0]))
+            self.problems.append(self.file.damage(damage, self.origins(version)[0]))
+
+    def origins(self, version: Version) -> Origins:
+        """The places that hold its bytes, as far as `versions` has come."""
+        return self._copies[version.sha256]
 
     def versions(self) -> Iterator[tuple[Version, dict[str, Any]]]:
         """Each once, the current ones first."""
-        known: dict[str | None, Version] = {}
         old = (span for span in mvstore.serialised(self._data) if span not in self._live)
-        for span in (*self._live, *old):
+        for span in chain(self._live, old):
             collection = self._live.get(span)
             if not collection and DOCUMENT not in self._data[span.start : span.start + 64]:
-                self._read.append(span)  # A key, or an entry of an index.
+                self._read.add(None, span, (span.start, span.end))  # A key, or an entry of an index.
                 continue
             data = self._data[span.start : min(span.end, span.start + java_objects.MAX_SIZE + 1)]
             origin = self.file.origin(span.start, data, "a current document" if collection else "an unlisted document")
-            if version := known.get(origin.sha256):
-                version.origins = (*version.origins, origin)[:MAX_COPIES]
-                self._read.append(span)
+            if copies := self._copies.get(origin.sha256):
+                self._copies[origin.sha256] = (*copies, origin)[:MAX_COPIES]
+                self._read.add(None, span, (span.start, span.end))
                 continue
             try:
                 document = as_dict(java_objects.load(data))
@@ -79,10 +89,10 @@ class NitriteStore:
                 if collection and len(self.problems) < mvstore.MAX_DAMAGE:  # An old one is in time overwritten.
                     self.problems.append(self.file.damage(f"a document was not read: {error}", origin))
                 continue
-            self._read.append(span)
+            self._read.add(None, span, (span.start, span.end))
             if collection or "_id" in document:
-                known[origin.sha256] = version = Version(span, (origin,), collection)
-                yield version, document
+                self._copies[origin.sha256] = (origin,)
+                yield Version(span, origin.sha256, collection), document
 
     def document(self, version: Version) -> dict[str, Any]:
         return as_dict(java_objects.load(self._data[version.span.start : version.span.end]))
@@ -96,7 +106,7 @@ class NitriteStore:
     def loose_text(self) -> Iterator[Text]:
         """What can be read of documents that are damaged or partly overwritten. Ask after `versions`."""
         at = 0
-        for span in (*sorted(self._read), Span(len(self._data), len(self._data))):
+        for span in chain(self._read.of(None), [Span(len(self._data), len(self._data))]):
             for start in range(at, span.start, _GAP):
                 for run in _TEXT.finditer(self._data[start : min(start + _GAP, span.start)]):
                     if not _OWN_TEXT.search(run[0]):

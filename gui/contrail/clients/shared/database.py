@@ -1,11 +1,11 @@
 """Gives readers the rows of a SQLite file by column name, with their origins."""
 
 import mmap
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from typing import Any
 
-from msgspec import Struct, structs
+from msgspec import Struct
 
 from contrail.clients.shared.reader import Artefact
 from contrail.evidence.files import EvidenceFile
@@ -61,20 +61,6 @@ class NamedRow(Struct, eq=False, gc=False):
 
     def items(self) -> list[tuple[str, Value]]:
         return list(zip(self._places, self.row.values, strict=True))
-
-    def set_aside(self, column: str) -> Callable[[], bytes]:
-        """Drop a blob from the row, and give a function that reads it again while the database is open."""
-        blob, place = self.get(column), self._places[column]
-        assert isinstance(blob, bytes)
-        if (start := self._payload().find(blob)) < 0:  # It was put together from what is left.
-            return lambda: blob
-        end, values = start + len(blob), self.row.values
-        self.row = structs.replace(self.row, values=(*values[:place], None, *values[place + 1 :]))
-        return lambda: self._payload()[start:end]
-
-    def _payload(self) -> bytes:
-        cell, *pieces = map(self._store.read, self.row.copies[0].spans)
-        return b"".join((cell[:-4], *pieces)) if pieces else cell
 
     @property
     def origins(self) -> Origins:

@@ -9,6 +9,7 @@ from contrail.clients.shared.areas import Area
 from contrail.clients.shared.carved import CarvedMarks
 from contrail.clients.shared.events import Event, Events
 from contrail.evidence.files import EvidenceFile, Home
+from contrail.formats.scratch import IN_MEMORY, Scratch
 from contrail.model.origin import Problem
 from contrail.model.records import Credential, Trace, Transcript
 
@@ -21,6 +22,8 @@ class Artefact(Struct):
 
     file: EvidenceFile
     companions: dict[str, EvidenceFile] = field(default_factory=dict)
+    scratch: Scratch = IN_MEMORY
+    """For whatever its reader must keep of each record."""
 
     @property
     def database(self) -> str:

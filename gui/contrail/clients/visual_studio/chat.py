@@ -1,7 +1,7 @@
 """`copilot-chat/<hash>/sessions/<id>`: in MessagePack, a version, a header, then requests and replies."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, MutableMapping
 from hashlib import blake2b
 from typing import Any, BinaryIO
 
@@ -75,8 +75,8 @@ class _Chat:
         session_id = match[0] if (match := _GUID.match(name.lower())) else name
         self._info = SessionInfo(session_id, CHAT, (self._file.named(),), client=NAME, repository=self._solution())
         self._turn = Turn(None, asked=False)
-        self._turns: set[str] = set()
-        self._kept: set[bytes] = set()
+        self._turns: MutableMapping[str, None] = artefact.scratch.mapping()
+        self._kept: MutableMapping[bytes, None] = artefact.scratch.mapping()
         self._folder = self._file.root.split("/")[:-1] if self._file.root.lower().endswith("/.vs") else []
         self._agreeing, self._paths = 0, set[str]()
         self._cwd_origins: Origins = ()
@@ -130,8 +130,9 @@ class _Chat:
         message = message_of(self._file, packed, where)
         if not self._turn.takes(message):
             yield self._end_turn(more=True)
-            self._turn = Turn(message.turn, asked=message.turn in self._turns and is_click(message))
-            self._turns.update(filter(None, [message.turn]))
+            self._turn = Turn(message.turn, asked=is_click(message) and message.turn in self._turns)
+            if message.turn:
+                self._turns[message.turn] = None
         self._turn.add(message)
         version = match[1].decode() if (match := _ASSEMBLY.search(packed.raw)) else self._info.version
         self._info = replace(self._info, model=self._turn.model or self._info.model, version=version)
@@ -152,7 +153,7 @@ class _Chat:
             if not isinstance(leaf, str) or len(leaf) < _MIN_LEFTOVER or leaf in shown or _MACHINERY.match(path):
                 continue
             if (key := blake2b(leaf.encode(), digest_size=16).digest()) not in self._kept:
-                self._kept.add(key)
+                self._kept[key] = None
                 lines.append(flatten({path: leaf}))
         if lines:
             yield Text("other text of a chat", "\n".join(lines), (origin,), self._info.session_id)

@@ -1,11 +1,9 @@
 """`xcode/<hash of login>/conversations/<hash of workspace>.db`: the tables `Conversation` and `Turn`."""
 
 import re
-from collections import defaultdict
-from collections.abc import Callable, Iterator
-from copy import copy
+from collections.abc import Iterator, MutableMapping
 from datetime import datetime
-from itertools import chain
+from itertools import chain, count
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -19,8 +17,9 @@ from contrail.clients.shared.unshown import unshown
 from contrail.clients.xcode.turns import TurnRow
 from contrail.formats.json_document import load
 from contrail.formats.json_salvage import salvage
+from contrail.formats.scratch import Groups
 from contrail.model.basis import Basis
-from contrail.model.origin import Origin, Problem, ProblemKind, Status, distinct
+from contrail.model.origin import Origin, Origins, Problem, ProblemKind, Status, distinct
 from contrail.model.records import Mention, SessionInfo
 from contrail.model.times import EPOCH
 from contrail.model.transcript import Removal
@@ -44,24 +43,20 @@ _MAY_BE_DAMAGE = "the database is damaged, so this row need not have been delete
 
 
 class _Version(Struct):
-    """A row of `Turn`. Its content is read again when it is wanted, so that no database is in memory whole."""
+    """A row of `Turn`, without its content."""
 
-    row: NamedRow
-    content: Callable[[], bytes]
+    number: int
+    rowid: int | None
+    role: str | None
+    status: Status
+    order: int
     whole: bool
     created: datetime | None
     updated: datetime | None
 
     @property
     def live(self) -> bool:
-        return self.row.status is Status.LIVE
-
-    def decoded(self) -> TurnRow:
-        row, data = self.row, self.content()
-        value, _ = _decode(data)
-        remains = None if self.whole else data.decode("utf-8", "replace")
-        origins = copy(row).origins  # A row keeps those that it is asked for.
-        return TurnRow(row.text("role"), as_dict(value), remains, self.created, row.status, origins)
+        return self.status is Status.LIVE
 
 
 def _decode(data: bytes) -> tuple[object, bool]:
@@ -76,10 +71,15 @@ class _Chats:
     def __init__(self, artefact: Artefact) -> None:
         self._file = artefact.file
         self.damaged = artefact.database != artefact.file.name
-        self._infos: defaultdict[str, list[SessionInfo]] = defaultdict(list)
-        self._turns: defaultdict[str, dict[object, list[_Version]]] = defaultdict(dict)
-        """By chat and by turn, each version that survives. A reply's row is rewritten as the reply grows."""
-        self._live: dict[object, tuple[str, str]] = {}
+        self._scratch = scratch = artefact.scratch
+        self._numbers = count()
+        self._contents: MutableMapping[int, tuple[bytes, Origins]] = scratch.mapping()
+        """By a version's number."""
+        self._infos: Groups[str, SessionInfo] = scratch.groups()
+        self._turns: Groups[str, object] = scratch.groups()
+        self._versions: Groups[tuple[str, object], _Version] = scratch.groups()
+        """By chat and turn, each version that survives. A reply's row is rewritten as the reply grows."""
+        self._live: MutableMapping[object, tuple[str, str]] = scratch.mapping()
         """The ids of a live turn's chat and of the turn: by the latter, and by its chat, role and time."""
 
     def conversation(self, row: NamedRow) -> Iterator[Record]:
@@ -88,7 +88,7 @@ class _Chats:
         if session_id:
             created, updated = time_in(row, "createdAt"), time_in(row, "updatedAt")
             info = SessionInfo(session_id, STORE, row.origins, row.status, row.order, row.text("title") or None, NAME)
-            self._infos[session_id].append(replace(info, created=created, updated=updated))
+            self._infos.add(session_id, replace(info, created=created, updated=updated))
 
     def turn(self, row: NamedRow) -> Iterator[Record]:
         session_id, stored = _id_in(row, "conversationID"), row.get("data")
@@ -97,8 +97,9 @@ class _Chats:
             return
         data = stored if isinstance(stored, bytes) else (text_in(row, "data") or "").encode()
         whole = _decode(data)[1] and "data" not in row.lost
-        content = row.set_aside("data") if isinstance(stored, bytes) else lambda: data
-        turn = _Version(row, content, whole, time_in(row, "createdAt"), time_in(row, "updatedAt"))
+        number, times = next(self._numbers), (time_in(row, "createdAt"), time_in(row, "updatedAt"))
+        turn = _Version(number, row.row.rowid, row.text("role"), row.status, row.order, whole, *times)
+        self._contents[number] = data, row.origins
         if turn.live and not whole:
             yield self._file.damage("the content of a turn is not a whole JSON object", row.origins[0])
         own = row.text("id")
@@ -108,32 +109,61 @@ class _Chats:
         elif own and (live := self._live.get(own) or self._live.get(place)) and _misspelt(live, (session_id, own)):
             ids = live
             yield self._file.damage("two versions of one turn have different ids", row.origins[0])
-        self._turns[ids[0]].setdefault(ids[1] or turn.created or row, []).append(turn)
+        key = ids[0], ids[1] or turn.created or number
+        if not next(self._versions.of(key), None):
+            self._turns.add(*key)
+        self._versions.add(key, turn)
 
     def records(self) -> Iterator[Record]:
-        for session_id in {**self._infos, **self._turns}:
-            infos, turns = self._infos[session_id], _in_order(list(self._turns.pop(session_id, {}).values()))
-            live, gone = ([turn.row for turn, *_ in turns if turn.live is wanted] for wanted in (True, False))
-            listed = any(info.status is Status.LIVE for info in infos)
-            parts = TranscriptParts(session_id, STORE, 1)
-            for versions in turns:
-                yield from self._turn(session_id, versions, parts, chat_remains=listed or bool(live))
-            yield parts.end()
-            if not listed and (live or self.damaged):  # A row that damage has cut off is not one that was deleted.
-                origins = live[0].origins if live else (self._file.named("the damaged file"),)
-                infos.append(SessionInfo(session_id, STORE, origins, client=NAME))
-            elif not infos:
-                infos.append(SessionInfo(session_id, STORE, gone[0].origins, gone[0].status, client=NAME))
-            if gone:
-                yield Mention(session_id, STORE, gone[0].origins, text="row", count=len(gone), status=gone[0].status)
-            yield from (replace(info, model=parts.model) for info in infos)
+        for session_id in chain(self._infos, (one for one in self._turns if not any(self._infos.of(one)))):
+            yield from self._chat(session_id)
+
+    def _chat(self, session_id: str) -> Iterator[Record]:
+        infos, turns = list(self._infos.of(session_id)), self._in_order(session_id)
+        listed = any(info.status is Status.LIVE for info in infos)
+        live, gone = (next((one for one, *_ in turns.of(None) if one.live is kind), None) for kind in (True, False))
+        parts, lost = TranscriptParts(session_id, STORE, 1), 0
+        for versions in turns.of(None):
+            lost += not versions[0].live
+            yield from self._turn(session_id, versions, parts, chat_remains=listed or bool(live))
+        yield parts.end()
+        if not listed and (live or self.damaged):  # A row that damage has cut off is not one that was deleted.
+            origins = self._origins(live) if live else (self._file.named("the damaged file"),)
+            infos.append(SessionInfo(session_id, STORE, origins, client=NAME))
+        elif gone and not infos:
+            infos.append(SessionInfo(session_id, STORE, self._origins(gone), gone.status, client=NAME))
+        if gone:
+            yield Mention(session_id, STORE, self._origins(gone), text="row", count=lost, status=gone.status)
+        yield from (replace(info, model=parts.model) for info in infos)
+
+    def _in_order(self, session_id: str) -> Groups[None, list[_Version]]:
+        """A deleted row can have lost its number, and then times give the order."""
+        numbered = all(best.rowid is not None for best, *_ in self._best_first(session_id))
+        turns: Groups[None, list[_Version]] = self._scratch.groups()
+        for versions in self._best_first(session_id):
+            time = 0 if numbered else (versions[0].created or EPOCH).timestamp()
+            turns.add(None, versions, (time, versions[0].rowid or 0))
+        return turns
+
+    def _best_first(self, session_id: str) -> Iterator[list[_Version]]:
+        for turn in self._turns.of(session_id):
+            versions = self._versions.of((session_id, turn))
+            yield sorted(versions, key=lambda one: (one.live, one.whole, one.updated or EPOCH, one.order), reverse=True)
+
+    def _origins(self, version: _Version) -> Origins:
+        return self._contents[version.number][1]
+
+    def _decoded(self, version: _Version) -> TurnRow:
+        data, origins = self._contents[version.number]
+        remains = None if version.whole else data.decode("utf-8", "replace")
+        return TurnRow(version.role, as_dict(_decode(data)[0]), remains, version.created, version.status, origins)
 
     def _turn(
         self, session_id: str, versions: list[_Version], parts: TranscriptParts, *, chat_remains: bool
     ) -> Iterator[Record]:
-        turn = versions[0].decoded()
+        turn = self._decoded(versions[0])
         own, copies = list(turn.items()), list[Origin]()
-        for version in chain([turn], (one.decoded() for one in versions[1:])):
+        for version in chain([turn], map(self._decoded, versions[1:])):
             yield from unshown(version.rest(), own, version.origins, session_id, version.status)
             yield from version.versions(session_id)
             if version is not turn and version.data == turn.data:
@@ -155,15 +185,6 @@ def _id_in(row: NamedRow, column: str) -> str | None:
     """A carved id must be well formed, or damage would invent a chat."""
     value = row.text(column)
     return value if value and (row.status is not Status.CARVED or _ID.fullmatch(value)) else None
-
-
-def _in_order(turns: list[list[_Version]]) -> list[list[_Version]]:
-    """Each with its best version first. A deleted row can have lost its number, and then times give the order."""
-    for versions in turns:
-        versions.sort(key=lambda one: (one.live, one.whole, one.updated or EPOCH, one.row.order), reverse=True)
-    if all(best.row.row.rowid is not None for best, *_ in turns):
-        return sorted(turns, key=lambda versions: versions[0].row.row.rowid or 0)
-    return sorted(turns, key=lambda versions: (versions[0].created or EPOCH, versions[0].row.row.rowid or 0))
 
 
 def read_database(artefact: Artefact) -> Iterator[Record]:

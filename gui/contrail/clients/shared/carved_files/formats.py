@@ -108,7 +108,9 @@ class CarvedFormat(Struct, frozen=True, kw_only=True):
             last = file.origin(file.size - 1, marks.read(file.size - 1, file.size), "the last byte that was carved")
             marks.inserted[file.size].append(hole(_END, last, None))
         yield marks
-        yield from (record for record in read(Artefact(file)) if not isinstance(record, Problem))
+        yield from (
+            record for record in read(Artefact(file, scratch=artefact.scratch)) if not isinstance(record, Problem)
+        )
 
 
 def always(check: Check) -> Callable[[Sequence[EvidenceFile]], Check]:

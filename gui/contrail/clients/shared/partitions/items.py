@@ -1,6 +1,6 @@
 """The events of the language server's transcript, as items. They have the CLI's names, and other members."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, MutableMapping
 from typing import Any
 
 from msgspec import Struct
@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from contrail.clients.shared.agent_rounds import TOOLS
 from contrail.clients.shared.events import Event
 from contrail.clients.shared.transcript_parts import MAX_WAITING
+from contrail.formats.scratch import Scratch
 from contrail.model.action import ActionKind
 from contrail.model.basis import Basis
 from contrail.model.origin import Origins
@@ -45,9 +46,9 @@ class LoggedEvent(Struct, frozen=True):
     """Set if only a copy has it."""
 
 
-def items_of(events: Iterable[LoggedEvent], turns: "Turns", *, sound: bool) -> Iterator[Item]:
+def items_of(events: Iterable[LoggedEvent], turns: "Turns", scratch: Scratch, *, sound: bool) -> Iterator[Item]:
     """`turns` has seen the same events. `sound` is whether none can have been lost to damage."""
-    builder = _Builder(turns.handed_over if sound else set(), sound)
+    builder = _Builder(turns, scratch, sound)
     for logged in events:
         if logged.event.type == "user.message":
             yield from builder.settled()
@@ -62,30 +63,28 @@ def _turn_of(data: dict[str, Any]) -> str | None:
 class Turns:
     """An editor that resumes a chat sends its earlier turns, and they are logged then: with a reply, and no start."""
 
-    def __init__(self) -> None:
-        self._answered: set[str | None] = set()
-        self._started: set[str | None] = {None}
+    def __init__(self, scratch: Scratch) -> None:
+        self._handed_over: MutableMapping[str | None, bool] = scratch.mapping()
 
     def see(self, event: Event) -> None:
         if event.type == "assistant.message":
-            self._answered.add(_turn_of(event.data))
+            self._handed_over.setdefault(_turn_of(event.data), True)
         elif event.type in ("assistant.turn_start", "user.message_rendered"):
-            self._started.add(_turn_of(event.data))
+            self._handed_over[_turn_of(event.data)] = False
 
-    @property
-    def handed_over(self) -> set[str | None]:
-        return self._answered - self._started
+    def was_handed_over(self, turn: str | None) -> bool:
+        return turn is not None and self._handed_over.get(turn, False)
 
 
 class _Builder:
-    def __init__(self, handed_over: set[str | None], sound: bool) -> None:
+    def __init__(self, turns: Turns, scratch: Scratch, sound: bool) -> None:
         self.items: list[Item] = []
-        self._handed_over, self._sound = handed_over, sound
+        self._turns, self._sound = turns, sound
         self._prompts: dict[str | None, int] = {}
         self._open: dict[str | None, int] = {}
-        self._earlier: set[str | None] = set()
+        self._earlier: MutableMapping[str | None, int] = scratch.mapping()
         """The turns whose prompts were taken out."""
-        self._begun: set[str | None] = set()
+        self._begun: MutableMapping[str | None, bool] = scratch.mapping()
         """The calls that have a start and no result, those that were taken out too."""
 
     def settled(self) -> list[Item]:
@@ -107,7 +106,7 @@ class _Builder:
             removal=logged.removal,
             provenance=logged.provenance,
         )
-        if _turn_of(data) in self._handed_over:
+        if self._sound and self._turns.was_handed_over(_turn_of(data)):
             base = replace(base, time_meaning=_HANDED_OVER)
         match event.type:
             case "user.message":
@@ -159,7 +158,7 @@ class _Builder:
         call_id, tool = as_text(data.get("toolCallId")), as_text(data.get("toolName")) or _UNNAMED
         call = ToolCall(call_id, tool, sanitise(data.get("arguments")), Outcome.UNFINISHED, Basis.UNKNOWN)
         self._open[call_id] = len(self.items)
-        self._begun.add(call_id)
+        self._begun[call_id] = True
         text = target_of(_NAMES.kind_of(tool), call.arguments)
         self.items.append(replace(base, kind=ItemKind.TOOL_CALL, text=text, call=call))
 
@@ -167,8 +166,7 @@ class _Builder:
         """A start is logged only after any approval. A tool's own error comes with `success` true."""
         call_id, result = as_text(data.get("toolCallId")), as_dict(data.get("result"))
         at = self._open.pop(call_id, None)
-        basis, note, begun = Basis.RECORDED, "", call_id in self._begun
-        self._begun.discard(call_id)
+        basis, note, begun = Basis.RECORDED, "", self._begun.pop(call_id, False)
         if data.get("status") != "cancelled":
             failed = result.get("error") or data.get("success") is False
             outcome = Outcome.FAILED if failed else Outcome.RAN if data.get("success") is True else Outcome.UNFINISHED

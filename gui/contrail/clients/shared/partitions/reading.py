@@ -20,6 +20,7 @@ from contrail.clients.shared.partitions.items import LoggedEvent, Turns, items_o
 from contrail.clients.shared.reader import Artefact, Reader, Record, TranscriptPlace
 from contrail.clients.shared.transcript_parts import TranscriptParts
 from contrail.evidence.files import EvidenceFile, Home
+from contrail.formats.scratch import Groups
 from contrail.model.basis import Basis
 from contrail.model.client import StoreSpec
 from contrail.model.origin import Origin, Problem
@@ -74,10 +75,11 @@ def read_partitions(client: str, artefact: Artefact) -> Iterator[Record]:
     """The files are read twice, so that only the places of the events that a copy has are held."""
     names = ((file, _NAME.fullmatch(file.name)) for file in (artefact.file, *artefact.companions.values()))
     parts = [_Partition(file, name[1], int(name[2]), int(name[3]) if name[3] else None) for file, name in names if name]
-    ordered, turns, named = _oldest_first(parts), Turns(), None
-    copies: dict[bytes, list[tuple[_Partition, Origin]]] = {}
+    ordered, turns, named = _oldest_first(parts), Turns(artefact.scratch), None
+    copies: Groups[bytes, tuple[int, Origin]] = artefact.scratch.groups()
+    has_copies = any(part.copied is not None for part in parts)
     times: list[datetime] = []
-    for part in sorted(ordered, key=lambda part: part.copied is None):
+    for at, part in sorted(enumerate(ordered), key=lambda pair: pair[1].copied is None):
         for record in _records(part.file):
             if isinstance(record, Problem):
                 part.damaged = True
@@ -86,8 +88,8 @@ def read_partitions(client: str, artefact: Artefact) -> Iterator[Record]:
             turns.see(record)
             named = named or as_text(record.data.get("conversationId"))
             times = [min([*times, record.time]), max([*times, record.time])] if record.time else times
-            if part.copied is not None or (copies and _digest(record) in copies):
-                copies.setdefault(_digest(record), []).append((part, record.origin))
+            if part.copied is not None or (has_copies and any(copies.of(_digest(record)))):
+                copies.add(_digest(record), (at, record.origin), (at, 0))
     live = [part for part in parts if part.copied is None]
     rollbacks = {part.copied: part for part in sorted(parts, key=lambda part: -part.number) if part.copied is not None}
     sound = {part.number for part in live if not part.damaged}
@@ -108,9 +110,9 @@ def read_partitions(client: str, artefact: Artefact) -> Iterator[Record]:
         )
     transcript, logged = (
         TranscriptParts(session_id, (STORE if live else COPIES).name, _RANK),
-        _once(ordered, copies, rewritten),
+        _once(ordered, copies if has_copies else Groups(), rewritten),
     )
-    yield from transcript.add(items_of(logged, turns, sound=not any(part.damaged for part in parts)))
+    yield from transcript.add(items_of(logged, turns, artefact.scratch, sound=not any(part.damaged for part in parts)))
     yield transcript.end()
     for copied, part in rollbacks.items():
         yield Fact(
@@ -150,15 +152,16 @@ def _digest(event: Event) -> bytes:
 
 
 def _once(
-    parts: list[_Partition], copies: dict[bytes, list[tuple[_Partition, Origin]]], rewritten: int | None
+    parts: list[_Partition], copies: Groups[bytes, tuple[int, Origin]], rewritten: int | None
 ) -> Iterator[LoggedEvent]:
-    """Each event where it first comes. `copies` has the places of those that a copy has, and is emptied of them."""
-    for event in (record for part in parts for record in _records(part.file) if isinstance(record, Event)):
-        if not copies or (places := copies.get(_digest(event))) is None:
-            yield LoggedEvent(event, (event.origin,))
-        elif places:
-            yield _logged(event, places, rewritten)
-            places.clear()
+    """Each event where it first comes. `copies` has the places of those that a copy has, ranked as they come here."""
+    for at, part in enumerate(parts):
+        for event in (record for record in _records(part.file) if isinstance(record, Event)):
+            places = copies.of(_digest(event))
+            if not (first := next(places, None)):
+                yield LoggedEvent(event, (event.origin,))
+            elif first == (at, event.origin):
+                yield _logged(event, [(parts[number], origin) for number, origin in (first, *places)], rewritten)
 
 
 def _logged(event: Event, copies: list[tuple[_Partition, Origin]], rewritten: int | None) -> LoggedEvent:

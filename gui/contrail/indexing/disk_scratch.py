@@ -1,0 +1,97 @@
+"""The tables of `formats.scratch`, in a SQLite file. Nothing but this process writes what it unpickles."""
+
+import errno
+import pickle
+import sqlite3
+from collections.abc import Callable, Iterator, MutableMapping
+from contextlib import suppress
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+from contrail.formats.scratch import Groups, Rank, Scratch
+
+CACHE_KIB = 2048
+_SET_UP = """
+PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; PRAGMA cache_size = -{}; BEGIN;
+CREATE TABLE pairs (owner, key, pair, UNIQUE (owner, key));
+CREATE INDEX pairs_in_order ON pairs (owner);
+CREATE TABLE members (owner, key, major, minor, value);
+CREATE INDEX members_in_order ON members (owner, key, major, minor);
+"""
+"""Every query is answered in an index's order, so SQLite needs no file of its own to sort in."""
+
+
+class DiskScratch(Scratch):
+    """The file is made when a table is first used, and written to only when the cache is full."""
+
+    def __init__(self, new_path: Callable[[], Path]) -> None:
+        self._new_path, self._owners = new_path, count()
+        self._database: sqlite3.Connection | None = None
+
+    def mapping(self) -> "_Mapping":
+        return _Mapping(self, next(self._owners))
+
+    def groups(self) -> "_Groups":
+        return _Groups(self, next(self._owners))
+
+    def run(self, sql: str, *values: object) -> sqlite3.Cursor:
+        try:
+            if not self._database:
+                self._path = self._new_path()
+                self._database = sqlite3.connect(self._path, isolation_level=None)
+                self._database.executescript(_SET_UP.format(CACHE_KIB))
+            return self._database.execute(sql, values)
+        except sqlite3.OperationalError as error:
+            code = errno.ENOSPC if error.sqlite_errorcode == sqlite3.SQLITE_FULL else errno.EIO
+            raise OSError(code, f"the index's folder could not be written to ({error})") from error
+
+    def close(self) -> None:
+        if self._database:
+            self._database.close()
+            with suppress(OSError):  # A virus scanner may have it open.
+                self._path.unlink()
+
+
+class _Mapping(MutableMapping[Any, Any]):
+    def __init__(self, scratch: DiskScratch, owner: int) -> None:
+        self._run, self._owner = scratch.run, owner
+
+    def __getitem__(self, key: object) -> Any:
+        for (pair,) in self._run("SELECT pair FROM pairs WHERE owner = ? AND key = ?", self._owner, ascii(key)):
+            return pickle.loads(pair)[1]
+        raise KeyError(key)
+
+    def __setitem__(self, key: object, value: object) -> None:
+        sql = "INSERT INTO pairs VALUES (?, ?, ?) ON CONFLICT (owner, key) DO UPDATE SET pair = excluded.pair"
+        self._run(sql, self._owner, ascii(key), pickle.dumps((key, value)))
+
+    def __delitem__(self, key: object) -> None:
+        if not self._run("DELETE FROM pairs WHERE owner = ? AND key = ?", self._owner, ascii(key)).rowcount:
+            raise KeyError(key)
+
+    def __iter__(self) -> Iterator[Any]:
+        rows = self._run("SELECT pair FROM pairs INDEXED BY pairs_in_order WHERE owner = ? ORDER BY rowid", self._owner)
+        return (pickle.loads(pair)[0] for (pair,) in rows)
+
+    def __len__(self) -> int:
+        return int(self._run("SELECT count(*) FROM pairs WHERE owner = ?", self._owner).fetchone()[0])
+
+
+class _Groups(Groups[Any, Any]):
+    def __init__(self, scratch: DiskScratch, owner: int) -> None:
+        self._run, self._owner, self._keys = scratch.run, owner, scratch.mapping()
+        self._last = ""
+
+    def add(self, key: object, value: object, rank: Rank = (0, 0)) -> None:
+        if (name := ascii(key)) != self._last:
+            self._keys[key], self._last = None, name
+        ranks = (float(max(-(2**63), min(one, 2**63))) for one in rank)
+        self._run("INSERT INTO members VALUES (?, ?, ?, ?, ?)", self._owner, name, *ranks, pickle.dumps(value))
+
+    def of(self, key: object) -> Iterator[Any]:
+        sql = "SELECT value FROM members WHERE owner = ? AND key = ? ORDER BY major, minor, rowid"
+        return (pickle.loads(value) for (value,) in self._run(sql, self._owner, ascii(key)))
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter(self._keys)

@@ -1,0 +1,41 @@
+"""Tables on disk behave as those in memory do."""
+
+import errno
+import tempfile
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from contrail.formats.scratch import IN_MEMORY
+from contrail.indexing.disk_scratch import DiskScratch
+
+KEYS = st.sampled_from([None, 1, "1", b"1", ("\ud800", 2**70), ""])
+
+
+def results(scratch, steps):
+    mapping, other, groups = scratch.mapping(), scratch.mapping(), scratch.groups()
+    for value, (key, rank, remove) in enumerate(steps):
+        other[key] = None
+        groups.add(key, value, (rank, 0))
+        yield mapping.pop(key, None) if remove else mapping.update({key: value})
+    yield list(mapping.items()), len(mapping), [(key, list(groups.of(key))) for key in groups], list(groups.of("no"))
+
+
+@given(st.lists(st.tuples(KEYS, st.sampled_from([-(10**400), 0, 0.5, 1]), st.booleans())))
+def test_they_give_the_same_and_leave_no_file(steps):
+    with tempfile.TemporaryDirectory() as folder:
+        with closing(DiskScratch(lambda: Path(folder, "scratch"))) as scratch:
+            assert list(results(scratch, steps)) == list(results(IN_MEMORY, steps))
+        assert not list(Path(folder).iterdir())
+
+
+def test_a_full_disk_is_not_blamed_on_the_evidence(tmp_path):
+    with closing(DiskScratch(lambda: tmp_path / "scratch")) as scratch:
+        scratch.run("PRAGMA max_page_count = 10")
+        with pytest.raises(OSError, match="full") as raised:
+            scratch.mapping()["key"] = bytes(10**6)
+
+    assert raised.value.errno == errno.ENOSPC
