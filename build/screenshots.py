@@ -3,8 +3,7 @@
 import tempfile
 from pathlib import Path
 
-from PySide6.QtCore import QSettings, Qt
-from PySide6.QtTest import QTest
+from PySide6.QtCore import QEventLoop, QSettings, Qt, QTimer
 from PySide6.QtWidgets import QApplication, QWidget
 
 from contrail.demo import write_demo
@@ -20,6 +19,13 @@ from contrail.ui.shell.window import MainWindow
 
 IMAGES = Path(__file__).resolve().parents[1] / "docs" / "images"
 SIZE = (1366, 768)
+
+
+def _wait(milliseconds: int) -> None:
+    """`QTest.qWait` keeps the interpreter's lock while it sleeps, which starves the jobs' threads."""
+    loop = QEventLoop()
+    QTimer.singleShot(milliseconds, loop.quit)
+    loop.exec()
 
 
 class Studio:
@@ -41,9 +47,9 @@ class Studio:
 
     def settle(self) -> None:
         for _ in range(4):  # A result often starts another job.
-            QTest.qWait(50)
+            _wait(50)
             while not self.window.jobs.idle:
-                QTest.qWait(10)
+                _wait(10)
 
     def shoot(self, name: str, widget: QWidget | None = None) -> None:
         self.settle()

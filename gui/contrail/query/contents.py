@@ -16,7 +16,7 @@ from contrail.index.texts import headline, kind_of, meaning_of, status_of
 from contrail.model.origin import Origin, ProblemKind
 from contrail.model.records import Fact, Topic, WebEntry
 from contrail.model.roles import Role
-from contrail.model.transcript import Checkpoint, Item, ItemKind
+from contrail.model.transcript import KINDS, Checkpoint, Item, ItemKind
 from contrail.query.accounts import narrowed
 from contrail.query.indexes import CaseIndexes, in_period, ref_to
 from contrail.query.masking import Mask
@@ -154,6 +154,15 @@ class Contents:
     def in_other_copies(self, session: Ref) -> list[OtherCopyItem]:
         """What they have and this one lacks, if it is the copy that counts."""
         return self._indexes.copies.unrepeated.placed.get(session, [])
+
+    def kind_of(self, item: Ref) -> ItemKind:
+        """Without reading the item."""
+        return KINDS[self.outline(item.session).codes[item.position]]
+
+    def other_words(self, session: Ref) -> list[Fact]:
+        """Another store's words for its messages. Each cites the transcript's message, and then the store's."""
+        scope = Scope(sessions=frozenset([session]))
+        return [view.fact for view in self.facts(scope, topic=Topic.CONTRADICTIONS, role=Role.OTHER_WORDS)]
 
     def counted_as(self, session: Ref) -> Ref:
         """The copy of a session that the whole case counts."""

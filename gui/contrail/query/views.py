@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from datetime import datetime
 from enum import StrEnum
+from functools import cached_property
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -298,7 +299,7 @@ def counted_once(occurrences: Iterable[OccurrenceView]) -> list[OccurrenceView]:
     return sorted(places, key=lambda one: one.ref.position)
 
 
-class SecretView(Struct, frozen=True):
+class SecretView(Struct, frozen=True, dict=True):
     ref: Ref
     label: str
     kind: str
@@ -321,7 +322,7 @@ class SecretView(Struct, frozen=True):
     value: str | None = None
     """Only in unmasked contents."""
 
-    @property
+    @cached_property
     def places(self) -> list[OccurrenceView]:
         """The occurrences to count and to list."""
         return counted_once(self.occurrences)

@@ -1,10 +1,9 @@
 """What an export covers. Every writer asks here, so that all formats agree."""
 
-import heapq
 from collections.abc import Iterator, Sequence
 from datetime import datetime
 from functools import cached_property
-from itertools import chain, groupby
+from itertools import chain
 from pathlib import Path
 
 from msgspec.structs import asdict, astuple, replace
@@ -15,7 +14,7 @@ from contrail.model.labels import capital, series
 from contrail.model.records import Topic
 from contrail.model.text import count, one_line
 from contrail.model.times import show_time
-from contrail.model.transcript import KINDS, ItemKind
+from contrail.model.transcript import ItemKind
 from contrail.query import (
     Comparison,
     Contents,
@@ -27,7 +26,6 @@ from contrail.query import (
     ranked_findings,
     searched_words,
     successive_copies,
-    taken_by,
 )
 from contrail.query.table import within
 from contrail.query.views import (
@@ -51,6 +49,7 @@ from contrail.query.views import (
     WebView,
 )
 from contrail.reports.options import Options
+from contrail.reports.other_copies import Placed, merged, placed_items
 
 
 class Selection:
@@ -212,17 +211,7 @@ class Selection:
     def transcript(self, session: Ref, hidden: frozenset[ItemKind] = frozenset()) -> Iterator[ItemView]:
         """Its items, and at their places those that only other copies of the home have, or have in other words."""
         own = self.items(session, self.contents.outline(session).positions(hidden) if hidden else None)
-        if not self.in_other_copies(session):
-            yield from own
-            return
-        placed = ((OtherCopyItem(view.ref, view.ref.position, is_version=False), view) for view in own)
-        every = heapq.merge(placed, self._merged(session, hidden, None), key=lambda pair: pair[0].position)
-        for _, group in groupby(every, lambda pair: pair[0].position):
-            pairs = list(group)
-            versions = tuple(view for place, view in pairs if place.is_version)
-            for view in (view for place, view in pairs if not place.is_version):
-                # One version of a withheld thing would give away the other.
-                yield view if view.copy or taken_by(self.contents, view.ref) else replace(view, versions=versions)
+        return merged(self.contents, own, self._placed(session, hidden, None)) if self.in_other_copies(session) else own
 
     def in_other_copies(self, session: Ref) -> list[OtherCopyItem]:
         """None in an export of one copy, nor of a copy that the export has as a session of its own."""
@@ -232,21 +221,11 @@ class Selection:
 
     def only_in_other_copies(self, session: Ref, hidden: frozenset[ItemKind] = frozenset()) -> Iterator[ItemView]:
         """Without their texts."""
-        return (view for place, view in self._merged(session, hidden, 0) if not place.is_version)
+        return (view for place, view in self._placed(session, hidden, 0) if not place.is_version)
 
-    def _merged(
-        self, session: Ref, hidden: frozenset[ItemKind], limit: int | None
-    ) -> Iterator[tuple[OtherCopyItem, ItemView]]:
-        def of(copy: Ref, every: list[OtherCopyItem]) -> Iterator[tuple[OtherCopyItem, ItemView]]:
-            codes, home = self.contents.outline(copy).codes, self.contents.session(copy).home
-            own = [one for one in every if KINDS[codes[one.ref.position]] not in hidden]
-            own.sort(key=lambda one: one.position)
-            for one, view in zip(own, self.contents.items(copy, (one.ref.position for one in own), limit), strict=True):
-                if self._in_period(view.item.time, session):
-                    yield one, replace(view, number=None, copy=home)
-
-        copies = groupby(self.in_other_copies(session), lambda one: one.ref.session)
-        return heapq.merge(*(of(copy, list(every)) for copy, every in copies), key=lambda pair: pair[0].position)
+    def _placed(self, session: Ref, hidden: frozenset[ItemKind], limit: int | None) -> Iterator[Placed]:
+        others = self.in_other_copies(session)
+        return placed_items(self.contents, others, hidden, limit, lambda time: self._in_period(time, session))
 
     def actions(self, limit: int | None = None) -> Iterator[ItemView]:
         for view in self.contents.actions(self.options.scope, limit):

@@ -10,7 +10,7 @@ from contrail.model.roles import Role
 from contrail.model.session import Session, State, StateReason
 from contrail.model.text import count, one_line
 from contrail.model.times import EPOCH
-from contrail.model.transcript import KINDS, Item, ItemKind
+from contrail.model.transcript import Item, ItemKind
 from contrail.query import taken_by
 from contrail.query.views import FactView, Ref, SessionView
 from contrail.reports import words
@@ -160,8 +160,7 @@ def session(view: SessionView, context: ReportContext, done: int = 0, total: int
 
 def _other_copies(view: SessionView, context: ReportContext) -> Iterator[Block]:
     contents, hidden = context.contents, HIDDEN[context.options.detail]
-    others = [one.ref for one in context.selection.in_other_copies(view.ref)]
-    kinds = [KINDS[contents.outline(ref.session).codes[ref.position]] for ref in others]
+    kinds = [contents.kind_of(one.ref) for one in context.selection.in_other_copies(view.ref)]
     if own := [kind for kind in kinds if kind is not ItemKind.BOOKKEEPING]:
         said = (
             f"This is the transcript in the copy “{one_line(view.home.copy_name, 120)}”. It lacks "

@@ -5,12 +5,11 @@ from collections import defaultdict
 from msgspec.structs import replace
 
 from contrail.model.origin import Origin
-from contrail.model.records import Fact, Topic
-from contrail.model.roles import Role
+from contrail.model.records import Fact
 from contrail.model.text import one_line
 from contrail.model.transcript import ItemKind
 from contrail.query import taken_by
-from contrail.query.views import ItemView, Ref, Scope
+from contrail.query.views import ItemView, Ref
 from contrail.reports.blocks import Card, SideBySide, TextColour
 from contrail.reports.context import ReportContext
 from contrail.reports.sections.cards import item_card, message
@@ -26,9 +25,8 @@ class Versions:
         self._context = context
         self._facts: defaultdict[Origin, list[Fact]] = defaultdict(list)
         """By the transcript's message, which each cites before the store's."""
-        scope = Scope(sessions=frozenset([session]))
-        for view in context.contents.facts(scope, topic=Topic.CONTRADICTIONS, role=Role.OTHER_WORDS):
-            self._facts[view.fact.origins[0]].append(view.fact)
+        for fact in context.contents.other_words(session):
+            self._facts[fact.origins[0]].append(fact)
         self._prompts: dict[Origin, ItemView] = {}
         """A store's prompt is an item of its own. Its reply is not."""
         if cited := {origin for facts in self._facts.values() for fact in facts for origin in fact.origins[1:]}:

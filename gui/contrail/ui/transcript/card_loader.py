@@ -7,11 +7,9 @@ from msgspec import Struct
 from msgspec.structs import replace
 from PySide6.QtCore import QObject, QTimer, Signal
 
-from contrail.model.records import Topic
-from contrail.model.roles import Role
 from contrail.model.session import State
 from contrail.model.transcript import KINDS, ItemKind
-from contrail.query.views import Outline, Ref, Scope
+from contrail.query.views import Outline, Ref
 from contrail.ui.context import Context
 from contrail.ui.jobs import Job
 from contrail.ui.transcript.card import INTRO, TEXT_LIMIT, CardSpan, CardStyle, ItemCard
@@ -153,9 +151,7 @@ class CardLoader(QObject):
             rows = outline.positions(hidden)
             for position in (*revealed, *([INTRO] if intro else [])):
                 rows.insert(bisect_left(rows, position), position)
-            scope = Scope(sessions=frozenset([session]))
-            differing = contents.facts(scope, topic=Topic.CONTRADICTIONS, role=Role.OTHER_WORDS)
-            return _Shape(outline, rows, intro, OtherWords(view.fact for view in differing))
+            return _Shape(outline, rows, intro, OtherWords(contents.other_words(session)))
 
         self._context.jobs.run(self, work, self._take_shape, key="shape")
 

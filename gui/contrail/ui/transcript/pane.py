@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QFrame, QMenu, QSplitter, QStackedLayout, QVBoxLay
 from contrail.model.origin import ProblemKind
 from contrail.model.session import State
 from contrail.model.text import MASK_CLOSE, MASK_OPEN, count, one_line
-from contrail.model.transcript import KINDS, ItemKind
+from contrail.model.transcript import ItemKind
 from contrail.query import Contents
 from contrail.query.table import ANYTHING
 from contrail.query.views import Link, Pane, ProblemView, Ref, RefKind, Scope
@@ -44,9 +44,7 @@ def _other_copy(contents: Contents, ref: Ref | None) -> tuple[str, Ref | None]:
     if counted.session.verdict.is_whole and not (verdict.is_whole or verdict.state is State.PRESENT):
         return f"The copy “{one_line(counted.home.copy_name, 80)}” has its transcript.", counted.ref
     others = (one.ref for one in contents.in_other_copies(ref))
-    if not (
-        own := [one for one in others if KINDS[contents.outline(one).codes[one.position]] is not ItemKind.BOOKKEEPING]
-    ):
+    if not (own := [one for one in others if contents.kind_of(one) is not ItemKind.BOOKKEEPING]):
         return "", None
     number = sum(one.session == own[0].session for one in own)
     name = one_line(contents.session(own[0]).home.copy_name, 80)
