@@ -25,12 +25,15 @@ class Space:
     def boundaries(self, start, end):
         return range(start + -start % CLUSTER, end, CLUSTER)
 
+    def successor(self, boundary):
+        return None
+
 
 def check_carver(name, data, path=None):
     """With a `path`, a deleted entry names the bytes. Gives the records."""
     [carver], records = [one for one in registry.carvers() if one.name == name], []
     for carved in carver.rebuild(Space(data, path), []):
-        content = b"".join(data[start:end] for start, end in carved.pieces)
+        content = b"".join(one if isinstance(one, bytes) else data[slice(*one)] for one in carved.pieces)
         file = in_memory(CARVED, carved.name, content)
         file.in_image = ImagePlace("carved", unconfirmed=tuple(carved.unconfirmed))
         [(reader, artefact)] = registry.claim_all(Home(1, "", files=[file]))

@@ -11,6 +11,7 @@ import pytest
 
 from contrail.demo.image import VOLUME_START, clusters_of, e01, fat_disk
 from contrail.demo.log import APPROVED, LogWriter
+from tests.exporting import export
 
 TIME = datetime(2026, 10, 20, 9, tzinfo=UTC)
 LIVE, GONE = "11111111-1111-4111-8111-111111111111", "22222222-2222-4222-8222-222222222222"
@@ -103,6 +104,26 @@ def ext(folder, files, kind="ext4"):
     run("mke2fs", "-qF", "-t", kind, "-b", 4096, "-O", "^has_journal", "-d", tree, image, "2M")
     shutil.rmtree(tree)
     return image.read_bytes()
+
+
+def with_deleted(folder, files, live=None, overwritten=b""):
+    """An ext2 volume, whose deleted inodes keep their blocks. Each file is written into the gaps between others."""
+    live = files_of(session(LIVE, "Still here")) if live is None else live
+    fillers = {f"gaps/{at:03}": b"\1" * 4096 for at in range(40)}
+    image = folder / "deleted.ext"
+    image.write_bytes(ext(folder, live | fillers | {f"{name.rpartition('/')[0]}/!": b"" for name in files}, "ext2"))
+    commands = [f"rm /{name}" for name in list(fillers)[::2]]
+    for number, (name, content) in enumerate(files.items()):
+        (folder / f"content{number}").write_bytes(content)
+        commands += [f"cd /{name.rpartition('/')[0]}", f"write {folder}/content{number} {name.rpartition('/')[2]}"]
+    commands += [f"rm /{name}" for name in files] + [f"rm /{name.rpartition('/')[0]}/!" for name in files]
+    (folder / "commands").write_text("\n".join(commands))
+    run("debugfs", "-w", "-f", folder / "commands", image)
+    data = image.read_bytes()
+    if overwritten:
+        at = data.index(overwritten) // 4096 * 4096
+        data = data[:at] + b"foreign " * 512 + data[at + 4096 :]
+    return export(write(folder, "disk.raw", data))
 
 
 def converted(folder, data, name, kind, *options):

@@ -9,6 +9,7 @@ from contrail.cli.app import run
 from contrail.clients.registry import claim_all
 from contrail.clients.shared.areas import Area
 from contrail.demo.editors.plugins import CHAT, asks, eclipse_chat, eclipse_list, neovim_chat, works, xcode_database
+from contrail.demo.editors.visual_studio import guid
 from contrail.evidence.files import Home
 from tests.fuzz.files import check_records, in_memory
 
@@ -52,3 +53,16 @@ def check_readers(data, places=PLACES):
     assert len(claimed) == len(places)
     for reader, artefact in claimed:
         check_records(list(reader.read(artefact)), data)
+
+
+def saved_by_neovim(prompts, result=None):
+    """With ids, as the plugin writes a chat. With a `result`, its first prompt leads to a tool call."""
+    call = {"id": "call_1", "index": 0, "name": "bash", "arguments": '{"command":"make"}'}
+    messages = []
+    for text in prompts:
+        messages.append({"role": "user", "id": str(guid(text)), "content": text})
+        if result and len(messages) == 1:
+            messages.append({"id": str(guid(f"{text} call")), "role": "assistant", "content": "", "tool_calls": [call]})
+            messages.append({"id": "call_1", "role": "tool", "tool_call_id": "call_1", "content": result})
+        messages.append({"content": f"Re: {text}", "role": "assistant", "id": str(guid(f"Re: {text}"))})
+    return json.dumps([*messages, {"id": str(guid("input")), "role": "user", "content": ""}], separators=",:").encode()

@@ -12,11 +12,14 @@ from tests.fuzz.driver import fuzz, instrumented
 with instrumented():
     import contrail.clients.registry
     import contrail.clients.visual_studio.carved
+    import contrail.clients.visual_studio.carved_lines
+    import contrail.clients.visual_studio.carved_snapshots
     import contrail.clients.visual_studio.chat  # noqa: F401
 
 from contrail.demo.editors import plugins, visual_studio
 from tests import editors, partitions
 from tests.carvers import check_carver
+from tests.clients.visual_studio import made
 
 
 def _small(write, *arguments):
@@ -75,6 +78,10 @@ TARGETS = (
     (partial(check_carver, "sign-in"), APPS, AUTH),
     (partial(check_carver, "jb-transcripts"), PARTITION),
     (partial(check_carver, "visual-studio-chats"), CHAT),
+    (partial(check_carver, "neovim-chats"), editors.saved_by_neovim(["Go " * 200], "Made")),
+    (partial(check_carver, "visual-studio-lines"), made.batch(*made.SPANS), made.LOG),
+    (partial(check_carver, "visual-studio-lines", path=f"/{made.LOGS}/a.log"), made.LOG),
+    (partial(check_carver, "visual-studio-snapshots"), [*made.snapshots(1, "c", "a", b"a", b"b").values()][-1]),
 )
 
 

@@ -20,7 +20,7 @@ def merge_telemetry(merge: Merge, traced: Iterable[Item]) -> Iterator[Item]:
             after = same.pop()
             merge[after] = _dated_call(merge[after], item)
         elif item.call:
-            merge.add(after, [structs.replace(item, note=_ONLY_TRACED)])
+            merge.add(after, [structs.replace(item, note=_noted(_ONLY_TRACED, item))])
         elif item.event_id and (prompts := slots.pop(hash(item.event_id), None)):
             after = prompts[-1]
             merge[after] = _dated(merge[after], structs.replace(item, time_meaning=item.time_meaning.as_upper_bound()))
@@ -28,6 +28,10 @@ def merge_telemetry(merge: Merge, traced: Iterable[Item]) -> Iterator[Item]:
             after = len(merge.log) - 1  # A request that the log lacks.
         elif item.text:
             yield item
+
+
+def _noted(words: str, traced: Item) -> str:
+    return f"{words.removesuffix('.')}; {traced.note}" if traced.note else words
 
 
 def _key(item: Item) -> Hashable:
@@ -47,5 +51,5 @@ def _dated_call(item: Item, traced: Item) -> Item:
     own, other = item.call, traced.call
     if own and other and own.outcome is Outcome.UNFINISHED and other.outcome is not Outcome.UNFINISHED:
         call = structs.replace(other, approved=own.approved, decision=other.decision or own.decision)
-        item = structs.replace(item, call=call, note=_ENDED_IN_TRACE)
+        item = structs.replace(item, call=call, note=_noted(_ENDED_IN_TRACE, traced), partial=traced.partial)
     return _dated(item, traced)

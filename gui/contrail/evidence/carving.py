@@ -16,7 +16,11 @@ Range = tuple[int, int]
 """A start and an end."""
 Finder = Callable[[bytes], Iterable[int]]
 """Gives, in order, offsets in a block near which a record may lie. It sees every block, and must pickle."""
-_STRIDE, _SECTOR = 4096, 512
+_STRIDE, _SECTOR, _MAX_MARK = 4096, 512, 32
+
+
+def size_of(piece: Range | bytes) -> int:
+    return len(piece) if isinstance(piece, bytes) else piece[1] - piece[0]
 
 
 class DeletedFile(Struct, frozen=True):
@@ -27,6 +31,8 @@ class DeletedFile(Struct, frozen=True):
     """Ranges of the disk. In an NTFS record, the last two bytes of each sector are kept elsewhere."""
     ordered: bool
     """The record gives their order. FAT forgets it, and then they are a guess."""
+    whole: bool = True
+    """They are as long as the file was."""
 
 
 class DiskSpace(Protocol):
@@ -72,7 +78,7 @@ class CarvedFile(Struct):
 
     def add(self, piece: Range | bytes) -> None:
         self.pieces.append(piece)
-        self.size += len(piece) if isinstance(piece, bytes) else piece[1] - piece[0]
+        self.size += size_of(piece)
 
     def add_line(self, space: DiskSpace, pieces: Sequence[Range], unconfirmed: Iterable[int] = ()) -> None:
         self.unconfirmed += (self.size + at for at in unconfirmed)
@@ -101,6 +107,16 @@ def any_of(*marks: bytes) -> Finder:
 
 def _find_marks(marks: Sequence[bytes], block: bytes) -> list[int]:
     return sorted(at for mark in marks for at in offsets_of(mark, block, _STRIDE))
+
+
+def marks_around(core: bytes, marks: re.Pattern[bytes]) -> Finder:
+    """For short marks that all have one `core`, at the cost of a search for one."""
+    return partial(_find_around, core, marks)
+
+
+def _find_around(core: bytes, marks: re.Pattern[bytes], block: bytes) -> list[int]:
+    cores = offsets_of(core, block, _STRIDE)
+    return [at for at in cores if marks.search(block, max(at - _MAX_MARK, 0), at + _STRIDE + _MAX_MARK)]
 
 
 def opens_with(first_bytes: bytes, opening: re.Pattern[bytes]) -> Finder:

@@ -143,7 +143,8 @@ class TranscriptCopies:
             items: Iterable[Item] = self._items(copy)
             if store == Store.SHADOW_COPY:
                 items = (structs.replace(item, status=Status.DELETED) for item in items)
-            same = (at for at, log in enumerate(logs) if log.store in (*originals, store, Store.SHADOW_COPY))
+            alike = (*originals, store, *(() if stores[copy.store].telemetry else [Store.SHADOW_COPY]))
+            same = (at for at, log in enumerate(logs) if log.store in alike)
             if (at := next(same, None)) is None:
                 layout, extents = store_items(self._worker, items)
                 logs.append(structs.replace(copy, store=store, layout=layout, extents=extents))

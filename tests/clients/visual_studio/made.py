@@ -10,6 +10,8 @@ from contrail.demo.editors.visual_studio import CREATED, ID, VS, guid, part, rep
 FOLDER = r"C:\Users\dev\src\Depot"
 SNAPSHOTS = f"CopilotSnapshots/{UUID(ID).bytes_le.hex().upper()}"
 LOGS = "Users/dev/AppData/Local/Temp/VSGitHubCopilotLogs"
+SAVED = rf"{FOLDER}\.vs\Depot\copilot-chat\0badf00d\sessions\{ID}"
+LOG = f"[10:00:01 I] Signed in as octo\r\n[10:00:02 V] Updating session file '{SAVED}'\r\n".encode()
 REJECTED = "User rejected the request to run it."
 _ASSEMBLY = "Context, Microsoft.VisualStudio.Copilot, Version=18.2.0.0, Culture=neutral"
 

@@ -27,13 +27,12 @@ from tests.disks import (
     TIME,
     by_id,
     disk,
-    ext,
     files_of,
     partitioned,
-    run,
     said,
     session,
     volume_of,
+    with_deleted,
     write,
 )
 from tests.evidence import bins
@@ -123,25 +122,6 @@ def whole(found, chat, kind="prompt"):
 
 def carved(folder, free, files=CLI):
     return export(write(folder, "disk.raw", disk(files, free)))
-
-
-def with_deleted(folder, files, live=CLI, overwritten=b""):
-    """An ext2 volume, whose deleted inodes keep their blocks. Each file is written into the gaps between others."""
-    fillers = {f"gaps/{at:03}": b"\1" * 4096 for at in range(40)}
-    image = folder / "deleted.ext"
-    image.write_bytes(ext(folder, live | fillers | {f"{name.rpartition('/')[0]}/!": b"" for name in files}, "ext2"))
-    commands = [f"rm /{name}" for name in list(fillers)[::2]]
-    for number, (name, content) in enumerate(files.items()):
-        (folder / f"content{number}").write_bytes(content)
-        commands += [f"cd /{name.rpartition('/')[0]}", f"write {folder}/content{number} {name.rpartition('/')[2]}"]
-    commands += [f"rm /{name}" for name in files] + [f"rm /{name.rpartition('/')[0]}/!" for name in files]
-    (folder / "commands").write_text("\n".join(commands))
-    run("debugfs", "-w", "-f", folder / "commands", image)
-    data = image.read_bytes()
-    if overwritten:
-        at = data.index(overwritten) // 4096 * 4096
-        data = data[:at] + b"foreign " * 512 + data[at + 4096 :]
-    return export(write(folder, "disk.raw", data))
 
 
 @pytest.mark.parametrize("make", RECOGNISED)
@@ -271,7 +251,7 @@ def test_other_programs_data_is_nobodys_session(tmp_path):
     found = carved(tmp_path, [cluster for other in others for cluster in clusters_of(other)])
 
     assert (set(by_id(found)), found["secrets"], len(found["sources"][0]["homes"])) == ({LIVE}, [], 1)
-    assert "Neovim is found only while a directory still names it" in json.dumps(found)
+    assert "Neovim chat without a tool result has nothing that marks it" in json.dumps(found)
 
 
 @pytest.mark.parametrize(("make", "carver"), list(CARVERS.items()))

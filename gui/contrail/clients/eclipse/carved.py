@@ -69,5 +69,5 @@ def _read(artefact: Artefact) -> Iterator[Record]:
     return read_chat(artefact, artefact.file.name.rpartition("/")[2].removesuffix(".json"))
 
 
-CARVER = _FORMAT.carver(_checker)
+CARVER = _FORMAT.carver(_checker, caveat="Eclipse’s list of chats is not carved.")
 READER = _FORMAT.reader("Carved Eclipse chats", CARVED_CHAT, _read)

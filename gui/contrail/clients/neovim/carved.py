@@ -1,32 +1,147 @@
-"""Deleted chats in a disk image. Many programs save such a list, so only a deleted entry shows that one is Neovim's."""
+"""Deleted chats in a disk image, and the earlier saves of live ones.
 
-from collections.abc import Iterator
+Many programs save a list of messages. One is the plugin's if a deleted entry says so, if it begins with a message of a
+live chat, or if it has a tool result as only the plugin stores one. One that merely has the plugin's form is a remnant.
+"""
 
-from contrail.clients.neovim.chat import CARVED_STORE, FOLDER, read_chat
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from functools import partial
+from itertools import takewhile
+from typing import Any
+
+from msgspec.structs import replace
+
+from contrail.clients.neovim.chat import AREA_NAME, CARVED_STORE, FOLDER, SKIPPED, STORE, is_blank_input, read_chat
+from contrail.clients.shared.carved import UNCONFIRMED
 from contrail.clients.shared.carved_files.candidates import Candidate
-from contrail.clients.shared.carved_files.checks import whole_json
-from contrail.clients.shared.carved_files.formats import CarvedFormat, Checked, always
+from contrail.clients.shared.carved_files.checks import leading_objects, whole_json
+from contrail.clients.shared.carved_files.formats import CarvedFormat, Check, Checked, Extent
+from contrail.clients.shared.carved_files.marks import Tie
 from contrail.clients.shared.reader import Artefact, Record
-from contrail.model.values import as_dict, as_list
+from contrail.evidence.files import EvidenceFile
+from contrail.model import labels
+from contrail.model.records import Fact, Text, Topic, Transcript
+from contrail.model.values import UUID, as_dict, as_list
 
-_FORMAT = CarvedFormat(folder="neovim-chats", area=FOLDER, paths=rf"/{FOLDER}/.+\.json")
+_ID, _MESSAGE_ID = re.compile(UUID), re.compile(rb'"id": ?"(%s)"' % UUID.encode())
+_MEMBERS = {"id", "role", "content", "reasoning", "model", "tool_calls", "tool_call_id"}
+_OF_A_CALL = {"id", "index", "name", "arguments"}
+_HEAD = 2**18
+_UNNAMED, _OF_NO_PROGRAM = "unnamed-", "unattributed-"
+"""How the names of those begin that neither an entry nor a live chat names."""
+_INFERRED = (
+    "No directory names its file. That CopilotChat.nvim saved it is inferred from the form of its tool results, and "
+    "its name here is made from the id of its first message."
+)
+_FORM_ALONE = "It has the form in which CopilotChat.nvim saves a chat, but nothing shows which program wrote it"
+_FORMAT = CarvedFormat(
+    folder="neovim-chats",
+    area=FOLDER,
+    paths=rf"/{FOLDER}/.+\.json",
+    opening=re.compile(rb'\[\{(?:"id": ?"%s", ?|"role": ?"user", ?){0,2}"content": ?"' % UUID.encode()),
+    first_bytes=b"[",
+)
+_Names = defaultdict[str, list[str]]
+"""By the id of a chat's first message, the names of the files that have the chat."""
 
 
-def _check(candidate: Candidate) -> Checked | None:
-    """It must be a list of messages of just the entry's size, or the clusters may have been another file's since."""
-    text = candidate.text()
-    value, length = whole_json(text) or (None, 0)
-    if not as_list(value) or len(text) != candidate.size or text[length:].strip():
+def _checker(files: Sequence[EvidenceFile]) -> Check:
+    names: _Names = defaultdict(list)
+    for file in (file for file in files if file.area == AREA_NAME):
+        with suppress(OSError), file.open() as stream:
+            if first := _MESSAGE_ID.search(stream.read(_HEAD)):
+                names[first[1].decode()].append(file.name)
+    return partial(_check, names)
+
+
+def _check(names: _Names, candidate: Candidate) -> Checked | None:
+    """Messages name no chat, so without a file record nothing but its place ties a later cluster to the first."""
+    if not (text := candidate.text()).startswith(b"["):
         return None
-    is_chat = all("role" in as_dict(message) for message in as_list(value))
-    return Checked(length, (candidate.path or "").rpartition("/")[2]) if is_chat else None
+    value, length = whole_json(text) or (None, 0)
+    own = list(takewhile(lambda pair: _is_own(pair[0]), leading_objects(text[: length or None])))
+    messages, name = [message for message, _ in own], (candidate.path or "").rpartition("/")[2]
+    first: str = messages[0]["id"] if messages else ""
+    if name and first and not names[first]:
+        names[first].append(name)
+    if name and _fills_its_entry(candidate, text, value, length):
+        return Checked(length, name)
+    if not messages:
+        return None
+    whole = len(messages) == len(as_list(value))
+    extent, length = (Extent.WHOLE, length) if whole else (Extent.START, own[-1][1])
+    ids = {first}
+    if name or names[first]:
+        name = name or min(names[first])
+        ids.update([name.removesuffix(".json")] if len(names[first]) > 1 else ())  # It is live, in whichever home.
+    elif _has_own_result(messages):
+        name = f"{_UNNAMED}{first}.json"
+    elif whole and _has_the_form(messages):
+        name = f"{_OF_NO_PROGRAM}{first}.json"
+    return Checked(length, name, sessions=frozenset(ids), extent=extent, tie=Tie.DOUBTFUL) if name else None
+
+
+def _fills_its_entry(candidate: Candidate, text: bytes, value: object, length: int) -> bool:
+    """Older versions give messages no ids. A list of another size may be a file that had the clusters since."""
+    fits = len(text) == candidate.size and not text[length:].strip()
+    return fits and bool(as_list(value)) and all("role" in as_dict(message) for message in as_list(value))
+
+
+def _is_own(message: dict[str, Any]) -> bool:
+    match message:
+        case {"role": "tool", "id": str(own), "tool_call_id": call, "content": str()}:
+            return bool(own == call)
+        case {"role": "user" | "assistant" | "system", "id": str(own), "content": str()}:
+            return bool(_ID.fullmatch(own))
+    return False
+
+
+def _has_own_result(messages: list[dict[str, Any]]) -> bool:
+    """The plugin's own words for a refusal; or a result under its call's id, the call not being in an API's form."""
+    calls = (as_dict(call) for message in messages for call in as_list(message.get("tool_calls")))
+    asked = {str(call["id"]) for call in calls if call.keys() == _OF_A_CALL}
+    return any(one["role"] == "tool" and (one["id"] in asked or SKIPPED in one["content"]) for one in messages)
+
+
+def _has_the_form(messages: list[dict[str, Any]]) -> bool:
+    """It has an answer, and ends with the empty input area."""
+    last = messages[-1]
+    answered = any(message["role"] == "assistant" for message in messages)
+    ends = last["role"] == "user" and is_blank_input(last["content"])
+    return answered and ends and all(message.keys() <= _MEMBERS for message in messages)
 
 
 def _read(artefact: Artefact) -> Iterator[Record]:
-    return read_chat(artefact, carved=True)
+    file, records = artefact.file, read_chat(artefact, carved=True)
+    if not file.root and file.name.startswith(_OF_NO_PROGRAM):
+        yield from _as_remnant(file, records)
+        return
+    yield from records
+    if not file.root and file.name.startswith(_UNNAMED):
+        origins = (file.origin(0, file.read(), "all that was carved"),)
+        yield Fact(Topic.SESSION, "known by its content", _INFERRED, origins, STORE, file.name.removesuffix(".json"))
+
+
+def _as_remnant(file: EvidenceFile, records: Iterator[Record]) -> Iterator[Record]:
+    items = []
+    for record in records:
+        if isinstance(record, Transcript):
+            items += record.items
+        elif isinstance(record, Text):
+            yield replace(record, session_id=None)
+    if origins := tuple(dict.fromkeys(origin for item in items for origin in item.origins)):
+        said = "\n\n".join(map(labels.spoken, items))
+        joined = (("Partial", UNCONFIRMED),) if file.in_image and file.in_image.unconfirmed else ()
+        kind = "conversation of an unknown program"
+        yield Fact(Topic.SESSION, kind, said, origins, fields=joined, remnant=True, explanation=_FORM_ALONE)
 
 
 CARVER = _FORMAT.carver(
-    always(_check), caveat="A deleted chat of Neovim is found only while a directory still names it."
+    _checker,
+    caveat="A deleted Neovim chat without a tool result has nothing that marks it as Copilot’s, so unless a directory "
+    "or a later save names it, it is at most a remnant.",
 )
 READER = _FORMAT.reader("Carved Neovim chats", CARVED_STORE, _read)

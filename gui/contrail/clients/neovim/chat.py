@@ -28,7 +28,7 @@ CARVED_STORE, FOLDER = "Carved Neovim chat", "copilotchat_history"
 TOOLS = {ActionKind.COMMAND: "bash", ActionKind.READ: "file glob grep", ActionKind.WRITE: "edit", ActionKind.URL: "url"}
 _NAMES = ToolNames(TOOLS)
 _MESSAGES = RecordShape((), has_keys({"role", "content"}, {"role", "tool_calls"}))
-_SKIPPED = "User skipped this function call."
+SKIPPED = "User skipped this function call."
 _ERROR_BLOCK = re.compile(r"```error\n(.*)\n```", re.DOTALL)
 _LUA_ERROR = re.compile(r"[^\n]{1,300}\.lua:\d+: |Tool not found: ")
 _PREFILLED = re.compile(r"> .*|#[\w-]+:\S+|\s*")
@@ -100,7 +100,7 @@ def _answered(item: Item, result: str | None, origins: Origins) -> Item:
     if result is None:
         return replace(item, origins=item.origins + origins, note="its result is damaged")
     error = _ERROR_BLOCK.fullmatch(result)
-    if (error[1] if error else result) == _SKIPPED:
+    if (error[1] if error else result) == SKIPPED:
         outcome, basis = Outcome.DENIED, Basis.RECORDED
     else:
         outcome, basis = Outcome.FAILED if error or _LUA_ERROR.match(result) else Outcome.RAN, Basis.INFERRED
@@ -139,8 +139,12 @@ def read_chat(artefact: Artefact, *, carved: bool = False) -> Iterator[Record]:
         yield Fact(Topic.SESSION, "chat file saved", file.name, saved, None, session_id, (), file.modified, FILE_TIME)
 
 
+def is_blank_input(text: str) -> bool:
+    return all(map(_PREFILLED.fullmatch, text.split("\n")))
+
+
 def _input(text: str, origins: Origins, session_id: str) -> Iterator[Record]:
-    if not all(map(_PREFILLED.fullmatch, text.split("\n"))):
+    if not is_blank_input(text):
         yield Fact(
             Topic.DRAFTS,
             "draft",

@@ -41,8 +41,9 @@ def hole(words: str, beside: Origin, time: datetime | None) -> Item:
 class CarvedMarks:
     """A reader yields this first. Its records then count as carved, and as being of `store`. Offsets are the file's."""
 
-    def __init__(self, file: EvidenceFile, store: str) -> None:
-        self.file, self.store = file, store
+    def __init__(self, file: EvidenceFile, store: str, *, shows_deletion: bool = True) -> None:
+        """Without `shows_deletion`, the file is of a kind that is cleared away while its session goes on."""
+        self.file, self.store, self._shows_deletion = file, store, shows_deletion
         self.inserted: defaultdict[int, list[Item]] = defaultdict(list)
         """Holes and broken lines, by the offset that they come before."""
         self.copies: defaultdict[int, list[Origin]] = defaultdict(list)
@@ -79,7 +80,7 @@ class CarvedMarks:
     def trace(self, trace: Trace) -> Trace:
         """A session's record is `carved` only if its bytes were freed, since that shows a deletion."""
         if isinstance(trace, SessionInfo):
-            freed = self.file.in_image and not self.file.in_image.may_be_live
+            freed = self._shows_deletion and self.file.in_image and not self.file.in_image.may_be_live
             return structs.replace(trace, store=self.store, status=Status.CARVED if freed else Status.SUPERSEDED)
         if isinstance(trace, Fact):
             return structs.replace(trace, store=trace.store and self.store, status=Status.CARVED)

@@ -10,7 +10,7 @@ from contrail.clients.visual_studio.stores import LOG, NAME
 from contrail.model.records import Fact, SessionInfo, Text, Topic
 from contrail.model.values import UUID
 
-_SAVED = re.compile(rf"Updating session file '([^\r\n]{{1,1000}}?[\\/]sessions[\\/]({UUID}))'")
+SAVED = re.compile(rf"Updating session file '([^\r\n]{{1,1000}}?[\\/]sessions[\\/]({UUID}))'")
 
 
 def read_log(artefact: Artefact) -> Iterator[Record]:
@@ -18,7 +18,7 @@ def read_log(artefact: Artefact) -> Iterator[Record]:
     named: set[str] = set()
     for origin, _, text in pieces(artefact.file):
         yield Text("log", text, (origin,))
-        for path, session_id in _SAVED.findall(text):
+        for path, session_id in SAVED.findall(text):
             if path not in named:
                 named.add(path)
                 cwd = solution_in(path)

@@ -1,31 +1,17 @@
 """Which files each reader takes. A reader's module is imported when its first file is read."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterator
 
 from msgspec.structs import replace
 
-from contrail.clients.shared.carved_files.candidates import Candidate
-from contrail.clients.shared.carved_files.formats import BINNED, CarvedFormat, Checked, always
 from contrail.clients.shared.reader import Artefact, Reader, Record, each
 from contrail.clients.shared.unread import unread
 from contrail.clients.visual_studio.folders import CHAT_FILE, CHATS, LOGS, PROFILE, TRACE_FILE, snapshot_session
-from contrail.clients.visual_studio.stores import CARVED_CHAT
 from contrail.evidence.files import EvidenceFile, Home
-from contrail.model.values import UUID
-
-_CARVED = CarvedFormat(
-    folder="visual-studio-chats",
-    area=r"\.vs|VSGitHubCopilot",
-    paths=rf"/(?:{UUID}|{BINNED})",
-    opening=re.compile(rb"\x01(?:[\x81-\x8f]|\xde\0.)[\xa1-\xbf].{0,2000}?\xabTimeCreated", re.DOTALL),
-    first_bytes=b"\x01",
-    structure=re.compile(rb"[\0-\x7f][\xa1-\xbf][A-Z][a-z]"),
-)
 
 
-def _snapshots(home: Home) -> dict[tuple[str, str | None], list[EvidenceFile]]:
+def snapshots_in(home: Home) -> dict[tuple[str, str | None], list[EvidenceFile]]:
     """By the `.vs` folder and the chat."""
     found = defaultdict(list)
     for file in home.matching(CHATS, r"(?i)CopilotSnapshots/[0-9a-f]{32}/.+"):
@@ -39,13 +25,13 @@ def _together(files: list[EvidenceFile]) -> Artefact:
 
 def _claim_chats(home: Home) -> Iterator[Artefact]:
     chats = [*home.matching(CHATS, CHAT_FILE), *home.matching(PROFILE, CHAT_FILE)]
-    snapshots = _snapshots(home) if chats else {}
+    snapshots = snapshots_in(home) if chats else {}
     for file in chats:
         yield _together([file, *snapshots.get((file.root, file.name.rpartition("/")[2].lower()), ())])
 
 
 def _claim_snapshots(home: Home) -> Iterator[Artefact]:
-    return map(_together, _snapshots(home).values())
+    return map(_together, snapshots_in(home).values())
 
 
 def _claim_traces(home: Home) -> Iterator[Artefact]:
@@ -81,14 +67,6 @@ def _read_log(artefact: Artefact) -> Iterator[Record]:
     return read_log(artefact)
 
 
-def _check_carved(candidate: Candidate) -> Checked | None:
-    from contrail.clients.visual_studio.carved import check
-
-    return check(candidate)
-
-
-CARVER = _CARVED.carver(always(_check_carved), caveat="Visual Studio’s snapshots, traces and logs are not carved.")
-CARVED_READER = _CARVED.reader("Carved Visual Studio chats", CARVED_CHAT.name, _read_chat)
 CHAT_READER = Reader(
     "Visual Studio chats",
     _claim_chats,

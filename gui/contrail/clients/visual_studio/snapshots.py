@@ -28,6 +28,7 @@ MAX_CONTENT = 2**20
 _EFFORT = 8
 """How many times over a chat's copies may be read. Each belongs to one edit, or two."""
 _BEFORE, _AFTER = 0, 1
+STATE = "state.mpack"
 
 
 class Version(Struct):
@@ -51,7 +52,7 @@ class Snapshots:
 
     def __init__(self, files: Iterable[EvidenceFile]) -> None:
         self.copies = {"/".join(file.name.lower().split("/")[2:]): file for file in files}
-        self.state_file = self.copies.pop("state.mpack", None)
+        self.state_file = self.copies.pop(STATE, None)
         self.origins: Origins = ()
         self.fault: tuple[str, str] | None = None
         """What is wrong with the state, and its text."""
@@ -137,25 +138,9 @@ class Snapshots:
 def read_snapshots(artefact: Artefact) -> Iterator[Record]:
     snapshots = Snapshots((artefact.file, *artefact.companions.values()))
     session_id = first_text(snapshots.state.get("SessionId")) or snapshot_session(artefact.file.name)
-    saved = (as_text(copy.get("SavedFileName")) for edit in snapshots.edits for copy in edit.copies.values())
-    cwd = next(filter(None, map(solution_in, filter(None, saved))), None)
-    origins = snapshots.origins or (artefact.file.named("the folder's name"),)
     if session_id:
-        yield SessionInfo(
-            session_id,
-            SNAPSHOTS,
-            origins,
-            client=NAME,
-            cwd=cwd,
-            repository=solution_name(cwd),
-            used=bool(snapshots.copies),
-        )
-    seen: set[int] = set()
-    for edit in snapshots.edits:
-        for fact in _facts(snapshots, edit):
-            if (key := hash((fact.kind, fact.path, fact.text))) not in seen:
-                seen.add(key)
-                yield replace(fact, session_id=session_id)
+        yield session_info(snapshots, session_id, artefact.file)
+    yield from (replace(fact, session_id=session_id) for fact in facts_of(snapshots))
     yield from _problems(snapshots, artefact.file, session_id)
     for name, file in snapshots.copies.items():
         try:
@@ -163,6 +148,22 @@ def read_snapshots(artefact: Artefact) -> Iterator[Record]:
                 yield Text("version of an edited file", text, (origin,), session_id)
         except OSError as error:
             yield file.gap(f"it cannot be read: {error.strerror}")
+
+
+def session_info(snapshots: Snapshots, session_id: str, first: EvidenceFile) -> SessionInfo:
+    saved = (as_text(copy.get("SavedFileName")) for edit in snapshots.edits for copy in edit.copies.values())
+    cwd = next(filter(None, map(solution_in, filter(None, saved))), None)
+    origins, used = snapshots.origins or (first.named("the folder's name"),), bool(snapshots.copies)
+    return SessionInfo(session_id, SNAPSHOTS, origins, client=NAME, cwd=cwd, repository=solution_name(cwd), used=used)
+
+
+def facts_of(snapshots: Snapshots) -> Iterator[Fact]:
+    """Each once."""
+    seen: set[int] = set()
+    for fact in (fact for edit in snapshots.edits for fact in _facts(snapshots, edit)):
+        if (key := hash((fact.kind, fact.path, fact.text))) not in seen:
+            seen.add(key)
+            yield fact
 
 
 def _facts(snapshots: Snapshots, edit: Edit) -> Iterator[Fact]:

@@ -8,6 +8,13 @@ CHAT, SNAPSHOTS, TRACES, LOG = "Visual Studio chat", "Edit snapshots", "Traces",
 CARVED_CHAT = StoreSpec(
     "Carved Visual Studio chat", "The chat’s transcript, as carved from the disk", carved_from=(CHAT,)
 )
+CARVED_SNAPSHOTS = StoreSpec("Carved edit snapshots", "Those copies, as carved from the disk", carved_from=(SNAPSHOTS,))
+CARVED_TRACES = StoreSpec(
+    "Carved traces", "That telemetry, as carved from the disk", carved_from=(TRACES,), telemetry=True
+)
+CARVED_LOG = StoreSpec("Carved chat log", "That log, as carved from the disk", carved_from=(LOG,))
+CARVED_LINES = "visual-studio-lines"
+"""The folder of the carved traces and logs."""
 STORES = (
     StoreSpec(CHAT, "The chat’s own transcript in Visual Studio", primary=True, authority=2),
     StoreSpec(SNAPSHOTS, "Copies of the files that the chat edited", authority=4),

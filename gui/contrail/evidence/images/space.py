@@ -5,7 +5,7 @@ from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property, lru_cache
 
-from contrail.evidence.carving import DeletedFile, Range
+from contrail.evidence.carving import DeletedFile, Range, size_of
 from contrail.evidence.disk import cause
 from contrail.evidence.images import layers
 from contrail.evidence.images.file_systems import Allocation
@@ -101,6 +101,8 @@ class ScannedSpace:
         self._finds = {name: list(self._untaken(extend([], sorted(found)))) for name, found in finds.items()}
         self._regions = sorted(disk.regions, key=lambda region: region.start)
         self._owners: dict[int, _Owners] = {}
+        self._wanted: dict[str, list[DeletedFile]] = {}
+        """By carver."""
         self._grain = lru_cache(256)(self._read_grain)
         self._holes: dict[int, list[Range]] = {}
         """By grain, of those that were read."""
@@ -110,14 +112,18 @@ class ScannedSpace:
         return self._finds.get(carver, [])
 
     def deleted(self, carver: str) -> list[DeletedFile]:
-        wanted, files = _ending(self._paths.get(carver, "(?!)")), []
+        if carver not in self._wanted:
+            self._wanted[carver] = list(self._entries(_ending(self._paths.get(carver, "(?!)"))))
+        return self._wanted[carver]
+
+    def _entries(self, wanted: re.Pattern[str]) -> Iterator[DeletedFile]:
         for region in self._regions:
             for file in self._deleted.get(region.start, ()):
-                if region.volume and wanted.search(file.path):
-                    pieces = list(self._left_of(file, region, self._owners_in(region, region.volume)))
-                    ordered = "FAT" not in region.volume.info.name
-                    files += [DeletedFile(printable(file.path), pieces, ordered)] * bool(pieces)
-        return files
+                if not (region.volume and wanted.search(file.path)):
+                    continue
+                if pieces := list(self._left_of(file, region, self._owners_in(region, region.volume))):
+                    ordered, whole = "FAT" not in region.volume.info.name, sum(map(size_of, pieces)) == file.size
+                    yield DeletedFile(printable(file.path), pieces, ordered, whole)
 
     def take(self, ranges: Iterable[Range]) -> None:
         """From now on, these read as zeros."""

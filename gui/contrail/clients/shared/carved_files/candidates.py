@@ -5,7 +5,7 @@ from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from itertools import accumulate, pairwise
 
-from contrail.evidence.carving import CarvedFile, DiskSpace, Range
+from contrail.evidence.carving import CarvedFile, DiskSpace, Range, size_of
 from contrail.model.text import show_size
 
 MAX_SIZE = 64 * 2**20
@@ -17,10 +17,16 @@ class Candidate:
     """Offsets are the file's."""
 
     def __init__(
-        self, space: DiskSpace, pieces: Sequence[Range | bytes], path: str | None = None, *, ordered: bool = False
+        self,
+        space: DiskSpace,
+        pieces: Sequence[Range | bytes],
+        path: str | None = None,
+        *,
+        ordered: bool = False,
+        whole: bool = False,
     ) -> None:
         self._space, self._pieces = space, pieces
-        self._starts = list(accumulate((len(p) if isinstance(p, bytes) else p[1] - p[0] for p in pieces), initial=0))
+        self._starts = list(accumulate(map(size_of, pieces), initial=0))
         self.start = next(piece[0] for piece in pieces if not isinstance(piece, bytes))
         """In the disk."""
         self.size = min(self._starts[-1], MAX_SIZE)
@@ -29,6 +35,8 @@ class Candidate:
         """The one that a deleted entry gives it."""
         self.ordered = ordered
         """A file record gives the order of its clusters. Otherwise they are only neighbours."""
+        self.whole = whole and not self.too_large
+        """It is as long as its entry says that the file was."""
 
     def _parts(self, start: int, end: int) -> Iterator[tuple[int, Range | bytes]]:
         for number in range(bisect_right(self._starts, start) - 1, len(self._pieces)):
@@ -57,6 +65,9 @@ class Candidate:
         every = (at + border - piece[0] for at, piece in ranges for border in self._space.boundaries(*piece))
         return [border for border in every if border > start]
 
+    def offset_in_disk(self, at: int) -> int | None:
+        return next((piece[0] for _, piece in self._parts(at, at + 1) if not isinstance(piece, bytes)), None)
+
     def add_to(self, file: CarvedFile, start: int, end: int, structure: re.Pattern[bytes]) -> None:
         """A record may be out of date, so it vouches only for a cluster that has some of the format's `structure`."""
         for border, following in pairwise([*self.borders(start, end), end]):
@@ -70,7 +81,7 @@ def candidates(space: DiskSpace, carver: str, opening: re.Pattern[bytes] | None)
     """The deleted entries; then each other cluster that has the `opening`, with those after it, up to the next."""
     done: set[int] = set()
     for file in space.deleted(carver):
-        found = Candidate(space, file.pieces, file.path, ordered=file.ordered)
+        found = Candidate(space, file.pieces, file.path, ordered=file.ordered, whole=file.whole)
         if found.too_large:
             space.at_limit(f"the deleted {found.path} is larger than {show_size(MAX_SIZE)}")
         yield found

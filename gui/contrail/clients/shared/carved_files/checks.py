@@ -24,8 +24,8 @@ def whole_json(text: bytes) -> tuple[Any, int] | None:
         return None
 
 
-def leading_objects(text: bytes, key: str) -> Iterator[tuple[Any, int]]:
-    """Each object of a member's array, and its end, up to the first that is not sound."""
+def leading_objects(text: bytes, key: str | None = None) -> Iterator[tuple[Any, int]]:
+    """Each object of an array, or of a member's array, and its end, up to the first that is not sound."""
     done = 0
     for start, end in object_spans(text, key):
         if (done and text[done:start].strip() != b",") or not (whole := whole_json(text[start:end])):

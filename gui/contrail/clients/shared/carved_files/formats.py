@@ -74,12 +74,12 @@ class CarvedFormat(Struct, frozen=True, kw_only=True):
                 break
             if checked := check(candidate):
                 found.append((candidate, checked))
-        copies: Counter[frozenset[str]] = Counter()
+        copies: Counter[tuple[frozenset[str], str]] = Counter()
         for candidate, checked in sorted(found, key=lambda pair: -pair[1].length):
-            copies[checked.sessions] += bool(checked.sessions)
-            if copies[checked.sessions] <= MAX_COPIES:
+            copies[same := (checked.sessions, checked.name)] += bool(checked.sessions)
+            if copies[same] <= MAX_COPIES:
                 yield self._file(candidate, checked)
-            elif copies[checked.sessions] == MAX_COPIES + 1:
+            elif copies[same] == MAX_COPIES + 1:
                 space.at_limit(f"only the {MAX_COPIES} longest copies of {min(checked.sessions)} were read")
 
     def _file(self, candidate: Candidate, checked: Checked) -> CarvedFile:
@@ -98,13 +98,21 @@ class CarvedFormat(Struct, frozen=True, kw_only=True):
         """`read` is given the file under the name that it had, or could have had."""
         return Reader(label, each(CARVED, rf"(?s){self.folder}/.+"), partial(self._read, store, read))
 
-    def _read(self, store: str, read: Callable[[Artefact], Iterator[Record]], artefact: Artefact) -> Iterator[Record]:
-        match = _NAME.fullmatch(artefact.file.name)
+    def restored(self, carved: EvidenceFile) -> tuple[EvidenceFile, Extent, Tie]:
+        """The file under the name that it had, or could have had. It has a root only if an entry gave its path."""
+        match = _NAME.fullmatch(carved.name)
         assert match
         root = self._root_of(match[3])
-        file = structs.replace(artefact.file, root=root, name=match[3][len(root) :].lstrip("/"))
-        marks = FileMarks(file, store, Tie(match[2]))
-        if Extent(match[1]) is Extent.START:
+        return (
+            structs.replace(carved, root=root, name=match[3][len(root) :].lstrip("/")),
+            Extent(match[1]),
+            Tie(match[2]),
+        )
+
+    def _read(self, store: str, read: Callable[[Artefact], Iterator[Record]], artefact: Artefact) -> Iterator[Record]:
+        file, extent, tie = self.restored(artefact.file)
+        marks = FileMarks(file, store, tie)
+        if extent is Extent.START:
             last = file.origin(file.size - 1, marks.read(file.size - 1, file.size), "the last byte that was carved")
             marks.inserted[file.size].append(hole(_END, last, None))
         yield marks
