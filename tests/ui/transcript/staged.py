@@ -44,7 +44,7 @@ class Staged:
     def session(self, ref):
         return SessionView(SESSION, HomeView(SESSION, "h", "home/dev", "dev", None, None, "", ()), self._session, 0)
 
-    def facts(self, scope, **_):
+    def other_words(self, session):
         return []
 
     def outline(self, session):
