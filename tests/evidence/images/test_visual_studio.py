@@ -103,6 +103,13 @@ def test_a_log_names_its_chats_and_only_an_entry_gives_its_other_lines(named, tm
     assert ([fact["text"] for fact in facts(found, "chat saved as")], len(found["secrets"])) == ([SAVED], named)
 
 
+@pytest.mark.parametrize("before", [b"", LOG.ljust(4096)], ids=["all", "the end"])
+def test_another_files_text_in_a_logs_clusters_is_not_the_logs(before, tmp_path):
+    assert (
+        with_deleted(tmp_path, {f"{LOGS}/1.chat.log": before + json.dumps([{"key": TOKEN}]).encode()})["secrets"] == []
+    )
+
+
 def test_a_log_line_that_is_quoted_in_json_names_no_chat(tmp_path):
     assert set(by_id(carved(tmp_path, json.dumps(LOG.decode()).encode()))) == {LIVE}
 

@@ -6,7 +6,6 @@ only of the line that says where a chat was saved; the others are taken only thr
 
 import re
 from bisect import bisect_left, bisect_right
-from codecs import BOM_UTF8
 from collections.abc import Iterator
 from itertools import pairwise
 
@@ -32,6 +31,7 @@ _SERVICE = re.compile(rb'"service\.name", ?"value": ?\{"stringValue": ?"vs-copil
 _CHAT = re.compile(rb'"gen_ai\.conversation\.id", ?"value": ?\{"stringValue": ?"([\w-]{1,80})"')
 _SAVED = re.compile(SAVED.pattern.encode())
 _LINE, _LOG_LINE = re.compile(rb"[^\n]*\n|[^\n]+"), re.compile(rb"\n\[")
+_LOG_START = re.compile(rb'(?:\xef\xbb\xbf)?\[[^\[\]{"\n]{1,200}\] ')
 _SPANS, _PIECES, _LOGS = "traces", "pieces", "logs"
 
 
@@ -65,10 +65,11 @@ class _Files:
 
     def add_log(self, source: Candidate) -> None:
         """Up to the first cluster in which no line begins as a log's do: it may have been another file's since."""
-        if not (text := source.text()).removeprefix(BOM_UTF8).startswith(b"["):
+        if not _LOG_START.match(text := source.text()):
             return
         clusters = pairwise([*source.borders(0, len(text)), len(text)])
-        foreign = (at for at, end in clusters if not _LOG_LINE.search(text, at - 1, end) and end < source.size)
+        last = source.size if text.endswith(b"\n") else None  # That cluster may have only the end of a line.
+        foreign = (at for at, end in clusters if end != last and not _LOG_LINE.search(text, at - 1, end))
         saved = list(_SAVED.finditer(text, 0, length := next(foreign, len(text))))
         file = CarvedFile(f"{CARVED_LINES}/{_LOGS}/{source.start}", sessions={one[2].decode() for one in saved})
         file.former, self.carved[_LOGS, file.name] = source.path, file
