@@ -1,5 +1,8 @@
 """What is present and not read is said to be so: a store of Copilot's, or another agent's folder."""
 
+import shutil
+from pathlib import Path
+
 import pytest
 
 from contrail.case import Case
@@ -13,6 +16,7 @@ from contrail.evidence.rules import ALL
 from contrail.model.origin import ContrailError
 from contrail.query import overview
 from contrail.query.views import CoverageState
+from tests.exporting import export
 
 SLATE = ClientSpec(
     name="Slate",
@@ -42,6 +46,32 @@ def test_a_store_that_is_not_read_is_a_gap_even_if_there_is_nothing_else(tmp_pat
 
     assert row.files == 2
     assert "a store of Slate, which Contrail does not read" in row.advice
+
+
+@pytest.mark.parametrize(
+    ("folder", "unknown", "inside"),
+    [
+        (".config/github-copilot", "iu/new-store", "/project/chats.db"),
+        (".config/github-copilot", "xcode/0011/conversations/a.realm", ""),
+        ("work/.metadata/.plugins/com.microsoft.copilot.eclipse.core", "conversations/octo/a.bin", ""),
+    ],
+)
+@pytest.mark.parametrize("packed", [False, True])
+def test_what_no_client_declares_in_a_plugins_folder_is_a_gap(folder, unknown, inside, packed, tmp_path):
+    root = write(tmp_path, *(f"home/dev/{folder}/{name}" for name in (unknown + inside, "a.lock", ".DS_Store")))
+
+    [gap] = export(Path(shutil.make_archive(tmp_path / "a", "gztar", root)) if packed else root)["problems"]
+
+    assert f"{unknown} lies in a folder of Copilot's, but is of no kind that Contrail knows" in gap["message"]
+
+
+def test_a_chat_that_may_lie_elsewhere_is_not_said_to_be_gone(tmp_path):
+    root = write(tmp_path, f"home/dev/shop/.vs/CopilotSnapshots/{'A' * 32}/B/C")
+
+    with Case.open([root], workers=0) as case:
+        [view] = case.contents.sessions()
+
+    assert view.session.survival[0].detail == "not found"
 
 
 def test_other_agents_in_a_home_are_named_but_not_a_projects_settings(tmp_path):

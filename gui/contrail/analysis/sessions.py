@@ -160,7 +160,7 @@ def join(traces: SessionRecords, log: ShownTranscript, home_context: HomeContext
         archived=any(info.archived and info.status is Status.LIVE for info in infos) and not deleted,
         synced=any(info.synced for info in infos),
         deleted=deleted,
-        survival=survival(traces, keeper, home_context.stores),
+        survival=survival(traces, keeper, home_context.stores, verdict.state),
     )
     return JoinedSession(
         session, conversation, facts, inherited, history, match_drafts(home_context.drafts, prompts, traces.session_id)

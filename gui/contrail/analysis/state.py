@@ -208,7 +208,9 @@ def _signs_of_life(traces: SessionRecords) -> Iterator[tuple[datetime, Origins]]
             yield time, info.origins
 
 
-def survival(traces: SessionRecords, client: ClientProfile, stores: Mapping[str, StoreSpec]) -> tuple[Survival, ...]:
+def survival(
+    traces: SessionRecords, client: ClientProfile, stores: Mapping[str, StoreSpec], state: State
+) -> tuple[Survival, ...]:
     held: defaultdict[str, Counter[str]] = defaultdict(Counter)
     recovered: set[str] = set()
     in_rows = {name for name, store in stores.items() if store.in_rows}
@@ -238,10 +240,11 @@ def survival(traces: SessionRecords, client: ClientProfile, stores: Mapping[str,
         add(Store.APP_DATABASE if checkpoint.row else Store.REFS, checkpoint.status, noun)
 
     kept = any(store.primary and store.name in held for store in stores.values())
+    lost = "not found" if client.scattered and state is not State.DELETED else "gone"
 
     def column(name: str) -> Survival:
         spec, recovered_only = stores.get(name) or StoreSpec(name, ""), name in recovered and name not in held
-        lack = "gone" if spec.primary and not kept else "no live row" if recovered_only else "none"
+        lack = lost if spec.primary and not kept else "no live row" if recovered_only else "none"
         detail = _tally(held[name]) if name in held else lack
         return Survival(str(name), spec.description, name in held, detail, recovered_only and not spec.primary)
 

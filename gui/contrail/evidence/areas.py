@@ -128,6 +128,8 @@ class AreaSpec(Struct, frozen=True, kw_only=True):
     """Whether these files and folders show any use. By default, any file does."""
     session_files: tuple[str, ...] = ()
     """How names of files with sessions begin. A second folder with such files may be a copy, so is its own home."""
+    exclusive: bool = False
+    """Only Copilot keeps files there, so what its rule neither takes nor leaves out by name is a gap."""
     shared: bool = False
     """Other programs and other users keep files there too. Its rule finds it in any folder."""
     process_id: str = "(?!)"

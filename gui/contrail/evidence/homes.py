@@ -34,6 +34,7 @@ def build_home(source: int, owner: Owner, label: str, outside: int, progress: Pr
             home.gone_from_bin += [(area.found.area.name, name, item.record) for name, _ in area.absent]
             absent += [node for _, node in area.absent]
             continue
+        absent += area.unknown
         for name, node in area.absent:
             stored_otherwise = (area.found.area.name, area.found.root, name) in stored
             if not stored_otherwise and not _is_migration_link(owner, area, name, node):

@@ -1,5 +1,7 @@
 """Lists the files of one found area."""
 
+import re
+
 from msgspec import Struct, field
 
 from contrail.evidence.areas import FoundArea, NodePath
@@ -11,6 +13,11 @@ from contrail.evidence.tree import MAX_DEPTH, Absence, FileNode, below
 from contrail.model.progress import Progress
 
 FOLDER_LEVELS = 3
+_UNKNOWN = Absence(
+    "lies in a folder of Copilot's, but is of no kind that Contrail knows, and was not read",
+    "Examine it by other means.",
+)
+_NO_CONTENT = re.compile(r"(?is).*\.(?:lck|lock)|\.ds_store|desktop\.ini|thumbs\.db")
 
 
 class AreaListing(Struct):
@@ -21,6 +28,8 @@ class AreaListing(Struct):
     """With size and time, as `FileNode.measure` gives them."""
     folders: dict[str, str] = field(default_factory=dict)
     absent: list[tuple[str, FileNode]] = field(default_factory=list)
+    unknown: list[FileNode] = field(default_factory=list)
+    """Files and folders of an exclusive area that no client declares."""
 
     def add(self, name: str, node: FileNode) -> None:
         if node.kind is not FileKind.FILE:
@@ -35,10 +44,16 @@ class AreaListing(Struct):
         node.absence = node.absence or Absence(f"cannot be read ({cause(error)})", READ_RIGHTS)
         self.absent.append((name, node))
 
+    def pass_over(self, node: FileNode) -> None:
+        is_whole = self.found.area.exclusive and not self.found.name
+        if is_whole and not _NO_CONTENT.fullmatch(node.name) and not _is_empty_folder(node):
+            node.absence = node.absence or _UNKNOWN
+            self.unknown.append(node)
+
     @property
     def is_artefact(self) -> bool:
         is_used, files = self.found.area.is_used, [name for name, *_ in self.files]
-        return bool(self.absent) or (is_used(files, list(self.folders)) if is_used else bool(files))
+        return bool(self.absent or self.unknown) or (is_used(files, list(self.folders)) if is_used else bool(files))
 
 
 def list_area(found: FoundArea, progress: Progress) -> AreaListing:
@@ -58,12 +73,23 @@ def list_area(found: FoundArea, progress: Progress) -> AreaListing:
             if node.kind is not FileKind.FOLDER:
                 if rule.takes(node.name) if node.kind is FileKind.FILE else _would_take(rule, node.name):
                     result.add(name, node)
+                elif node.kind is FileKind.FILE:
+                    result.pass_over(node)
                 continue
             if name.count("/") < FOLDER_LEVELS and not found.area.shared and not isinstance(node, FormerFolder):
                 result.folders[name] = node.path
             if inner := rule.inside(node.name):
                 pending.append((node, name, inner))
+            elif not rule.leaves_out(node.name):
+                result.pass_over(node)
     return result
+
+
+def _is_empty_folder(node: FileNode) -> bool:
+    try:
+        return node.kind is FileKind.FOLDER and not node.children()
+    except OSError:
+        return False
 
 
 def _would_take(rule: FileRule, name: str) -> bool:

@@ -48,6 +48,7 @@ AREA = AreaSpec(
     folder_name=_PLUGIN,
     by_content=_by_content,
     lone_file=_lone_file,
+    exclusive=True,
 )
 TRANSCRIPTS = TranscriptPlace(
     area=AREA.name, folder="conversations/[^/]+", parents="|conversations", file=r"conversations/[^/]+/(.+)\.json"

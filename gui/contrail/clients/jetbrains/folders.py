@@ -9,7 +9,8 @@ from contrail.evidence.rules import FileRule, with_sidecars
 _CHAT_FOLDERS = ("chat-agent-sessions", "chat-edit-sessions", "chat-sessions", "bg-agent-sessions")
 """Below the folder of an IDE. Each has a folder for each project."""
 _STORES = ("copilot-agent-sessions-nitrite.db", "copilot-edit-sessions-nitrite.db", "copilot-chat-nitrite.db")
-_PROJECT = FileRule(["*.db", "*-nitrite.db*", "*.xd"])
+_PROJECT = FileRule(["*.db", "*-nitrite.db*", "*.xd"], {"blobs": None})
+"""`blobs` belongs to an Xodus store, which is reported once, by its `.xd` files."""
 _IN_AN_IDE = dict.fromkeys(_CHAT_FOLDERS, FileRule(folders={"*": _PROJECT}))
 
 

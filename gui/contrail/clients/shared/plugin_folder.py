@@ -31,4 +31,5 @@ AREA = AreaSpec(
     usual_place=f"{APP_FOLDERS}/{_NAME}",
     folder_name=_NAME,
     confirm=_is_in_its_place,
+    exclusive=True,
 )
