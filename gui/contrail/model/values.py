@@ -87,3 +87,8 @@ def flatten(value: Any) -> str:
             text = f"[{len(text):,} characters of base64]"
         lines.append(f"{path}: {text}" if path else text)
     return "\n".join(lines)
+
+
+def differ_by_one(one: str, other: str) -> bool:
+    """Random ids never differ by only one character, so one of two that do is damaged."""
+    return sum(map(str.__ne__, one, other)) == 1

@@ -13,7 +13,7 @@ from msgspec.structs import replace
 
 from contrail.clients.jetbrains.nitrite import NitriteStore, Version
 from contrail.formats.scratch import Groups, Scratch
-from contrail.model.values import as_dict, as_int, as_list, as_text
+from contrail.model.values import as_dict, as_int, as_list, as_text, differ_by_one
 
 _AGE = ("_modified", "_revision")
 _UUID_LENGTH = 36
@@ -146,9 +146,8 @@ class Grouping:
         self._places.add((chat, turn), place)
 
     def _is_misspelt(self, chat: str) -> bool:
-        """Whether its id is all but another's, as a random id never is."""
         alike = (self._halves.get((half, chat[half::2]), "") for half in (0, 1))
-        return any(len(chat) == len(one) == _UUID_LENGTH and sum(map(str.__ne__, chat, one)) == 1 for one in alike)
+        return any(len(chat) == len(one) == _UUID_LENGTH and differ_by_one(chat, one) for one in alike)
 
     def _check(self, entries: list[_Entry], saves: int, strange: Version | None) -> None:
         if other := next((entry for entry in entries if entry.chat != entries[0].chat), None):

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from contrail.clients.shared.long_documents import open_array
 from contrail.clients.shared.reader import Artefact, Reader, Record, each
-from contrail.clients.shared.transcript_parts import MAX_WAITING, TranscriptParts
+from contrail.clients.shared.transcript_parts import OpenCalls, TranscriptParts
 from contrail.clients.shared.unshown import unshown
 from contrail.formats.json_document import parsed
 from contrail.formats.json_salvage import RecordShape, has_keys
@@ -37,12 +37,7 @@ _BY_USER = Authorship(Author.USER, Basis.INFERRED, grounds="the plugin saves inp
 _UNSENT = "It was in the input area when the chat was saved, and no reply follows it"
 
 
-class _Chat:
-    def __init__(self) -> None:
-        self.items: list[Item] = []
-        self._open: dict[str, int] = {}
-        """The places of the calls that have no result yet."""
-
+class _Chat(OpenCalls):
     def add(self, value: object, origins: Origins, *, whole: bool) -> list[Item]:
         """The items that show this message."""
         message, start = as_dict(value), len(self.items)
@@ -63,13 +58,6 @@ class _Chat:
             case role:
                 self.items.append(replace(item, text=flatten(value), label=as_text(role) or ""))
         return self.items[start:]
-
-    def settled(self) -> list[Item]:
-        """Takes the items out, unless a call among them may still get its result."""
-        if self._open and len(self.items) < MAX_WAITING:
-            return []
-        items, self.items, self._open = self.items, [], {}
-        return items
 
     def _reply(self, item: Item, message: dict[str, Any]) -> None:
         if reasoning := as_text(message.get("reasoning")):

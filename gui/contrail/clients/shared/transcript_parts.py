@@ -11,6 +11,22 @@ MAX_WAITING = 1000
 """In a longer transcript, a call's result is looked for among this many later items."""
 
 
+class OpenCalls:
+    """Holds a reader's items while a call among them may still get its result."""
+
+    def __init__(self) -> None:
+        self.items: list[Item] = []
+        self._open: dict[str | None, int] = {}
+        """The places of the calls that have no result yet."""
+
+    def settled(self) -> list[Item]:
+        """Takes the items out, unless they must wait."""
+        if self._open and len(self.items) < MAX_WAITING:
+            return []
+        items, self.items, self._open = self.items, [], {}
+        return items
+
+
 class TranscriptParts:
     def __init__(self, session_id: str, store: str, rank: int) -> None:
         self._names = session_id, store, rank

@@ -23,7 +23,7 @@ from contrail.model.origin import Origin, Origins, Problem, ProblemKind, Status,
 from contrail.model.records import Mention, SessionInfo
 from contrail.model.times import EPOCH
 from contrail.model.transcript import Removal
-from contrail.model.values import UUID, as_dict
+from contrail.model.values import UUID, as_dict, differ_by_one
 
 NAME, STORE, CARVED_STORE = "Xcode", "Xcode database", "Carved Xcode database"
 _ID = re.compile(UUID, re.IGNORECASE)
@@ -106,7 +106,11 @@ class _Chats:
         ids, place = (session_id, own), (session_id, row.text("role"), turn.created)
         if own and turn.live:
             self._live[own] = self._live[place] = session_id, own
-        elif own and (live := self._live.get(own) or self._live.get(place)) and _misspelt(live, (session_id, own)):
+        elif (
+            own
+            and (live := self._live.get(own) or self._live.get(place))
+            and differ_by_one("".join(live), session_id + own)
+        ):
             ids = live
             yield self._file.damage("two versions of one turn have different ids", row.origins[0])
         key = ids[0], ids[1] or turn.created or number
@@ -174,11 +178,6 @@ class _Chats:
         elif turn.status is not Status.LIVE and chat_remains:
             own = [replace(item, removal=_GONE) for item in own]
         yield from parts.add(own)
-
-
-def _misspelt(ids: tuple[str, str], others: tuple[str, str]) -> bool:
-    """Random ids never differ by only one character."""
-    return sum(map(str.__ne__, "".join(ids), "".join(others))) == 1
 
 
 def _id_in(row: NamedRow, column: str) -> str | None:

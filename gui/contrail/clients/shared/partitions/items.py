@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from contrail.clients.shared.agent_rounds import TOOLS
 from contrail.clients.shared.events import Event
-from contrail.clients.shared.transcript_parts import MAX_WAITING
+from contrail.clients.shared.transcript_parts import OpenCalls
 from contrail.formats.scratch import Scratch
 from contrail.model.action import ActionKind
 from contrail.model.basis import Basis
@@ -76,23 +76,20 @@ class Turns:
         return turn is not None and self._handed_over.get(turn, False)
 
 
-class _Builder:
+class _Builder(OpenCalls):
     def __init__(self, turns: Turns, scratch: Scratch, sound: bool) -> None:
-        self.items: list[Item] = []
+        super().__init__()
         self._turns, self._sound = turns, sound
         self._prompts: dict[str | None, int] = {}
-        self._open: dict[str | None, int] = {}
         self._earlier: MutableMapping[str | None, int] = scratch.mapping()
         """The turns whose prompts were taken out."""
         self._begun: MutableMapping[str | None, bool] = scratch.mapping()
         """The calls that have a start and no result, those that were taken out too."""
 
     def settled(self) -> list[Item]:
-        """Takes the items out, unless a call among them may still get its result."""
-        if self._open and len(self.items) < MAX_WAITING:
-            return []
-        self._earlier.update(self._prompts)
-        items, self.items, self._prompts, self._open = self.items, [], {}, {}
+        if items := super().settled():
+            self._earlier.update(self._prompts)
+            self._prompts = {}
         return items
 
     def add(self, logged: LoggedEvent) -> None:
