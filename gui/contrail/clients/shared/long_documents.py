@@ -5,7 +5,6 @@ from bisect import bisect_left
 from collections.abc import Iterator
 from itertools import accumulate, count, pairwise
 
-from contrail.clients.shared.database import MAP_FROM
 from contrail.clients.shared.documents import Document, json_fault, open_document
 from contrail.clients.shared.reader import Record
 from contrail.evidence.files import MAX_WHOLE, EvidenceFile, UnreadableError
@@ -17,13 +16,15 @@ from contrail.formats.text import decode_text, encoding_of
 from contrail.model.origin import Origins
 from contrail.model.records import Text
 
+LONG = 2**20
+"""Smaller files are read whole."""
 Elements = Iterator[tuple[object, Origins, bool]]
 """As `Document.records` gives them."""
 
 
 def open_array(file: EvidenceFile, shape: RecordShape) -> tuple[Document, Elements]:
     """The array is at the shape's path. The document's value may lack most of the elements."""
-    if file.size >= MAP_FROM and (outline := _outline(file, shape)):
+    if file.size >= LONG and (outline := _outline(file, shape)):
         return outline, outline.all_records(*shape.path)
     document = open_document(file, shape)
     return document, iter(document.records(*shape.path))
