@@ -13,6 +13,7 @@ from contrail.case import Case
 from contrail.cli.app import run
 from contrail.clients import registry
 from contrail.query import collector_targets
+from tests.evidence.sources import write
 
 TEXTS = {target.tool: target.text for target in collector_targets()}
 AREAS = {area.name: area for area in registry.areas()}
@@ -114,6 +115,21 @@ def test_every_file_that_is_read_of_the_demo_is_collected(demo):
 
     assert len(paths) > 20
     assert missed(re.sub("^/Users/", "C:/Users/", f"/{path}") for path in paths) == []
+
+
+def test_what_kape_s_own_target_takes_opens_and_gives_each_session_its_state(demo, tmp_path):
+    """That is `GitHubCopilot`, version 1.0. It leaves out `data.db`, the clones and VS Code's state."""
+    taken = re.compile(
+        r"/\.copilot/(?:session-state/|logs/|session-store\.db|[^/]+\.json$)"
+        r"|/globalStorage/(?:github\.copilot-chat|emptyWindowChatSessions)/|/chat(?:Editing)?Sessions/"
+    )
+    paths = (path for path in demo.root.rglob("*") if path.is_file() and taken.search(path.as_posix()))
+    write(tmp_path / "out/C", {path.relative_to(demo.root).as_posix(): path.read_bytes() for path in paths})
+
+    with Case.open([demo.root], workers=0) as whole, Case.open([tmp_path / "out"], workers=0) as part:
+        states = [{view.session.id: view.session.state for view in case.contents.sessions()} for case in (whole, part)]
+
+    assert states[0] == states[1] != {}
 
 
 def test_a_user_s_other_files_are_left():
