@@ -4,13 +4,15 @@ from contextlib import closing
 
 import pytest
 
+from contrail.index import layout as layouts
 from contrail.index.layout import NO_TEXTS, TranscriptLayout
 from contrail.index.shards import Shards, ShardWriter
 
 
 @pytest.mark.parametrize("seed", range(10))
 @pytest.mark.parametrize("word", [b"a", b"ab", b"\0"])
-def test_each_item_that_holds_a_word_is_named_once(tmp_path, seed, word):
+def test_each_item_that_holds_a_word_is_named_once(tmp_path, seed, word, monkeypatch):
+    monkeypatch.setattr(layouts, "_SORTED_AT_ONCE", 1 + 20 * seed)
     values = random.Random(seed)
     sizes = (0, 3, ord("a") - 1, int.from_bytes(b"ab", "little") - 1)  # The record's length can spell the word.
     texts = [b"x" * size + b"\xff" for size in values.choices(sizes, k=150)]

@@ -9,8 +9,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from contrail.formats.scratch import IN_MEMORY
 from contrail.indexing.disk_scratch import DiskScratch
+from contrail.model.scratch import IN_MEMORY
 
 KEYS = st.sampled_from([None, 1, "1", b"1", ("\ud800", 2**70), ""])
 

@@ -1,8 +1,10 @@
 """Lays second copies and checkpoints over a transcript, or rebuilds a transcript from them alone."""
 
+import heapq
+from array import array
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from datetime import datetime, timedelta
 from functools import cached_property
 from operator import attrgetter
@@ -75,7 +77,8 @@ class Conversation:
         session_id: str,
         logged: Iterable[tuple[int, Item]],
         size: int,
-        other_prompts: Iterable[int],
+        other_prompts: Sequence[int],
+        other_replies: Sequence[int],
         *,
         whole: bool,
     ) -> None:
@@ -86,7 +89,8 @@ class Conversation:
         self.added: list[PlacedItem] = []
         """In order within each slot."""
         self.facts: list[Fact] = []
-        self._prompts = list(other_prompts)
+        self._other_replies = other_replies
+        prompts: list[int] = []
         self._rewinds: list[PlacedItem] = []
         self._asked: list[PlacedItem] = []
         """What begins a turn, whoever sent it."""
@@ -97,10 +101,10 @@ class Conversation:
             if item.kind is _PROMPT or item.kind is _INJECTED:
                 self._asked.append(entry)
             if item.kind is _PROMPT and not item.removal:
-                self._prompts.append(entry.slot)
+                prompts.append(entry.slot)
             elif item.role is Role.REWIND:
                 self._rewinds.append(entry)
-        self._prompts.sort()
+        self._prompts: Sequence[int] = array("q", heapq.merge(prompts, other_prompts)) if other_prompts else prompts
 
     @cached_property
     def _by_text(self) -> defaultdict[tuple[ItemKind, str], list[PlacedItem]]:
@@ -212,17 +216,18 @@ class Conversation:
     def _reworded(self, prompt: PlacedItem, text: str, *, cut: bool) -> PlacedItem | None:
         """A reply of this turn that differs only in its links. An editor turns the names of files into those."""
         wanted = without_links(text, cut=cut)
-        replies = self._replies_to(prompt) if wanted else []
+        replies = self._replies_from(prompt.slot) if wanted else []
         return next((one for one in replies if same_text(without_links(one.item.text), wanted, cut)), None)
 
-    def _replies_to(self, prompt: PlacedItem) -> list[PlacedItem]:
-        bounds = prompt.slot, self._next_turn(prompt.slot)
+    def _replies_from(self, first: int) -> list[PlacedItem]:
+        """Those from a slot to the end of its turn."""
+        bounds = first, self._next_turn(first)
         start, end = (bisect_left(self.entries, slot, key=lambda entry: entry.slot) for slot in bounds)
         return [entry for entry in self.entries[start:end] if entry.item.kind is ItemKind.REPLY]
 
     def _replaced_reply(self, prompt: PlacedItem, text: str) -> PlacedItem | None:
         """The turn's last reply, unless a rewind or a joining of its replies explains a store's other words."""
-        replies = self._replies_to(prompt)
+        replies = self._replies_from(prompt.slot)
         if self._rewinds or not replies or any(start_of(one.item.text) in text for one in replies):
             return None
         return replies[-1]
@@ -297,12 +302,8 @@ class Conversation:
         elif event_slot is None:
             self._add(self._slot_at(written), item)
         else:
-            end = self._next_turn(event_slot)
-            replies = [
-                entry.slot
-                for entry in self.entries
-                if event_slot <= entry.slot < end and entry.item.kind is ItemKind.REPLY
-            ]
+            at = bisect_left(self._other_replies, self._next_turn(event_slot))
+            replies = [*self._other_replies[max(at - 1, 0) : at], *(one.slot for one in self._replies_from(event_slot))]
             self._add(max([event_slot, *replies]) + 1, item)
 
     def tighten(self) -> None:

@@ -1,7 +1,7 @@
 """Collapses copies of a fact, and decides which facts are remnants."""
 
 from bisect import bisect_left
-from collections.abc import Iterable
+from collections.abc import Iterable, MutableMapping
 from typing import NamedTuple
 
 from msgspec import structs
@@ -9,16 +9,17 @@ from msgspec import structs
 from contrail.analysis.turns import STATUS_RANK
 from contrail.model.origin import Status, distinct
 from contrail.model.records import Fact, Topic, WebEntry
+from contrail.model.scratch import IN_MEMORY, Appendable, Scratch
 
 _REPEATED = (Topic.VERSIONS, Topic.MACHINE)
 """Said again by every log: one fact, citing the first and the last to say it."""
 _MIN_START = 12
 
 
-def merge_facts(facts: Iterable[Fact], *, deleted: bool = False) -> list[Fact]:
+def merge_facts(facts: Iterable[Fact], *, deleted: bool = False, scratch: Scratch = IN_MEMORY) -> Appendable[Fact]:
     """Merge equal facts. A fact is a remnant if its session was `deleted`, or its text is no longer live."""
-    merged: dict[object, Fact] = {}
-    for fact in sorted(facts, key=_precedence):
+    merged: MutableMapping[object, Fact] = scratch.mapping()
+    for fact in scratch.sorted(facts, _precedence):
         repeated = fact.topic in _REPEATED
         key = (
             fact.topic,
@@ -33,13 +34,13 @@ def merge_facts(facts: Iterable[Fact], *, deleted: bool = False) -> list[Fact]:
         else:
             origins = same.origins[:1] + fact.origins if repeated else same.origins + fact.origins
             merged[key] = structs.replace(same, origins=distinct(origins))
-    shown: set[tuple[str, str, str | None]] = set()
-    settled = []
+    shown: MutableMapping[tuple[str, str, str | None], None] = scratch.mapping()
+    settled: Appendable[Fact] = scratch.appendable()
     for fact in merged.values():
         name = (fact.kind, fact.text, fact.path)
         gone = fact.status is not Status.LIVE or (deleted and fact.topic is not Topic.CONTRADICTIONS)
         remnant = fact.remnant or (gone and bool(fact.text) and name not in shown)
-        shown.add(name)
+        shown[name] = None
         settled.append(structs.replace(fact, remnant=remnant) if remnant != fact.remnant else fact)
     return settled
 

@@ -1,7 +1,7 @@
 """Traces the hosts and the flagged commands of a session's calls to the item in which each first stood."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -99,9 +99,13 @@ _remembered_set = lru_cache(32)(_set_of)
 class MentionTracer:
     """Is shown a session's items in order, up to the last of `calls`."""
 
-    def __init__(self, calls: list[TracedCall]) -> None:
-        self._calls = {call.position: call for call in calls}
-        self._words = list(dict.fromkeys(word.lower() for call in calls for word in call.words))[:MAX_TRACED]
+    def __init__(self, calls: Mapping[int, TracedCall]) -> None:
+        """`calls` are by position."""
+        self._calls, words = calls, dict[str, None]()
+        for word in (word for call in calls.values() for word in call.words):
+            if len(words) < MAX_TRACED:
+                words[word.lower()] = None
+        self._words = list(words)
         self._set = (_remembered_set if len(self._words) <= _FEW else _set_of)(tuple(self._words))
         self.first: dict[str, FirstMention] = {}
         """By words in lower case."""

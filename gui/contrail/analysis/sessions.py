@@ -1,7 +1,8 @@
 """Joins everything that names one session."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import datetime
+from itertools import chain, islice
 
 from msgspec import Struct, field, structs
 
@@ -18,7 +19,7 @@ from contrail.analysis.state import HomeContext, SessionRecords, decide, deletio
 from contrail.analysis.turns import collapse
 from contrail.model.client import Client, Store
 from contrail.model.origin import Origins, Status, distinct
-from contrail.model.records import Fact, SessionInfo, Topic, Trace, Turn
+from contrail.model.records import Fact, Preview, SessionInfo, Topic, Trace, Turn
 from contrail.model.roles import Role
 from contrail.model.session import Session, State
 from contrail.model.times import TimeMeaning
@@ -45,6 +46,10 @@ class ShownTranscript(Struct):
     """The slot of each event id. Needed only if the session has checkpoints."""
     other_prompts: Sequence[int] = ()
     """The slots of the prompts that are joined already, and are not among `messages`."""
+    other_replies: Sequence[int] = ()
+    """The slot of the last reply to each of those."""
+    previews: list[Preview] | None = None
+    """Those that are still to be placed, if others are joined already."""
     logs_forks: bool = False
     """Its store also logs the turns of a session's forks in it."""
 
@@ -53,7 +58,7 @@ class JoinedSession(Struct):
     session: Session
     """Its counts and checkpoint positions are left to whoever lays out the items."""
     conversation: Conversation
-    facts: list[Fact]
+    facts: Iterable[Fact]
     inherited_slots: int
     history: set[str]
     """The history lines that it accounts for."""
@@ -88,7 +93,7 @@ def as_turns(session_id: str, store: str, items: list[Item]) -> list[Turn]:
 
 
 def join(traces: SessionRecords, log: ShownTranscript, home_context: HomeContext) -> JoinedSession:
-    conversation, facts = _converse(traces, log)
+    conversation, found = _converse(traces, log)
     infos = identity.ranked(traces.infos, home_context.stores)
     history = {line.text for line in home_context.history if conversation.cite_history(line)}
     attribute_messages(conversation, traces.facts)
@@ -107,9 +112,11 @@ def join(traces: SessionRecords, log: ShownTranscript, home_context: HomeContext
     titles = list(identity.earlier_titles(infos, title, asked))
     renamed = renames(infos, [fact.text for fact in titles])
     deleted = deletion(traces, home_context) if state is State.DELETED else None
-    facts += traces.facts + titles + (list(identity.last_places(infos)) if deleted else [])
-    facts = merge_facts(_one_usage(facts), deleted=deleted is not None)
-    facts += [rename_fact(traces.session_id, rename) for rename in renamed if rename.by is Author.USER]
+    every = chain(found, traces.facts, titles, identity.last_places(infos) if deleted else ())
+    facts = merge_facts(_one_usage(every), deleted=deleted is not None, scratch=traces.scratch)
+    for rename in renamed:
+        if rename.by is Author.USER:
+            facts.append(rename_fact(traces.session_id, rename))
     logged = traces.logged_deletion
     if deleted and deleted.binned:
         facts.append(bin_fact(traces.session_id, title or traces.session_id, deleted.binned))
@@ -168,8 +175,11 @@ def join(traces: SessionRecords, log: ShownTranscript, home_context: HomeContext
 
 
 def _converse(traces: SessionRecords, log: ShownTranscript) -> tuple[Conversation, list[Fact]]:
-    conversation = Conversation(traces.session_id, log.messages, log.size, log.other_prompts, whole=log.whole)
-    starts = [preview.text for preview in traces.previews]
+    conversation = Conversation(
+        traces.session_id, log.messages, log.size, log.other_prompts, log.other_replies, whole=log.whole
+    )
+    previews = traces.previews if log.previews is None else log.previews
+    starts = [preview.text for preview in previews]
     turns = traces.turns
     if log.size or any(turn.index == 0 and turn.store != Store.STATE_FILES for turn in turns):
         turns = [turn for turn in turns if turn.store != Store.STATE_FILES]  # A label; a last resort.
@@ -177,7 +187,7 @@ def _converse(traces: SessionRecords, log: ShownTranscript) -> tuple[Conversatio
         conversation.add_exchanges(collapse(turns, conversation.texts(ItemKind.PROMPT, ItemKind.INJECTED), starts))
     if log.logs_forks:
         note_unclaimed(conversation, turns)
-    for preview in best_first(traces.previews):
+    for preview in best_first(previews):
         conversation.add_preview(preview)
     facts = list(conversation.facts)
     for joined in join_checkpoints(traces.checkpoints, log.events if log.size else None):
@@ -187,14 +197,16 @@ def _converse(traces: SessionRecords, log: ShownTranscript) -> tuple[Conversatio
     return conversation, facts
 
 
-def _one_usage(facts: list[Fact]) -> list[Fact]:
+def _one_usage(facts: Iterable[Fact]) -> Iterator[Fact]:
     """Token totals that the log and the store agree on are one fact."""
     totals: dict[str, Fact] = {}
     for fact in facts:
         if fact.topic is Topic.USAGE:
             same = totals.get(fact.text)
             totals[fact.text] = structs.replace(same, origins=same.origins + fact.origins) if same else fact
-    return [fact for fact in facts if fact.topic is not Topic.USAGE] + list(totals.values())
+        else:
+            yield fact
+    yield from totals.values()
 
 
 def _created(infos: list[SessionInfo]) -> datetime | None:
@@ -212,6 +224,6 @@ def inherited_slots(log: ShownTranscript, infos: list[SessionInfo]) -> int:
 
 def _origins(traces: SessionRecords, infos: list[SessionInfo]) -> Origins:
     live = [info for info in infos if info.status is Status.LIVE] or infos[:1]
-    others: list[Trace] = [*traces.turns, *traces.previews, *traces.checkpoints, *traces.facts]
-    cited: list[Trace] = [*live, *traces.mentions] or others[:1]
+    others: Iterable[Trace] = chain(traces.turns, traces.previews, traces.checkpoints, traces.facts)
+    cited: list[Trace] = [*live, *traces.mentions] or list(islice(others, 1))
     return distinct(origin for trace in cited for origin in trace.origins) or traces.folder

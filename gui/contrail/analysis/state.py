@@ -1,8 +1,9 @@
 """Decides a session's state, when it was deleted, and which stores still hold it."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from datetime import datetime, timedelta
+from itertools import chain
 
 from msgspec import Struct, field
 
@@ -14,6 +15,7 @@ from contrail.model.client import ClientProfile, Store, StoreSpec
 from contrail.model.origin import Origins, Problem, Status
 from contrail.model.records import Fact, Mention, Preview, SessionInfo, Topic, Trace, Turn
 from contrail.model.roles import Role
+from contrail.model.scratch import IN_MEMORY, Appendable, Scratch
 from contrail.model.session import Deletion, State, StateReason, StateVerdict, Survival
 from contrail.model.text import count
 from contrail.model.transcript import Checkpoint
@@ -63,12 +65,17 @@ class SessionRecords(Struct):
     turns: list[Turn] = field(default_factory=list)
     agreed: Counter[tuple[str, Status, bool]] = field(default_factory=Counter)
     """Further turns, which are joined already: how many, by store, status and `Turn.combined`."""
-    previews: list[Preview] = field(default_factory=list)
+    previews: Appendable[Preview] = field(default_factory=list)
     mentions: list[Mention] = field(default_factory=list)
     checkpoints: list[Checkpoint] = field(default_factory=list)
-    facts: list[Fact] = field(default_factory=list)
+    facts: Appendable[Fact] = field(default_factory=list)
     last_item: tuple[datetime, Origins] | None = None
     """The latest message in a copy of its transcript."""
+    scratch: Scratch = IN_MEMORY
+
+    def spill(self, scratch: Scratch) -> None:
+        """Keep there what a long session has most of. Call it before `add`."""
+        self.scratch, self.facts, self.previews = scratch, scratch.appendable(), scratch.appendable()
 
     def add(self, trace: Trace) -> None:
         match trace:
@@ -109,11 +116,14 @@ class SessionRecords(Struct):
         return any(info.remote and (info.status is Status.LIVE or info.store not in live) for info in self.infos)
 
     def signs_of_use(self) -> list[str]:
-        stores = [turn.store for turn in self.turns] + [preview.store for preview in self.previews]
-        stores += [info.store for info in self.infos if info.used]
-        stores += [Store.APP_DATABASE if checkpoint.row else Store.REFS for checkpoint in self.checkpoints]
-        stores += [fact.store for fact in self.facts if fact.store and fact.topic in _ONLY_AFTER_A_PROMPT]
-        stores += [mention.store for mention in self.mentions if mention.store == Store.FORK]
+        stores = chain(
+            (turn.store for turn in self.turns),
+            (preview.store for preview in self.previews),
+            (info.store for info in self.infos if info.used),
+            (Store.APP_DATABASE if checkpoint.row else Store.REFS for checkpoint in self.checkpoints),
+            (fact.store for fact in self.facts if fact.store and fact.topic in _ONLY_AFTER_A_PROMPT),
+            (mention.store for mention in self.mentions if mention.store == Store.FORK),
+        )
         return list(dict.fromkeys(stores))
 
 
@@ -197,9 +207,13 @@ def deletion(traces: SessionRecords, home: HomeContext) -> Deletion:
 
 def _signs_of_life(traces: SessionRecords) -> Iterator[tuple[datetime, Origins]]:
     """Moments at which the session still existed. A `data.db` row that outlives it can be updated afterwards."""
-    dated: list[Turn | Preview | Checkpoint | Mention | Fact] = [*traces.turns, *traces.previews, *traces.checkpoints]
-    dated += [mention for mention in traces.mentions if mention.alive]
-    dated += [fact for fact in traces.facts if fact.role in (Role.DELETION_REQUESTED, Role.FILE_TOUCHED)]
+    dated: Iterable[Turn | Preview | Checkpoint | Mention | Fact] = chain(
+        traces.turns,
+        traces.previews,
+        traces.checkpoints,
+        (mention for mention in traces.mentions if mention.alive),
+        (fact for fact in traces.facts if fact.role in (Role.DELETION_REQUESTED, Role.FILE_TOUCHED)),
+    )
     yield from ((trace.time, trace.origins) for trace in dated if trace.time)
     yield from filter(None, [traces.last_item])
     for info in traces.infos:

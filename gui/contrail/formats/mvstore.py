@@ -10,12 +10,11 @@ from collections.abc import Callable, Iterator, Mapping, MutableMapping
 from contextlib import suppress
 from itertools import pairwise
 from mmap import mmap
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from msgspec import Struct
 
 from contrail.formats.damage import Damage
-from contrail.formats.scratch import IN_MEMORY, Scratch
 
 T = TypeVar("T")
 BLOCK = 4096
@@ -30,6 +29,7 @@ _INNER, _COMPRESSED = 1, 2
 _PAGE_START = struct.Struct(">iH")
 
 Buffer = bytes | mmap
+_NewTable = Callable[[], MutableMapping[Any, Any]]
 _Item = Callable[[bytes, int], tuple[T, int]]
 
 
@@ -69,17 +69,20 @@ class _Chunk(Struct, frozen=True):
     whole: bool
 
 
-def snapshot(data: Buffer, wanted: Callable[[str], bool], scratch: Scratch = IN_MEMORY) -> Snapshot:
-    """The values of the maps whose names are `wanted`. Raises `UnsupportedError`."""
+def snapshot(data: Buffer, wanted: Callable[[str], bool], table: _NewTable = dict) -> Snapshot:
+    """The values of the maps whose names are `wanted`. `table` makes whatever grows with the file.
+
+    Raises `UnsupportedError`.
+    """
     header = _checked(data, 0, b"H:") or _checked(data, BLOCK, b"H:")
     if data[:9] == b"H2encrypt":
         raise UnsupportedError("an encrypted MVStore file")
     if header and header.get("format") != FORMAT:
         raise UnsupportedError(f"an MVStore file of format {header.get('format', 'unknown')}")
-    found = Snapshot(scratch.mapping(), [])
+    found = Snapshot(table(), [])
     if not header:
         found.damage.append(Damage(0, min(len(data), 2 * BLOCK), "it has no sound MVStore header"))
-    chunks: MutableMapping[int, _Chunk] = scratch.mapping()
+    chunks: MutableMapping[int, _Chunk] = table()
     best: dict[bool, _Chunk] = {}
     for chunk in _chunks(data):
         chunks[chunk.id] = max(chunks.get(chunk.id, chunk), chunk, key=_precedence)
@@ -94,7 +97,7 @@ def snapshot(data: Buffer, wanted: Callable[[str], bool], scratch: Scratch = IN_
     elif header and (len(data) % BLOCK or len(data) < 2 * BLOCK):
         found.damage.append(Damage(len(data) - len(data) % BLOCK, len(data), "it is cut short"))
     if newest:
-        _Maps(data, chunks, found, scratch).read(newest, wanted)
+        _Maps(data, chunks, found, table).read(newest, wanted)
     return found
 
 
@@ -225,8 +228,8 @@ def _lists_agree(layout: dict[str, str], meta: dict[str, str]) -> bool:
 
 
 class _Maps:
-    def __init__(self, data: Buffer, chunks: Mapping[int, _Chunk], found: Snapshot, scratch: Scratch) -> None:
-        self._data, self._chunks, self._found, self._scratch = data, chunks, found, scratch
+    def __init__(self, data: Buffer, chunks: Mapping[int, _Chunk], found: Snapshot, table: _NewTable) -> None:
+        self._data, self._chunks, self._found, self._table = data, chunks, found, table
         self._unread = len(data)
         """Sound pages do not overlap and have one parent, so together they are smaller than the file."""
 
@@ -254,7 +257,7 @@ class _Maps:
 
     def _leaves(self, root: int, newest: _Chunk, item: _Item[T]) -> Iterator[tuple[int, list[T], list[T]]]:
         """The offset, keys and values of each leaf of a tree. A map that is empty has no root."""
-        pending, seen = [(root, newest.start)] if root else [], self._scratch.mapping()
+        pending, seen = [(root, newest.start)] if root else [], self._table()
         while pending and self._unread >= 0:
             position, parent = pending.pop()
             try:

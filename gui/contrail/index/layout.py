@@ -1,9 +1,10 @@
 """The order of a transcript's items, and where each is kept."""
 
+import heapq
 from array import array
 from bisect import bisect_left, bisect_right
-from collections.abc import Callable, Sequence
-from itertools import compress
+from collections.abc import Callable, Iterable, Sequence
+from itertools import compress, islice
 
 from msgspec import Struct
 from msgspec.msgpack import Decoder
@@ -15,13 +16,25 @@ Find = Callable[[bytes, int], int]
 """Given a block and where to start, the next offset that is of interest, or -1."""
 NO_TEXTS = -1
 """In place of a pointer to texts. `items.put_counters` gives lower numbers, which also mean none."""
+_SORTED_AT_ONCE = 2**14
+
+
+def in_order(places: Iterable[int], values: Sequence[int]) -> "array[int]":
+    """By their values. One sort of them all would take ten times the memory of its result."""
+    runs, rest = [], iter(places)
+    while run := sorted(islice(rest, _SORTED_AT_ONCE), key=values.__getitem__):
+        runs.append(array("q", run))
+    return runs[0] if len(runs) == 1 else array("q", heapq.merge(*runs, key=values.__getitem__))
 
 
 class TranscriptLayout(Struct, array_like=True):
-    """By position: the pointer to the item, the pointer to its texts, and its kind."""
+    """By position: the pointer to the item, the pointer to its texts, and its kind.
 
-    packed: bytes
-    packed_texts: bytes
+    The join changes it in place, since a long log has millions of positions.
+    """
+
+    packed: bytearray
+    packed_texts: bytearray
     codes: bytes
     ascending: tuple[bytes, bytes] = (b"", b"")
     """The pointers to texts in ascending order, and the position of each."""
@@ -29,7 +42,7 @@ class TranscriptLayout(Struct, array_like=True):
     """Those that the messages have in an export, which may hold only some of them."""
 
     @property
-    def pointers(self) -> Sequence[int]:
+    def pointers(self) -> "memoryview[int]":
         return memoryview(self.packed).cast("q")
 
     @property
@@ -39,10 +52,8 @@ class TranscriptLayout(Struct, array_like=True):
     def with_order(self) -> "TranscriptLayout":
         """Prepared for `holders`."""
         texts = self.texts
-        order = sorted(compress(range(len(texts)), map(NO_TEXTS.__lt__, texts)), key=texts.__getitem__)
-        return replace(
-            self, ascending=(array("q", map(texts.__getitem__, order)).tobytes(), array("q", order).tobytes())
-        )
+        order = in_order(compress(range(len(texts)), map(NO_TEXTS.__lt__, texts)), texts)
+        return replace(self, ascending=(array("q", map(texts.__getitem__, order)).tobytes(), order.tobytes()))
 
     def holders(self, block: bytes, first: int, find: Find, hit: int) -> list[tuple[int, int, int]]:
         """The items in whose texts `find` reports an offset: the position of each, and its texts' start and end.

@@ -22,6 +22,8 @@ _OFFSET_MASK = (1 << _SHARD_SHIFT) - 1
 _LENGTH = struct.Struct("<I")
 _HEAD = _LENGTH.size
 _BLOCK = 2**18
+_JOINED = 2**22
+"""A larger block is written piece by piece, so that its last record is not held twice."""
 _FIRST_WINDOW, _WINDOW = 2**12, 2**16
 _UNENCODABLE = (OverflowError, UnicodeEncodeError, RecursionError)
 
@@ -91,9 +93,10 @@ class ShardWriter:
 
     def _write(self, end: int) -> None:
         if self._pieces:
-            view = memoryview(b"".join(self._pieces))
-            while view:
-                view = view[self._file.write(view) :]
+            for piece in self._pieces if end - self._start > _JOINED else [b"".join(self._pieces)]:
+                view = memoryview(piece)
+                while view:
+                    view = view[self._file.write(view) :]
             self._extents.append((self._start, end - self._start))
             self._start = end
             self._pieces.clear()

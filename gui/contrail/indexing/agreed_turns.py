@@ -1,25 +1,30 @@
 """Joins, one at a time, the turns of a long session on which its log and its rows agree, so that they need not be held.
 
 What is left for `analysis.sessions.join` is every turn that could bear on a verdict: those that differ or repeat, their
-neighbours, those that begin like any other text that is to be matched, and the first and the last.
+neighbours, those that begin like any other text that is to be matched, those by whose time a checkpoint is placed, and
+the first and the last. Of the others it keeps a few numbers each.
 """
 
+import re
 from array import array
 from bisect import bisect_left, bisect_right
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
-from itertools import compress
+from collections import defaultdict
+from collections.abc import Container, Iterable, Iterator, Sequence
+from itertools import compress, groupby
+from math import inf
+from operator import not_
 
 from msgspec import structs
 
 from contrail.analysis import sessions
+from contrail.analysis.conversation import best_first
 from contrail.analysis.state import HomeContext, SessionRecords
-from contrail.analysis.turns import is_whole_row
-from contrail.index.layout import TranscriptLayout
+from contrail.analysis.turns import is_whole_row, same_text, start_of
+from contrail.index.layout import TranscriptLayout, in_order
 from contrail.index.schema import ITEM, KIND_CODES, TRACE
 from contrail.indexing.worker import WorkerContext
-from contrail.model.origin import distinct
-from contrail.model.records import Turn
+from contrail.model.origin import Origin, distinct
+from contrail.model.records import Preview, Turn
 from contrail.model.roles import Role
 from contrail.model.transcript import Item, ItemKind
 
@@ -29,6 +34,8 @@ LONG_TEXT = 8 * 2**20
 """So is an editor's transcript with more bytes of text."""
 IS_MESSAGE = bytes(code in map(KIND_CODES.get, sessions.MESSAGE_KINDS) for code in range(256))
 _START = 12
+_PREVIEWED = 2000
+"""A preview is looked for in so many first characters of a reply."""
 _Messages = list[tuple[int, Item]]
 
 
@@ -47,25 +54,98 @@ class _Starts:
         return any(text.startswith(self._groups.get(key, ())) for key in ("", text[:_START]))
 
 
-class AgreedTurns:
-    def __init__(self, worker: WorkerContext, layout: TranscriptLayout, rows: "array[int]") -> None:
-        """`rows` are the pointers to the session's `Turn` records."""
-        self._worker, self._layout, self._rows = worker, layout, rows
-        self.left: _Messages = []
-        self.prompts: list[int] = []
-        """The slots of the prompts that are not left."""
+class _Places:
+    """Where each number is in a long sequence. A dictionary would take eight times the memory."""
 
-    def join(self, traces: SessionRecords, home: HomeContext) -> TranscriptLayout:
-        """Give the layout with the rows cited, and add the other rows to `traces`."""
+    def __init__(self, keys: Sequence[int]) -> None:
+        self._key, self._order = keys.__getitem__, memoryview(in_order(range(len(keys)), keys))
+
+    def of(self, key: int) -> Sequence[int]:
+        start = bisect_left(self._order, key, key=self._key)
+        return self._order[start : bisect_right(self._order, key, start, key=self._key)]
+
+    def groups(self) -> Iterator[tuple[int, list[int]]]:
+        return ((key, list(places)) for key, places in groupby(self._order, self._key))
+
+
+class _Previews:
+    """Finds the previews that only one reply begins like, however its words are spaced."""
+
+    def __init__(self, worker: WorkerContext, pointers: "array[int]") -> None:
+        self._worker, self._pointers, self._lengths, keys = worker, pointers, set[int](), array("q")
+        for preview in self._read(pointers):
+            start = _spaced(preview.text.rstrip(".…\ufffd")[:_PREVIEWED])
+            self._lengths.add(length := 1 << len(start).bit_length() >> 1)  # Few lengths, to try each on a reply.
+            keys.append(hash(start[:length]))
+        self._places, self._replies = _Places(keys), bytearray(len(keys))
+        self._is_left = bytearray(b"\1" * len(keys))
+
+    def see(self, reply: str) -> None:
+        for places in self._like(reply):
+            self._replies[places[0]] = min(self._replies[places[0]] + 1, 2)
+
+    def take(self, replies: _Messages) -> dict[int, list[Origin]] | None:
+        """By slot, the origins of their previews; None if any might be another's. Ask once all replies are seen."""
+        cited, taken = {}, list[int]()
+        for slot, reply in replies:
+            groups = self._like(reply.text)
+            if any(self._replies[places[0]] > 1 for places in groups):
+                return None
+            taken += (own := sorted(place for places in groups for place in places))
+            previews = best_first(self._read(self._pointers[at] for at in own)) if own else []
+            if not all(_is_start_of(reply.text, one.text) for one in previews):
+                return None
+            cited[slot] = [origin for one in previews for origin in one.origins]
+        for at in taken:
+            self._is_left[at] = 0
+        return cited
+
+    def left(self) -> list[Preview]:
+        return list(self._read(compress(self._pointers, self._is_left)))
+
+    def _like(self, reply: str) -> list[Sequence[int]]:
+        start = _spaced(reply[:_PREVIEWED]) if self._lengths else ""
+        found = (self._places.of(hash(start[:length])) for length in self._lengths if length <= len(start))
+        return [places for places in found if places]
+
+    def _read(self, pointers: Iterable[int]) -> Iterator[Preview]:
+        return (trace for trace in self._worker.shards.each(pointers, TRACE) if isinstance(trace, Preview))
+
+
+def _spaced(text: str) -> str:
+    return " ".join(text.split())
+
+
+def _is_start_of(reply: str, preview: str) -> bool:
+    return bool(preview) and start_of(reply) == start_of(preview) and same_text(reply, preview, True)
+
+
+class AgreedTurns:
+    def __init__(
+        self, worker: WorkerContext, layout: TranscriptLayout, rows: "array[int]", previews: "array[int]"
+    ) -> None:
+        """`rows` and `previews` are the pointers to the session's `Turn` and `Preview` records."""
+        self._worker, self._layout, self._rows, self._all_previews = worker, layout, rows, previews
+        self.left: _Messages = []
+        self.prompts, self.replies = array("q"), array("q")
+        """Of each turn that is not left, the slots of its prompt and of its last reply."""
+        self.previews: list[Preview] = []
+        """Those that are left."""
+
+    def join(self, traces: SessionRecords, home: HomeContext, events: Container[str | None]) -> None:
+        """Cite rows and previews in the layout, and add the other rows to `traces`. `events` are in the log."""
         keys, numbers = array("q"), array("q")
         for row in self._turns(self._rows):
             keys.append(_key_of_row(row))
             numbers.append(row.index or 0)
-        logged, ends = self._logged()
-        agreed = _agreed(keys, numbers, logged) if keys else set(logged) - {0}
-        others = list(self._turns(compress(self._rows, (key not in agreed for key in keys))))
+        previews = _Previews(self._worker, self._all_previews)
+        logged, ends = self._logged(previews)
+        rows = _Places(keys)
+        is_agreed = _agreed(rows, numbers, _Places(logged))
+        others = list(self._turns(compress(self._rows, map(not_, is_agreed))))
         near = {row.index + step for row in others if row.index is not None for step in (-1, 0, 1)}
-        agreed -= {key for key, number in zip(keys, numbers, strict=True) if number in near}
+        for text in (text for row in others for text in _possible_replies(row)) if self._all_previews else ():
+            previews.see(text)
         starts = _Starts(
             [
                 *(text for row in others for text in (row.prompt, row.reply)),
@@ -74,40 +154,50 @@ class AgreedTurns:
                 *home.drafts,
             ]
         )
-        order = array("q", sorted(range(len(keys)), key=keys.__getitem__))
-        ascending = array("q", map(keys.__getitem__, order))
-        pointers, is_left = array("q", self._layout.packed), bytearray(b"\1" * len(keys))
+        unplaced = sorted(
+            (one.time for one in traces.checkpoints if one.time and one.event_id not in events), reverse=True
+        )
+        is_left = bytearray(b"\1" * len(keys))
         for number, (key, turn) in enumerate(zip(logged, self._logged_turns(), strict=True)):
-            if key not in agreed or number in ends or any(starts.begin(item.text) for _, item in turn):
+            own = rows.of(key)
+            agrees = (own and is_agreed[own[0]] and numbers[own[0]] not in near) if keys else key
+            while unplaced and number and (time := turn[0][1].time) and unplaced[-1] < time:
+                agrees = False
+                unplaced.pop()
+            is_needed = not agrees or number in ends or any(starts.begin(item.text) for _, item in turn)
+            if is_needed or (previewed := previews.take(_replies(turn))) is None:
                 self.left += turn
                 continue
-            own = order[bisect_left(ascending, key) : bisect_right(ascending, key)]
-            rows = sorted(self._turns(self._rows[at] for at in own), key=lambda row: row.combined)
-            cited = [origin for row in rows for origin in row.origins]
-            for slot, item in (turn[0], _replies(turn)[-1]) if cited else ():
-                pointers[slot] = self._worker.items.put(
-                    structs.replace(item, origins=distinct((*item.origins, *cited)))
-                )
+            copies = sorted(self._turns(self._rows[at] for at in own), key=lambda row: row.combined)
+            self._cite(turn, [origin for row in copies for origin in row.origins], previewed)
             for at in own:
                 is_left[at] = 0
-            traces.agreed.update((row.store, row.status, row.combined) for row in rows)
-            self.prompts.append(turn[0][0])
+            traces.agreed.update((row.store, row.status, row.combined) for row in copies)
         self._worker.items.flush()
         traces.turns += self._turns(compress(self._rows, is_left))
-        return structs.replace(self._layout, packed=pointers.tobytes())
+        self.previews = previews.left()
+
+    def _cite(self, turn: _Messages, rows: list[Origin], previewed: dict[int, list[Origin]]) -> None:
+        ends, pointers = (turn[0][0], _replies(turn)[-1][0]), self._layout.pointers
+        for slot, item in turn:
+            if cited := (*(rows if slot in ends else ()), *previewed.get(slot, ())):
+                pointers[slot] = self._worker.items.put(structs.replace(item, origins=distinct(item.origins + cited)))
+        self.prompts.append(ends[0])
+        self.replies.append(ends[1])
 
     def _turns(self, pointers: Iterable[int]) -> Iterator[Turn]:
         return (trace for trace in self._worker.shards.each(pointers, TRACE) if isinstance(trace, Turn))
 
-    def _logged(self) -> tuple["array[int]", set[int]]:
+    def _logged(self, previews: _Previews) -> tuple["array[int]", set[int]]:
         """Each turn's key, and the numbers of those that are first and last by place or by time."""
-        keys, times = array("q"), array("d")
-        for turn in self._logged_turns():
+        keys, earliest, latest = array("q"), (inf, 0), (inf, 0)
+        for number, turn in enumerate(self._logged_turns()):
             keys.append(_key_of_turn(turn))
-            moments = [item.time.timestamp() for _, item in turn if item.time]
-            times.extend((min(moments, default=float("inf")), max(moments, default=float("-inf"))))
-        earliest, latest = times[::2], times[1::2]
-        return keys, {0, 1, len(keys) - 1, earliest.index(min(earliest)), latest.index(max(latest))}
+            if moments := [item.time.timestamp() for _, item in turn if item.time]:
+                earliest, latest = min(earliest, (min(moments), number)), min(latest, (-max(moments), number))
+            for _, reply in _replies(turn) if self._all_previews else ():
+                previews.see(reply.text)
+        return keys, {0, 1, len(keys) - 1, earliest[1], latest[1]}
 
     def _logged_turns(self) -> Iterator[_Messages]:
         """The first has what comes before any prompt."""
@@ -122,13 +212,21 @@ class AgreedTurns:
         yield turn
 
 
-def _agreed(keys: "array[int]", numbers: "array[int]", logged: "array[int]") -> set[int]:
-    """The keys that one logged turn has, and the rows of one number."""
-    once, numbered = Counter(logged), dict[int, int]()
-    for key, number in zip(keys, numbers, strict=True):
-        if numbered.setdefault(key, number) != number:
-            once[key] = 0
-    return {key for key in numbered if key and once[key] == 1}
+def _agreed(rows: _Places, numbers: "array[int]", logged: _Places) -> bytearray:
+    """For each row, whether one logged turn has its key, and only rows of its number."""
+    is_agreed = bytearray(len(numbers))
+    for key, places in rows.groups():
+        if key and len(logged.of(key)) == 1 == len({numbers[at] for at in places}):
+            for at in places:
+                is_agreed[at] = 1
+    return is_agreed
+
+
+def _possible_replies(row: Turn) -> Iterator[str]:
+    """In a row of the full-text index, the reply can begin at any line."""
+    yield row.reply or ""
+    if row.combined and row.prompt:
+        yield from (row.prompt[line.end() : line.end() + _PREVIEWED] for line in re.finditer("\n", row.prompt))
 
 
 def _key_of_row(row: Turn) -> int:

@@ -1,19 +1,20 @@
-"""The tables of `formats.scratch`, in a SQLite file. Nothing but this process writes what it unpickles."""
+"""The tables of `model.scratch`, in a SQLite file. Nothing but this process writes what it unpickles."""
 
 import errno
 import pickle
 import sqlite3
-from collections.abc import Callable, Iterator, MutableMapping
+from collections.abc import Callable, Iterable, Iterator, MutableMapping
 from contextlib import suppress
+from hashlib import blake2b
 from itertools import count
 from pathlib import Path
 from typing import Any
 
-from contrail.formats.scratch import Groups, Rank, Scratch
+from contrail.model.scratch import Groups, Rank, Scratch, V
 
-CACHE_KIB = 2048
+_LONGEST_NAME = 200
 _SET_UP = """
-PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; PRAGMA cache_size = -{}; BEGIN;
+PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; PRAGMA cache_size = -2048; BEGIN;
 CREATE TABLE pairs (owner, key, pair, UNIQUE (owner, key));
 CREATE INDEX pairs_in_order ON pairs (owner);
 CREATE TABLE members (owner, key, major, minor, value);
@@ -35,12 +36,21 @@ class DiskScratch(Scratch):
     def groups(self) -> "_Groups":
         return _Groups(self, next(self._owners))
 
+    def appendable(self) -> "_List":
+        return _List(self.groups())
+
+    def sorted(self, values: Iterable[V], rank: Callable[[V], Rank]) -> Iterable[V]:
+        ranked = self.groups()
+        for value in values:
+            ranked.add(None, value, rank(value))
+        return ranked.of(None)
+
     def run(self, sql: str, *values: object) -> sqlite3.Cursor:
         try:
             if not self._database:
                 self._path = self._new_path()
                 self._database = sqlite3.connect(self._path, isolation_level=None)
-                self._database.executescript(_SET_UP.format(CACHE_KIB))
+                self._database.executescript(_SET_UP)
             return self._database.execute(sql, values)
         except sqlite3.OperationalError as error:
             code = errno.ENOSPC if error.sqlite_errorcode == sqlite3.SQLITE_FULL else errno.EIO
@@ -53,21 +63,25 @@ class DiskScratch(Scratch):
                 self._path.unlink()
 
 
+def _name(key: object) -> str | bytes:
+    return name if len(name := ascii(key)) <= _LONGEST_NAME else blake2b(name.encode()).digest()
+
+
 class _Mapping(MutableMapping[Any, Any]):
     def __init__(self, scratch: DiskScratch, owner: int) -> None:
         self._run, self._owner = scratch.run, owner
 
     def __getitem__(self, key: object) -> Any:
-        for (pair,) in self._run("SELECT pair FROM pairs WHERE owner = ? AND key = ?", self._owner, ascii(key)):
+        for (pair,) in self._run("SELECT pair FROM pairs WHERE owner = ? AND key = ?", self._owner, _name(key)):
             return pickle.loads(pair)[1]
         raise KeyError(key)
 
     def __setitem__(self, key: object, value: object) -> None:
         sql = "INSERT INTO pairs VALUES (?, ?, ?) ON CONFLICT (owner, key) DO UPDATE SET pair = excluded.pair"
-        self._run(sql, self._owner, ascii(key), pickle.dumps((key, value)))
+        self._run(sql, self._owner, _name(key), pickle.dumps((key, value)))
 
     def __delitem__(self, key: object) -> None:
-        if not self._run("DELETE FROM pairs WHERE owner = ? AND key = ?", self._owner, ascii(key)).rowcount:
+        if not self._run("DELETE FROM pairs WHERE owner = ? AND key = ?", self._owner, _name(key)).rowcount:
             raise KeyError(key)
 
     def __iter__(self) -> Iterator[Any]:
@@ -81,17 +95,32 @@ class _Mapping(MutableMapping[Any, Any]):
 class _Groups(Groups[Any, Any]):
     def __init__(self, scratch: DiskScratch, owner: int) -> None:
         self._run, self._owner, self._keys = scratch.run, owner, scratch.mapping()
-        self._last = ""
+        self._last: str | bytes = ""
 
     def add(self, key: object, value: object, rank: Rank = (0, 0)) -> None:
-        if (name := ascii(key)) != self._last:
+        if (name := _name(key)) != self._last:
             self._keys[key], self._last = None, name
         ranks = (float(max(-(2**63), min(one, 2**63))) for one in rank)
         self._run("INSERT INTO members VALUES (?, ?, ?, ?, ?)", self._owner, name, *ranks, pickle.dumps(value))
 
     def of(self, key: object) -> Iterator[Any]:
         sql = "SELECT value FROM members WHERE owner = ? AND key = ? ORDER BY major, minor, rowid"
-        return (pickle.loads(value) for (value,) in self._run(sql, self._owner, ascii(key)))
+        return (pickle.loads(value) for (value,) in self._run(sql, self._owner, _name(key)))
 
     def __iter__(self) -> Iterator[Any]:
         return iter(self._keys)
+
+
+class _List:
+    def __init__(self, groups: _Groups) -> None:
+        self._groups, self._length = groups, 0
+
+    def append(self, value: object) -> None:
+        self._groups.add(None, value)
+        self._length += 1
+
+    def __iter__(self) -> Iterator[Any]:
+        return self._groups.of(None)
+
+    def __len__(self) -> int:
+        return self._length

@@ -3,7 +3,7 @@
 from array import array
 from bisect import bisect_left
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
 from itertools import compress, filterfalse, zip_longest
 from pathlib import Path
@@ -20,6 +20,7 @@ from contrail.index.layout import TranscriptLayout
 from contrail.index.schema import ITEM, KIND_CODES, NO_SESSION, TRACE, UNCITED, Occurrence, StoredSession
 from contrail.indexing import agreed_turns
 from contrail.indexing.agreed_turns import AgreedTurns
+from contrail.indexing.disk_scratch import DiskScratch
 from contrail.indexing.listing import ListWriter
 from contrail.indexing.occurrences import locator, occurrences_in
 from contrail.indexing.reading import StoredLog
@@ -29,7 +30,7 @@ from contrail.indexing.worker import WorkerContext
 from contrail.model.action import ActionKind
 from contrail.model.approvals import Approval, holding_in, with_approval
 from contrail.model.client import Store
-from contrail.model.records import Fact, Text, Turn, WebEntry
+from contrail.model.records import Fact, Preview, Text, Turn, WebEntry
 from contrail.model.roles import Role
 from contrail.model.session import CheckpointBrief, Session
 from contrail.model.transcript import Item, ItemKind, Outcome
@@ -37,6 +38,8 @@ from contrail.secrets import Masker
 
 _TEXT = msgspec.msgpack.Decoder(Text)
 _AT_ONCE = 1000
+_LARGE = 32 * 2**20
+"""The facts of a session with more bytes of files, which can be the versions of edited files, are kept on disk."""
 _PROMPT, _COMMAND, _DENIED = ItemKind.PROMPT, ActionKind.COMMAND, Outcome.DENIED
 _IS_CALL = bytes(code == KIND_CODES[ItemKind.TOOL_CALL] for code in range(256))
 _IS_LISTED = bytes(code != KIND_CODES[ItemKind.BOOKKEEPING] for code in range(256))
@@ -78,6 +81,7 @@ class Joiner:
         self._worker = worker
         self._shards = worker.shards
         self._lists = ListWriter(self.result.rows, home)
+        self._scratch = DiskScratch(worker.scratch)
         self._masker: Masker | None = worker.masker(secrets) if secrets else None
 
     def finish(self) -> JoinResult:
@@ -86,6 +90,7 @@ class Joiner:
 
     def close(self) -> None:
         self._lists.close()
+        self._scratch.close()
 
     def list_records(
         self, key: int, records: Iterable[tuple[int | None, Fact | WebEntry | Text]], *, deleted: bool
@@ -104,13 +109,18 @@ class Joiner:
         traces = SessionRecords(task.id, task.folder, task.folder_client, task.skipped)
         sent_in_forks: list[Fact] = []
         copies = TranscriptCopies(self._worker, home_context)
-        logs, rows = copies.logs(task.pointers), array("q")
+        logs, rows, previews = copies.logs(task.pointers), array("q"), array("q")
         is_long = any(_is_long(log, home_context) for log in logs)
+        if is_long or task.pointers.size > _LARGE:
+            traces.spill(self._scratch)
         for pointer, trace in zip(task.pointers.traces, self._shards.each(task.pointers.traces, TRACE), strict=True):
             if task.other_ids and isinstance(trace, Fact):
                 traces.add(structs.replace(trace, session_id=task.id))
             elif is_long and isinstance(trace, Turn):
                 rows.append(pointer)
+            elif is_long and isinstance(trace, Preview):
+                previews.append(pointer)
+                traces.add(trace)
             elif isinstance(trace, Text):
                 copies.texts.append(pointer)
             elif isinstance(trace, Fact) and trace.role is Role.SENT_IN_FORK:
@@ -118,13 +128,14 @@ class Joiner:
             else:
                 traces.add(trace)
         shown, others = copies.joined(logs, task, traces, sent_in_forks)
+        events = copies.event_slots(shown, traces.checkpoints) if shown and traces.checkpoints else None
         agreed = None
-        if shown and not others and is_long and _is_long(shown, home_context) and _needs_only_rows(traces, shown):
-            agreed = AgreedTurns(self._worker, shown.layout, rows)
-            shown = structs.replace(shown, layout=agreed.join(traces, home_context))
+        if shown and not others and is_long and _is_long(shown, home_context) and not _is_unmarked_fork(traces, shown):
+            agreed = AgreedTurns(self._worker, shown.layout, rows, previews)
+            agreed.join(traces, home_context, events or {})
         else:
             traces.turns += (row for row in self._shards.each(rows, TRACE) if isinstance(row, Turn))
-        log = copies.messages(shown, traces.checkpoints, agreed)
+        log = copies.messages(shown, events, agreed)
         for copy in others:
             copies.add_second(traces, copy, log)
         yield from self._join(task, traces, shown, log, copies.texts, home_context)
@@ -135,7 +146,7 @@ class Joiner:
         traces: SessionRecords,
         shown: StoredLog | None,
         log: sessions.ShownTranscript,
-        texts: list[int],
+        texts: Sequence[int],
         home_context: HomeContext,
     ) -> Iterator[None]:
         yield
@@ -146,7 +157,7 @@ class Joiner:
 
         calls: dict[int, Item] = {}
         if shown and shown.store == Store.LOG and (approvals := holding_in(home_context.approvals, joined.session.cwd)):
-            shown, calls = self._with_approvals(shown, approvals)
+            calls = self._link_approvals(shown.layout, approvals)
         layout, held, inherited = self._lay_out(shown, joined)
         held |= calls
         extents = (shown.extents if shown else []) + self._worker.searched.flush()
@@ -154,7 +165,7 @@ class Joiner:
             joined.session, inherited=inherited, counted_from=0 if task.stands_for_parent else inherited
         )
         yield
-        signs = SessionSigns(self._shards, self._lists, task.key, layout, session.counted_from)
+        signs = SessionSigns(self._shards, self._lists, task.key, layout, session.counted_from, traces.scratch)
         session = self._list_items(task.key, session, layout, held, signs)
         self._worker.items.flush()
         yield
@@ -191,25 +202,25 @@ class Joiner:
         )
         return layout
 
-    def _with_approvals(self, log: StoredLog, approvals: list[Approval]) -> tuple[StoredLog, dict[int, Item]]:
-        """With its calls linked to what other sessions approved for their folder; and some of them, by pointer."""
-        pointers, is_call = array("q", log.layout.packed), log.layout.codes.translate(_IS_CALL)
+    def _link_approvals(self, layout: TranscriptLayout, approvals: list[Approval]) -> dict[int, Item]:
+        """Link its calls to what other sessions approved for their folder, and give some of them by pointer."""
+        pointers, is_call = layout.pointers, layout.codes.translate(_IS_CALL)
         slots, held = compress(range(len(pointers)), is_call), dict[int, Item]()
-        for slot, item in zip(slots, self._shards.each(compress(log.layout.pointers, is_call), ITEM), strict=True):
+        for slot, item in zip(slots, self._shards.each(compress(pointers, is_call), ITEM), strict=True):
             if (linked := with_approval(item, approvals)) is not item:
                 pointers[slot] = self._worker.items.put(linked)
             if len(held) < _AT_ONCE:
                 held[pointers[slot]] = linked
         self._worker.items.flush()
-        return structs.replace(log, layout=structs.replace(log.layout, packed=pointers.tobytes())), held
+        return held
 
     def _lay_out(
         self, stored: StoredLog | None, joined: sessions.JoinedSession
     ) -> tuple[TranscriptLayout, dict[int, Item], int]:
         """The final order, the items already in memory by pointer, and the number of inherited positions."""
         worker, conversation = self._worker, joined.conversation
-        logged = stored.layout if stored else TranscriptLayout(b"", b"", b"")
-        pointers, codes = array("q", logged.packed), array("B", logged.codes)
+        layout = stored.layout if stored else TranscriptLayout(bytearray(), bytearray(), b"")
+        pointers, codes = layout.pointers, bytearray(layout.codes)
         changed = [entry for entry in conversation.entries if entry.changed]  # Their texts are the same.
         for start in range(0, len(changed), _AT_ONCE):
             some = changed[start : start + _AT_ONCE]
@@ -221,12 +232,13 @@ class Joiner:
         slots, items = [entry.slot for entry in added], [entry.item for entry in added]
         new_pointers, new_texts = put_items(items, worker.items, worker.searched)
         held.update(zip(new_pointers, items, strict=True))
-        layout = TranscriptLayout(
-            _inserted(pointers, slots, new_pointers),
-            _inserted(array("q", logged.packed_texts), slots, new_texts),
-            _inserted(codes, slots, [KIND_CODES[item.kind] for item in items]),
-        ).with_order()
-        return layout, held, joined.inherited_slots + bisect_left(slots, joined.inherited_slots)
+        del pointers
+        if added:
+            layout.packed = _inserted(layout.packed, slots, array("q", new_pointers))
+            layout.packed_texts = _inserted(layout.packed_texts, slots, array("q", new_texts))
+            codes = _inserted(codes, slots, array("B", [KIND_CODES[item.kind] for item in items]))
+        layout.codes = bytes(codes)
+        return layout.with_order(), held, joined.inherited_slots + bisect_left(slots, joined.inherited_slots)
 
     def _list_items(
         self, key: int, session: Session, layout: TranscriptLayout, held: dict[int, Item], signs: SessionSigns
@@ -280,20 +292,19 @@ def _is_long(log: StoredLog, home_context: HomeContext) -> bool:
     return is_own and (has_many or sum(length for _, length in log.extents) > agreed_turns.LONG_TEXT)
 
 
-def _needs_only_rows(traces: SessionRecords, log: StoredLog) -> bool:
-    """Whether nothing else is to be placed among the log's messages."""
-    unmarked_fork = not log.fork_point and any(info.forked_from for info in traces.infos)
-    return not (traces.checkpoints or traces.previews or unmarked_fork)
+def _is_unmarked_fork(traces: SessionRecords, log: StoredLog) -> bool:
+    """Then only the times of its prompts show which it inherited."""
+    return not log.fork_point and any(info.forked_from for info in traces.infos)
 
 
-def _inserted(values: "array[int]", slots: list[int], new: list[int]) -> bytes:
+def _inserted(packed: bytearray, slots: list[int], new: "array[int]") -> bytearray:
     """With each new value before its slot. The slots ascend."""
-    result, done = values[:0], 0
-    for slot, value in zip(slots, new, strict=True):
-        result += values[done:slot]
-        result.append(value)
-        done = slot
-    return (result + values[done:]).tobytes()
+    result, view, done = bytearray(), memoryview(packed), 0
+    for at, slot in enumerate(slots):
+        result += view[done : (done := slot * new.itemsize)]
+        result += new[at : at + 1]
+    result += view[done:]
+    return result
 
 
 def join_sessions(worker: WorkerContext, batch: SessionBatch) -> JoinResult:
@@ -321,7 +332,7 @@ def _list_rest(worker: WorkerContext, joiner: Joiner, rest: UnassignedRecords) -
             case Text():
                 joiner.list_records(NO_SESSION, [(pointer, trace)], deleted=False)
     entries.sort(key=lambda entry: (entry.store, entry.origin, entry.key, entry.order))
-    facts = merge_facts(facts)
+    facts = list(merge_facts(facts))
     joiner.result.versions = {(fact.client, fact.text) for fact in facts if fact.client}
     made: list[Fact | WebEntry] = [*facts, *entries]
     joiner.list_records(NO_SESSION, [(None, record) for record in made], deleted=False)

@@ -169,11 +169,17 @@ class _Slots:
         self._codes += bytes([_BOOKKEEPING]) * new
 
     def store(self, store: str, rank: int, fork_point: int = 0, merged: dict[str, int] | None = None) -> int:
-        layout = TranscriptLayout(self._pointers.tobytes(), self._texts.tobytes(), bytes(self._codes))
+        layout = TranscriptLayout(_taken(self._pointers), _taken(self._texts), bytes(self._codes))
         extents = self._worker.searched.flush()
         return self._worker.other.put(
             StoredLog(store, rank, layout, extents, fork_point, merged or {}, self._more_events)
         )
+
+
+def _taken(column: "array[int]") -> bytearray:
+    packed = bytearray(column)
+    del column[:]
+    return packed
 
 
 class _RecordSink:

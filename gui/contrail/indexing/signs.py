@@ -1,7 +1,9 @@
 """Lists the places in a session that findings and destinations are made from. It stores no sentence about them."""
 
+from collections.abc import MutableMapping
 from datetime import datetime, timedelta
 from functools import cached_property, partial
+from itertools import compress
 
 from contrail.analysis.action_rules import action_rules
 from contrail.analysis.content_rules import Subject, content_rules
@@ -14,6 +16,7 @@ from contrail.index.shards import Shards
 from contrail.indexing.listing import ListWriter
 from contrail.model.action import Action, ActionKind, Concern
 from contrail.model.finding import FindingKind, Namer, Route
+from contrail.model.scratch import IN_MEMORY, Scratch
 from contrail.model.transcript import Item, ItemKind
 
 BACKWARDS = timedelta(minutes=2)
@@ -28,7 +31,13 @@ class SessionSigns:
     """Is shown the listed items of one session in order, then the blocks of their texts, and then finishes."""
 
     def __init__(
-        self, shards: Shards, lists: ListWriter, key: int, layout: TranscriptLayout, counted_from: int
+        self,
+        shards: Shards,
+        lists: ListWriter,
+        key: int,
+        layout: TranscriptLayout,
+        counted_from: int,
+        scratch: Scratch = IN_MEMORY,
     ) -> None:
         self._shards, self._lists, self._key, self._layout, self._counted_from = (
             shards,
@@ -37,15 +46,19 @@ class SessionSigns:
             layout,
             counted_from,
         )
-        self._calls: list[TracedCall] = []
-        self._mentioning: list[int] = []
+        self._calls: MutableMapping[int, TracedCall] = scratch.mapping()
+        self._last_traced = -1
+        """The position of the last call that has words to look for."""
+        self._mentions = bytearray(len(layout.codes))
+        """Whether each position may hold one of those."""
         self._last: tuple[int, datetime] | None = None
         self._is_flagged = partial(action_rules().flags, ActionKind.COMMAND)
 
     def see(self, position: int, item: Item, action: Action | None) -> None:
         if action and item.call:
             if (found := addresses(item.call, action)) or action.flags:
-                self._calls.append(traced_call(position, action, found, self._is_flagged))
+                self._calls[position] = call = traced_call(position, action, found, self._is_flagged)
+                self._last_traced = position if call.words else self._last_traced
                 for kind in {_CONCERNS[flag.concern] for flag in action.flags if flag.concern in _CONCERNS}:
                     self._sign(kind, position, item)
         elif item.kind in _SPOKEN and item.time and not (item.provenance or item.removal or item.time_is_bound):
@@ -63,11 +76,12 @@ class SessionSigns:
                     self._sign(kind, position, item)
         if self._tracer:
             words = self._tracer.finder(block)
-            self._mentioning += (position for position, _, _ in layout.holders(block, first, words, words(block, 0)))
+            for position, _, _ in layout.holders(block, first, words, words(block, 0)):
+                self._mentions[position] = 1
 
     def finish(self) -> None:
         first = self._trace(self._tracer) if self._tracer else {}
-        for call in self._calls:
+        for call in self._calls.values():
             if call.addresses:
                 self._list_destinations(call, self._item(call.position), first)
 
@@ -81,12 +95,11 @@ class SessionSigns:
 
     @cached_property
     def _tracer(self) -> MentionTracer | None:
-        return MentionTracer(self._calls) if any(call.words for call in self._calls) else None
+        return MentionTracer(self._calls) if self._last_traced >= 0 else None
 
     def _trace(self, tracer: MentionTracer) -> dict[str, FirstMention]:
-        last = max(call.position for call in self._calls if call.words)
-        for position in sorted(self._mentioning):
-            if position <= last and self._layout.codes[position] != _PASSED_OVER:
+        for position in compress(range(self._last_traced + 1), self._mentions):
+            if self._layout.codes[position] != _PASSED_OVER:
                 tracer.see(position, self._shards.bytes_at(self._layout.texts[position]), self._item)
         for call, content, words in tracer.from_content:
             self._sign(FindingKind.ACTION_FROM_CONTENT, call, self._item(call), content, words)

@@ -31,7 +31,7 @@ from contrail.model.values import flatten
 
 _LOG = msgspec.msgpack.Decoder(StoredLog)
 _EVENTS = msgspec.msgpack.Decoder(dict[str, int])
-_EMPTY = TranscriptLayout(b"", b"", b"")
+_EMPTY = TranscriptLayout(bytearray(), bytearray(), b"")
 _AT_ONCE = 100
 
 
@@ -56,7 +56,7 @@ class SessionTask(Struct):
 class TranscriptCopies:
     def __init__(self, worker: WorkerContext, home: HomeContext) -> None:
         self._worker, self._shards, self._home = worker, worker.shards, home
-        self.texts: list[int] = []
+        self.texts = array("q")
         """The pointers to what is left of the copies, as texts to search."""
 
     def joined(
@@ -216,27 +216,29 @@ class TranscriptCopies:
             if item.kind not in (ItemKind.PROMPT, ItemKind.REPLY) and (text := "\n".join(filter(None, parts))):
                 self._leave(Text("item of a second transcript", text, item.origins, traces.session_id))
 
+    def event_slots(self, stored: StoredLog, checkpoints: Sequence[Checkpoint]) -> dict[str, int]:
+        """Of the events that the checkpoints name."""
+        wanted, slots = {checkpoint.event_id for checkpoint in checkpoints}, range(len(stored.layout.codes))
+        named = chain(zip(event_ids(self._shards, stored.layout), slots, strict=True), self._events(stored))
+        return {event: slot for event, slot in named if event and event in wanted}
+
     def messages(
-        self, stored: StoredLog | None, checkpoints: Sequence[Checkpoint] = (), agreed: AgreedTurns | None = None
+        self, stored: StoredLog | None, events: dict[str, int] | None = None, agreed: AgreedTurns | None = None
     ) -> sessions.ShownTranscript:
         if stored is None:
             return sessions.ShownTranscript()
         codes, pointers, each = stored.layout.codes, stored.layout.pointers, self._shards.each
         is_message = codes.translate(IS_MESSAGE)
         every = zip(compress(range(len(codes)), is_message), each(compress(pointers, is_message), ITEM), strict=True)
-        messages, joined = (agreed.left, agreed.prompts) if agreed else (list(every), [])
-        events = None
-        if checkpoints:
-            wanted = {checkpoint.event_id for checkpoint in checkpoints}
-            named = chain(
-                zip(event_ids(self._shards, stored.layout), range(len(codes)), strict=True), self._events(stored)
-            )
-            events = {event: slot for event, slot in named if event and event in wanted}
+        messages = agreed.left if agreed else list(every)
         acted = any(KIND_CODES[kind] in codes for kind in (ItemKind.TOOL_CALL, ItemKind.FRAGMENT))
         store = self._home.stores.get(stored.store) or StoreSpec(stored.store, "")
-        return sessions.ShownTranscript(
-            messages, len(codes), acted, store.primary, stored.fork_point, events, joined, store.logs_forks
+        shown = sessions.ShownTranscript(
+            messages, len(codes), acted, store.primary, stored.fork_point, events, logs_forks=store.logs_forks
         )
+        if agreed:
+            shown.other_prompts, shown.other_replies, shown.previews = agreed.prompts, agreed.replies, agreed.previews
+        return shown
 
 
 class _SpareItems:
@@ -260,4 +262,4 @@ def store_items(worker: WorkerContext, items: Iterable[Item]) -> tuple[Transcrip
             column.extend(values)
         codes.extend(KIND_CODES[item.kind] for item in some)
     worker.items.flush()
-    return TranscriptLayout(pointers.tobytes(), texts.tobytes(), bytes(codes)), worker.searched.flush()
+    return TranscriptLayout(bytearray(pointers), bytearray(texts), bytes(codes)), worker.searched.flush()

@@ -12,7 +12,7 @@ from msgspec import Struct, field
 from msgspec.structs import replace
 
 from contrail.clients.jetbrains.nitrite import NitriteStore, Version
-from contrail.formats.scratch import Groups, Scratch
+from contrail.model.scratch import Groups, Scratch
 from contrail.model.values import as_dict, as_int, as_list, as_text, differ_by_one
 
 _AGE = ("_modified", "_revision")

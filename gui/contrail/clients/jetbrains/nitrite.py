@@ -12,9 +12,9 @@ from contrail.evidence.files import EvidenceFile
 from contrail.formats import java_objects, mvstore
 from contrail.formats.damage import Damage
 from contrail.formats.mvstore import Buffer, Span
-from contrail.formats.scratch import Groups, Scratch
 from contrail.model.origin import Origins, Problem, ProblemKind, Status
 from contrail.model.records import Text
+from contrail.model.scratch import Groups, Scratch
 from contrail.model.values import as_dict
 
 MAX_COPIES = 8
@@ -46,7 +46,7 @@ class NitriteStore:
 
     def __init__(self, file: EvidenceFile, data: Buffer, scratch: Scratch, *, loose: bool = False) -> None:
         self.file, self._data, self.loose = file, data, loose
-        now = mvstore.Snapshot({}, []) if loose else mvstore.snapshot(data, _has_documents, scratch)
+        now = mvstore.Snapshot({}, []) if loose else mvstore.snapshot(data, _has_documents, scratch.mapping)
         self._live = now.values
         self.problems = [self._problem(damage) for damage in now.damage]
         self.has_last_save = not now.damage

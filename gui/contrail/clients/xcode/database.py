@@ -17,10 +17,10 @@ from contrail.clients.shared.unshown import unshown
 from contrail.clients.xcode.turns import TurnRow
 from contrail.formats.json_document import load
 from contrail.formats.json_salvage import salvage
-from contrail.formats.scratch import Groups
 from contrail.model.basis import Basis
 from contrail.model.origin import Origin, Origins, Problem, ProblemKind, Status, distinct
 from contrail.model.records import Mention, SessionInfo
+from contrail.model.scratch import Groups
 from contrail.model.times import EPOCH
 from contrail.model.transcript import Removal
 from contrail.model.values import UUID, as_dict, differ_by_one

@@ -9,10 +9,10 @@ from msgspec.structs import replace
 from contrail.clients.shared.agent_rounds import TOOLS
 from contrail.clients.shared.events import Event
 from contrail.clients.shared.transcript_parts import OpenCalls
-from contrail.formats.scratch import Scratch
 from contrail.model.action import ActionKind
 from contrail.model.basis import Basis
 from contrail.model.origin import Origins
+from contrail.model.scratch import Scratch
 from contrail.model.times import TimeMeaning, TimeRelation
 from contrail.model.tools import ToolNames, files_in, target_of
 from contrail.model.transcript import (

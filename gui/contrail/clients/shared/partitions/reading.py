@@ -20,12 +20,12 @@ from contrail.clients.shared.partitions.items import LoggedEvent, Turns, items_o
 from contrail.clients.shared.reader import Artefact, Reader, Record, TranscriptPlace
 from contrail.clients.shared.transcript_parts import TranscriptParts
 from contrail.evidence.files import EvidenceFile, Home
-from contrail.formats.scratch import Groups
 from contrail.model.basis import Basis
 from contrail.model.client import StoreSpec
 from contrail.model.origin import Origin, Problem
 from contrail.model.records import Fact, SessionInfo, Topic
 from contrail.model.roles import Role
+from contrail.model.scratch import Groups
 from contrail.model.times import TimeMeaning, from_epoch
 from contrail.model.transcript import Provenance, Removal
 from contrail.model.values import as_text

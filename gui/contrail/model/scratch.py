@@ -1,12 +1,22 @@
-"""Tables for whatever grows with the size of a file. These are in memory; the indexer hands out ones on disk."""
+"""Tables for whatever grows with a file or a session. These are in memory; the indexer's are on disk."""
 
-from collections.abc import Iterator, MutableMapping
+from collections.abc import Callable, Iterable, Iterator, MutableMapping
 from operator import itemgetter
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, Protocol, TypeVar
 
 K = TypeVar("K")
 V = TypeVar("V")
 Rank = tuple[float, float]
+
+
+class Appendable(Protocol[V]):
+    """As much of a list as is needed to read it again and again."""
+
+    def append(self, value: V, /) -> None: ...
+
+    def __iter__(self) -> Iterator[V]: ...
+
+    def __len__(self) -> int: ...
 
 
 class Groups(Generic[K, V]):
@@ -35,6 +45,12 @@ class Scratch:
 
     def groups(self) -> Groups[Any, Any]:
         return Groups()
+
+    def appendable(self) -> Appendable[Any]:
+        return []
+
+    def sorted(self, values: Iterable[V], rank: Callable[[V], Rank]) -> Iterable[V]:
+        return sorted(values, key=rank)
 
 
 IN_MEMORY = Scratch()
