@@ -26,7 +26,7 @@ FULL_TEXT = "CREATE TABLE search_index_content (id INTEGER PRIMARY KEY, c0, c1, 
 CHECKPOINTS = "CREATE TABLE IF NOT EXISTS session_checkpoints (session_id, commit_sha, event_id, created_at)"
 
 
-def write_session(evidence, values, trouble, desktop=False):
+def write_session(evidence, values, trouble, desktop=False, stored=True):
     """Sixty turns, of which about the share `trouble` are missing, repeated or changed in the log or the store."""
     events, rows, app, number = [], [FULL_TEXT], [CHECKPOINTS], 0
     for place in range(60):
@@ -52,7 +52,7 @@ def write_session(evidence, values, trouble, desktop=False):
             rows += turn(ONE, number, asked, answered, len(events)), insert("search_index_content", **indexed)
             number += 1
     add_log(evidence, ONE, *events)
-    add_store(evidence, *rows)
+    add_store(evidence, *rows if stored else ())
     if desktop:
         add_app(evidence, *app)
     add_json(evidence, "command-history-state.json", {"commandHistory": ["Question 30 of many\nin two lines"]})
@@ -60,7 +60,7 @@ def write_session(evidence, values, trouble, desktop=False):
 
 @pytest.mark.parametrize("seed", range(12))
 def test_a_long_session_is_joined_as_a_short_one_is(evidence, monkeypatch, seed):
-    write_session(evidence, random.Random(seed), trouble=0.2, desktop=seed % 2)
+    write_session(evidence, random.Random(seed), trouble=0.2, desktop=seed % 2, stored=seed % 3)
     short = Findings(evidence)
 
     monkeypatch.setattr(agreed_turns, "LONG", 0)

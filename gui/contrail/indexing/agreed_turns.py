@@ -160,7 +160,7 @@ class AgreedTurns:
         is_left = bytearray(b"\1" * len(keys))
         for number, (key, turn) in enumerate(zip(logged, self._logged_turns(), strict=True)):
             own = rows.of(key)
-            agrees = (own and is_agreed[own[0]] and numbers[own[0]] not in near) if keys else key
+            agrees = (own and is_agreed[own[0]] and numbers[own[0]] not in near) if keys else True
             while unplaced and number and (time := turn[0][1].time) and unplaced[-1] < time:
                 agrees = False
                 unplaced.pop()
@@ -178,12 +178,13 @@ class AgreedTurns:
         self.previews = previews.left()
 
     def _cite(self, turn: _Messages, rows: list[Origin], previewed: dict[int, list[Origin]]) -> None:
-        ends, pointers = (turn[0][0], _replies(turn)[-1][0]), self._layout.pointers
+        (first, prompt), last = turn[0], [slot for slot, _ in _replies(turn)[-1:]]
         for slot, item in turn:
-            if cited := (*(rows if slot in ends else ()), *previewed.get(slot, ())):
-                pointers[slot] = self._worker.items.put(structs.replace(item, origins=distinct(item.origins + cited)))
-        self.prompts.append(ends[0])
-        self.replies.append(ends[1])
+            if cited := (*(rows if slot in (first, *last) else ()), *previewed.get(slot, ())):
+                linked = structs.replace(item, origins=distinct(item.origins + cited))
+                self._layout.pointers[slot] = self._worker.items.put(linked)
+        self.prompts.extend(() if prompt.removal else [first])
+        self.replies.extend(last)
 
     def _turns(self, pointers: Iterable[int]) -> Iterator[Turn]:
         return (trace for trace in self._worker.shards.each(pointers, TRACE) if isinstance(trace, Turn))

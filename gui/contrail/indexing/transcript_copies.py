@@ -32,7 +32,7 @@ from contrail.model.values import flatten
 _LOG = msgspec.msgpack.Decoder(StoredLog)
 _EVENTS = msgspec.msgpack.Decoder(dict[str, int])
 _EMPTY = TranscriptLayout(bytearray(), bytearray(), b"")
-_AT_ONCE = 100
+_AT_ONCE = 16
 
 
 class SessionTask(Struct):
@@ -201,9 +201,10 @@ class TranscriptCopies:
 
     def add_second(self, traces: SessionRecords, copy: StoredLog, shown: sessions.ShownTranscript) -> None:
         """A transcript that is not the one shown: its turns are joined, and the rest stays searchable."""
-        own = items = list(self._items(copy))
+        items = self._items(copy)
+        own = [item for item in items if item.kind in sessions.MESSAGE_KINDS]
         if shown.whole and (store := self._home.stores.get(copy.store)) and store.logs_forks:
-            own = forks.claimed_items(items, [item for _, item in shown.messages], traces)
+            own = forks.claimed_items(own, [item for _, item in shown.messages], traces)
         traces.turns += sessions.as_turns(traces.session_id, copy.store, own)
         if items:
             text = f"{count(len(items), 'item')}. Its turns are joined to the transcript; search finds the rest."

@@ -1,6 +1,7 @@
 """A chat that is read and joined in parts gives what it gives when it is held whole."""
 
 import json
+import sqlite3
 import tracemalloc
 from contextlib import closing
 from functools import partial
@@ -58,6 +59,21 @@ def zeroed(data):
     return data[: len(data) // 2].ljust(len(data), b"\0")
 
 
+def rootless(data):
+    """The table of turns has lost its first page, so every row is recovered."""
+    with closing(sqlite3.connect(":memory:")) as database:
+        database.deserialize(data)
+        [(root,)] = database.execute("SELECT rootpage FROM sqlite_master WHERE name = 'Turn'")
+    return data[: (root - 1) * 4096] + bytes(4096) + data[root * 4096 :]
+
+
+def test_recovered_rows_are_not_held(tmp_path, monkeypatch):
+    in_parts(monkeypatch)
+
+    assert growth("xcode-long", rootless, (4, 4, 16), 8000, tmp_path) < 1 / 2
+    assert sum(item["kind"] == "reply" for item in export(tmp_path / "2")["sessions"][0]["items"]) == 16
+
+
 LONG = [(name, bytes) for name in CASES if name.endswith("-long")]
 DAMAGED = [(name, change) for name in ("eclipse-long", "neovim-long") for change in (cut, holed, zeroed)]
 
@@ -66,9 +82,16 @@ DAMAGED = [(name, change) for name in ("eclipse-long", "neovim-long") for change
 def test_a_reader_holds_no_more_of_a_longer_chat(name, change, tmp_path, monkeypatch):
     in_parts(monkeypatch)
     monkeypatch.setattr(long_documents, "digests", lambda *_: ("", None))  # Its buffer is as large as these files.
+    share = 1 / 2 if name == "xcode-long" else 1 / 5  # The SQLite decoder keeps an entry for each page.
+
+    assert growth(name, change, (30, 30, 120), 400, tmp_path) < share
+
+
+def growth(name, change, sizes, words, tmp_path):
+    """The bytes of memory for each further byte of the file. The first run imports the reader."""
     peaks = []
-    for run, turns in enumerate((30, 30, 120)):  # The first run imports the reader.
-        size = write_case(name, root := tmp_path / str(run), turns, words=400, change=change)
+    for run, turns in enumerate(sizes):
+        size = write_case(name, root := tmp_path / str(run), turns, words, change)
         [home] = open_source(root, 1, tmp_path / "spool", registry.areas(), lambda *_: None, ()).homes
         tracemalloc.start()
         for reader, artefact in registry.claim_all(home):
@@ -77,9 +100,7 @@ def test_a_reader_holds_no_more_of_a_longer_chat(name, change, tmp_path, monkeyp
                     pass
         peaks.append((size, tracemalloc.get_traced_memory()[1]))
         tracemalloc.stop()
-
-    share = 1 / 2 if name == "xcode-long" else 1 / 5  # The SQLite decoder keeps an entry for each page.
-    assert peaks[2][1] - peaks[1][1] < (peaks[2][0] - peaks[1][0]) * share
+    return (peaks[2][1] - peaks[1][1]) / (peaks[2][0] - peaks[1][0])
 
 
 @given(

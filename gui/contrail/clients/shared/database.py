@@ -1,7 +1,7 @@
 """Gives readers the rows of a SQLite file by column name, with their origins."""
 
 import mmap
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, MutableMapping
 from contextlib import ExitStack, contextmanager
 from typing import Any
 
@@ -91,11 +91,15 @@ class StoreFile:
     """An open database."""
 
     def __init__(
-        self, files: dict[Part, EvidenceFile], data: dict[Part, Buffer], expected: Mapping[str, str] | None = None
+        self,
+        files: dict[Part, EvidenceFile],
+        data: dict[Part, Buffer],
+        expected: Mapping[str, str] | None = None,
+        blobs: MutableMapping[bytes, bytes] | None = None,
     ) -> None:
         self._files = files
         self._data = data
-        self._database = Database(data.get(Part.MAIN, b""), data.get(Part.WAL), data.get(Part.JOURNAL), expected)
+        self._database = Database(data.get(Part.MAIN, b""), data.get(Part.WAL), data.get(Part.JOURNAL), expected, blobs)
 
     @property
     def tables(self) -> dict[str, TableSchema]:
@@ -178,7 +182,7 @@ def open_database(
     files = {part: file for part, file in found.items() if file}
     with ExitStack() as stack:
         data = {part: load_file(file, stack, forgetful=forgetful) for part, file in files.items()}
-        yield StoreFile(files, data, expected)
+        yield StoreFile(files, data, expected, artefact.scratch.mapping() if forgetful else None)
 
 
 class _ForgetfulMap(mmap.mmap):

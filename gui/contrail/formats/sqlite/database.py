@@ -13,6 +13,7 @@ from contrail.formats.sqlite.pager import PageImage, Pager
 from contrail.formats.sqlite.recovery import TableRecovery
 from contrail.formats.sqlite.results import Buffer, ByteRange, DecodedRow, Part, TableSchema
 from contrail.formats.sqlite.signatures import TableSignature
+from contrail.formats.sqlite.versions import Blobs
 
 
 class Database:
@@ -24,12 +25,14 @@ class Database:
         wal: Buffer | None = None,
         journal: Buffer | None = None,
         expected: Mapping[str, str] | None = None,
+        blobs: Blobs | None = None,
     ) -> None:
         """`expected` has the usual columns of some tables, as in SQL. They stand in for definitions that are lost.
 
         `main` can also be loose pages of a database, one after another in any order.
         """
         self._pager = Pager(main, b"" if wal is None else wal, b"" if journal is None else journal)
+        self._blobs = blobs
         self._catalogue = Catalogue(self._pager, expected or {})
         self.damage: list[tuple[Part, Damage]] = self._pager.damage
         """It grows as rows are read."""
@@ -73,12 +76,12 @@ class Database:
                 scan = self._scan
                 if name in unwanted and not any(orphan.tentative for orphan in scan.orphans[signature]):
                     continue
-                recovery = TableRecovery(pager, signature)
+                recovery = TableRecovery(pager, signature, self._blobs)
                 recovery.add_orphans(scan.orphans[signature], scan.overflow)
                 yield from recovery.rows(catalogue.complete)
                 settled |= recovery.versions.settled
         if tables is None:
-            recovery = TableRecovery(pager, TableSignature(pager, TableLayout(None, None), TablePages()))
+            recovery = TableRecovery(pager, TableSignature(pager, TableLayout(None, None), TablePages()), self._blobs)
             recovery.add_orphans(self._scan.orphans[None], self._scan.overflow, settled)
             yield from recovery.rows()
 

@@ -16,7 +16,7 @@ from contrail.formats.sqlite.pager import CommitState, PageImage, Pager
 from contrail.formats.sqlite.record import MalformedRecordError
 from contrail.formats.sqlite.results import DecodedRow
 from contrail.formats.sqlite.signatures import TableSignature
-from contrail.formats.sqlite.versions import CopyLocation, CopyPlace, RecordVersion, RowVersions
+from contrail.formats.sqlite.versions import Blobs, CopyLocation, CopyPlace, RecordVersion, RowVersions
 
 _LOCATIONS = {CommitState.EARLIER: CopyLocation.EARLIER, CommitState.UNCOMMITTED: CopyLocation.UNCOMMITTED}
 
@@ -24,7 +24,7 @@ _LOCATIONS = {CommitState.EARLIER: CopyLocation.EARLIER, CommitState.UNCOMMITTED
 class TableRecovery:
     """The recovery of one table's rows from its present pages, its old pages and its orphans."""
 
-    def __init__(self, pager: Pager, table: TableSignature) -> None:
+    def __init__(self, pager: Pager, table: TableSignature, blobs: Blobs | None = None) -> None:
         layout, tree = table.layout, table.tree
         self._pager = pager
         self._layout = layout
@@ -32,7 +32,7 @@ class TableRecovery:
         """By the bytes of a cell, so that each is decoded once however many pages hold it."""
         self._chains: dict[tuple[int, int], tuple[OverflowChain, int, int]] = {}
         self.live = LiveRows(pager, table)
-        self.versions = RowVersions(layout, pager.now, tree.unknown_until)
+        self.versions = RowVersions(layout, pager.now, tree.unknown_until, blobs)
         for tree_page in tree.tree_pages if pager.now else ():
             self._add_tree_page(tree_page)
 

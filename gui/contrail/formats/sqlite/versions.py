@@ -1,8 +1,10 @@
 """Row versions: the copies of a table's rows, grouped by their values, each group with its status."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, MutableMapping
 from enum import IntEnum
+from hashlib import sha512
 from operator import itemgetter
+from typing import TypeGuard
 
 from msgspec import Struct, field
 from msgspec.structs import replace
@@ -16,6 +18,9 @@ _CARVED_ORDER = -(2**31)
 _OPENING = 12
 """The characters of a fragment that go into its lookup key."""
 _MAX_ALIKE, _MAX_MASKS = 200, 256
+_DIGEST = sha512().digest_size
+Blobs = MutableMapping[bytes, bytes]
+"""A table in which long blobs wait, by their digests, until their rows are given."""
 
 
 class CopyLocation(IntEnum):
@@ -60,8 +65,8 @@ Mask = tuple[int, tuple[int, ...], bool, int | None]
 class RowVersions:
     """The copies of one table's rows that are not its live cells."""
 
-    def __init__(self, layout: TableLayout, now: int, unknown_until: int) -> None:
-        self._layout = layout
+    def __init__(self, layout: TableLayout, now: int, unknown_until: int, blobs: Blobs | None) -> None:
+        self._layout, self._blobs = layout, blobs
         self._now = now
         self._unknown_until = unknown_until
         self._all: list[RecordVersion] = []
@@ -72,6 +77,13 @@ class RowVersions:
 
     def add(self, rowid: int | None, decoded: Decoded) -> RecordVersion:
         version = RecordVersion(rowid, *decoded)
+        if self._blobs is not None:
+            version.values = tuple(map(_digested, values := version.values))
+            self._blobs.update(
+                (digest, blob)
+                for digest, blob in zip(version.values, values, strict=True)
+                if _is_long(digest) and _is_long(blob)
+            )
         self._all.append(version)
         return version
 
@@ -84,7 +96,9 @@ class RowVersions:
         for row in live:
             if row.key in self._keys:
                 self._keys[row.key] = True
-            copies = self._absorb(row)
+            copies = self._absorb(
+                row if self._blobs is None else replace(row, values=tuple(map(_digested, row.values)))
+            )
             yield self._with_copies(row, copies) if copies else row
         provable = complete()
         for version in sorted(self._all, key=_incompleteness):
@@ -93,7 +107,12 @@ class RowVersions:
                 yield self._row(version, [version, *self._absorb(version)], provable)
 
     def _key(self, version: RecordVersion) -> object:
-        return self._layout.identify(version.values, version.rowid, version.lost)
+        return self._layout.identify(self._values(version), version.rowid, version.lost)
+
+    def _values(self, version: RecordVersion) -> tuple[Value, ...]:
+        if (blobs := self._blobs) is None:
+            return version.values
+        return tuple(blobs[value] if _is_long(value) else value for value in version.values)
 
     def _build_index(self) -> None:
         """File each version under the values that it still has, so that a fuller row finds it in one step per mask."""
@@ -170,7 +189,7 @@ class RowVersions:
             status = DELETED if provable else CARVED
         written, removed = self._commits(sources)
         order = self._order(location, [source for source in sources if source.location is location])
-        name, rowid, values, lost = self._layout.name, version.rowid, version.values, version.lost
+        name, rowid, values, lost = self._layout.name, version.rowid, self._values(version), version.lost
         key = None if name is None else key
         return DecodedRow(
             name,
@@ -192,6 +211,14 @@ class RowVersions:
         if location is CopyLocation.NONE:  # It was dead by then, and was never seen alive.
             return _CARVED_ORDER + min(source.image.time for source in sources)
         return max(source.period[1] - 1 if source.period else source.image.time for source in sources)
+
+
+def _is_long(value: Value) -> TypeGuard[bytes]:
+    return type(value) is bytes and len(value) >= _DIGEST
+
+
+def _digested(value: Value) -> Value:
+    return sha512(value).digest() if _is_long(value) else value
 
 
 def _incompleteness(version: RecordVersion) -> tuple[int, int, bool]:
