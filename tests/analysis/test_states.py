@@ -112,6 +112,7 @@ def test_the_state_follows_from_what_is_left(evidence, case):
 
     assert (session.id, session.state, session.deleted is not None) == (ONE, state, state is State.DELETED)
     assert session.origins
+    assert ("gone" in [store.detail for store in session.survival]) == (state is State.DELETED)
 
 
 def test_a_transcript_that_windows_will_not_open_is_not_deleted(evidence, monkeypatch):

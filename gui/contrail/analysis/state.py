@@ -254,7 +254,7 @@ def survival(
         add(Store.APP_DATABASE if checkpoint.row else Store.REFS, checkpoint.status, noun)
 
     kept = any(store.primary and store.name in held for store in stores.values())
-    lost = "not found" if client.scattered and state is not State.DELETED else "gone"
+    lost = "gone" if state is State.DELETED else "not found"
 
     def column(name: str) -> Survival:
         spec, recovered_only = stores.get(name) or StoreSpec(name, ""), name in recovered and name not in held
