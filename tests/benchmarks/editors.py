@@ -103,7 +103,7 @@ def measure(name, number, words, change):
 
     with tempfile.TemporaryDirectory() as folder:
         size = apart(write_case, name, root := Path(folder, "evidence"), number, words, change)
-        command = [sys.executable, "-m", "contrail.cli", "summary", root]
+        command = [sys.executable, "-m", "contrail.cli", "index", root, "--case", Path(folder, "case")]
         process = subprocess.Popen(command, stdout=subprocess.DEVNULL, env=os.environ | {"TMPDIR": folder})
         _, status, usage = os.wait4(process.pid, 0)
         process.returncode = os.waitstatus_to_exitcode(status)

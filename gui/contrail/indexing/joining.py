@@ -159,6 +159,7 @@ class Joiner:
         if shown and shown.store == Store.LOG and (approvals := holding_in(home_context.approvals, joined.session.cwd)):
             calls = self._link_approvals(shown.layout, approvals)
         layout, held, inherited = self._lay_out(shown, joined)
+        pointer = self._worker.other.put(layout)  # Now, so that its copy does not add to what the later steps hold.
         held |= calls
         extents = (shown.extents if shown else []) + self._worker.searched.flush()
         session = structs.replace(
@@ -180,9 +181,7 @@ class Joiner:
         if texts:
             self._worker.other.flush()
             self.list_records(task.key, zip(texts, self._shards.each(texts, _TEXT), strict=True), deleted=deleted)
-        self.result.sessions.append(
-            StoredSession(task.key, self.result.home, session, self._worker.other.put(layout), extents)
-        )
+        self.result.sessions.append(StoredSession(task.key, self.result.home, session, pointer, extents))
 
     def enter(self, home: int) -> None:
         """What follows belongs to this home."""
