@@ -72,9 +72,8 @@ class StoredLog(Struct, array_like=True):
     layout: TranscriptLayout
     extents: list[Extent]
     fork_point: int
-    merged_events: dict[str, int]
-    more_events: Sequence[int] = ()
-    """Of a long log, the pointers to further parts of `merged_events`."""
+    merged_events: Sequence[int]
+    """The pointers to the parts of `TranscriptBuilder.merged_events`. Few sessions need them."""
 
     @property
     def precedence(self) -> tuple[bool, int, int]:
@@ -133,7 +132,7 @@ class _Slots:
         self._worker = worker
         self._pointers, self._texts = array("q"), array("q")
         self._codes = bytearray()
-        self._more_events: list[int] = []
+        self._events: list[int] = []
 
     def extend(self, items: list[Item]) -> None:
         self.put(dict(enumerate(items, len(self._codes))))
@@ -156,10 +155,10 @@ class _Slots:
             for slot, pointer, text in zip(slots, *put_counters(counters, self._worker.other), strict=True):
                 pointers[slot], texts[slot] = pointer, text
 
-    def take_events(self, merged: dict[str, int]) -> None:
-        """Store them and empty the dictionary, once there are many."""
-        if len(merged) >= _MERGED:
-            self._more_events.append(self._worker.other.put(merged))
+    def take_events(self, merged: dict[str, int], least: int = _MERGED) -> None:
+        """Store them and empty the dictionary, once there are so many."""
+        if len(merged) >= least:
+            self._events.append(self._worker.other.put(merged))
             merged.clear()
 
     def _reach(self, slot: int) -> None:
@@ -171,9 +170,8 @@ class _Slots:
     def store(self, store: str, rank: int, fork_point: int = 0, merged: dict[str, int] | None = None) -> int:
         layout = TranscriptLayout(_taken(self._pointers), _taken(self._texts), bytes(self._codes))
         extents = self._worker.searched.flush()
-        return self._worker.other.put(
-            StoredLog(store, rank, layout, extents, fork_point, merged or {}, self._more_events)
-        )
+        self.take_events(merged or {}, 1)
+        return self._worker.other.put(StoredLog(store, rank, layout, extents, fork_point, self._events))
 
 
 def _taken(column: "array[int]") -> bytearray:

@@ -85,11 +85,11 @@ class TranscriptCopies:
             for other in linked:
                 merge_linked(merge := self._merge(log), self._items(other))
                 log = self._merged(log, merge)
-            logs[:1] = [structs.replace(log, fork_point=0, merged_events={})]
+            logs[:1] = [structs.replace(log, fork_point=0, merged_events=())]
         return logs
 
     def _events(self, log: StoredLog) -> Iterator[tuple[str, int]]:
-        for part in chain(self._shards.each(log.more_events, _EVENTS), [log.merged_events]):
+        for part in self._shards.each(log.merged_events, _EVENTS):
             yield from part.items()
 
     def _is_binned(self, log: StoredLog) -> bool:
@@ -105,7 +105,13 @@ class TranscriptCopies:
         positions = merge.positions()
         events = {event: positions[slot] for event, slot in self._events(log) if slot < len(positions)}
         fork_point = positions[log.fork_point] if 0 < log.fork_point < len(positions) else 0
-        return StoredLog(log.store, log.rank, *store_items(self._worker, merge.items()), fork_point, events)
+        return self._stored(log, merge.items(), fork_point, events)
+
+    def _stored(self, like: StoredLog, items: Iterable[Item], fork_point: int, events: dict[str, int]) -> StoredLog:
+        layout, extents = store_items(self._worker, items)
+        parts = [self._worker.other.put(events)]
+        self._worker.other.flush()
+        return StoredLog(like.store, like.rank, layout, extents, fork_point, parts)
 
     def _leave(self, text: Text) -> None:
         self.texts.append(self._worker.other.put(text))
@@ -190,14 +196,14 @@ class TranscriptCopies:
         if (parent := forks.parent_in(fork_id, log.store, items, end, traces)) is None:
             return None
         merged = {event: slot - parent.start for event, slot in self._events(log) if parent.start <= slot < end}
-        return StoredLog(Store.FORK, log.rank, *store_items(self._worker, parent.items), parent.fork_point, merged)
+        return self._stored(structs.replace(log, store=Store.FORK), parent.items, parent.fork_point, merged)
 
     def _without_forks(self, log: StoredLog, sent: list[Fact], traces: SessionRecords) -> StoredLog:
         if log.store in self._home.stores and self._home.stores[log.store].primary:
             return log
         items = list(self._items(log))
         own = forks.own_items(items, sent, traces)
-        return log if own is items else StoredLog(log.store, log.rank, *store_items(self._worker, own), 0, {})
+        return log if own is items else self._stored(log, own, 0, {})
 
     def add_second(self, traces: SessionRecords, copy: StoredLog, shown: sessions.ShownTranscript) -> None:
         """A transcript that is not the one shown: its turns are joined, and the rest stays searchable."""

@@ -34,7 +34,6 @@ _MAX_APPROVALS = 200
 _HELD = 2**18
 """Items go to the sink once their events have this many bytes."""
 _USAGE = "session.usage_record"
-_COUNTING = (_USAGE, "session.shutdown")
 _FOLLOW_UPS = ("read_bash", "read_powershell", "read_agent")
 _REPLY, _SUBAGENT_REPLY = (ItemKind.REPLY, BY_AGENT), (ItemKind.SUBAGENT_REPLY, BY_SUBAGENT)
 _BY_PROGRAM = Authorship(Author.PROGRAM, Basis.INFERRED, grounds="it follows a notification, and names no model")
@@ -90,22 +89,17 @@ class TranscriptBuilder:
     def feed_block(self, block: Events) -> tuple[list[int], Counters]:
         """The same, but it makes no items of the main agent's counters: it gives those, with their slots."""
         handlers, other = self._handlers, self._other
-        slots, places, usage = [], [], []
+        slots, places = [], []
         for at, value in enumerate(block.values):
             kind = value.type
             if kind in COUNTERS and not (value.agent_id or "parentToolCallId" in value.data):
                 if kind == _USAGE:
-                    usage.append(at)
+                    self.facts.model_call(block.event_at(at))
                 places.append(at)
                 slots.append(self._slots)
                 self._slots += 1
-                continue
-            if usage and kind in _COUNTING:
-                self.facts.model_calls(block, usage)
-                usage = []
-            handlers.get(kind, other)(block.event_at(at))
-        if usage:
-            self.facts.model_calls(block, usage)
+            else:
+                handlers.get(kind, other)(block.event_at(at))
         self._hold(len(block.block.raw))
         return slots, block.counters_at(places)
 

@@ -1,13 +1,12 @@
 """What an event log says of its session as a whole, and of the machine."""
 
 import re
-from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
 from msgspec import structs
 
-from contrail.clients.shared.events import Event, Events
+from contrail.clients.shared.events import Event
 from contrail.model.approvals import Approval
 from contrail.model.client import Client, Store
 from contrail.model.records import Fact, SessionInfo, Topic
@@ -79,19 +78,6 @@ class LogFacts:
         usage = as_dict(event.data.get("usage"))
         self._counted_calls = True
         self._count(str(usage.get("model")), 1, usage, event)
-
-    def model_calls(self, block: Events, places: list[int]) -> None:
-        """The same for some of a block's events. Only those that could be cited are made."""
-        by_model: defaultdict[str, list[int]] = defaultdict(list)
-        for at in places:
-            by_model[str(as_dict(block.values[at].data.get("usage")).get("model"))].append(at)
-        self._counted_calls = True
-        for model, own in by_model.items():
-            last = block.event_at(own[-1])
-            total = self._usage.get(model) or self._usage.setdefault(model, Usage(block.event_at(own[0]), last))
-            for at in own:
-                usage = as_dict(block.values[at].data.get("usage"))
-                total.add(last, 1, usage.get("inputTokens"), usage.get("outputTokens"))
 
     def closed(self, event: Event) -> None:
         """Older logs count tokens only at each shutdown."""
