@@ -32,6 +32,18 @@ def test_they_give_the_same_and_leave_no_file(steps):
         assert not list(Path(folder).iterdir())
 
 
+def test_tables_that_were_left_half_read_do_not_keep_the_file(tmp_path):
+    """Only Windows refuses to remove an open file."""
+    with closing(DiskScratch(lambda: tmp_path / "scratch")) as scratch:
+        groups = scratch.groups()
+        for value in range(9):
+            groups.add(value % 3, value)
+        keys, values = iter(groups), groups.of(1)
+        assert (next(keys), next(values)) == (0, 1)
+
+    assert not list(tmp_path.iterdir())
+
+
 def test_a_full_disk_is_not_blamed_on_the_evidence(tmp_path):
     with closing(DiskScratch(lambda: tmp_path / "scratch")) as scratch:
         scratch.run("PRAGMA max_page_count = 10")

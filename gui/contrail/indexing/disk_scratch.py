@@ -9,6 +9,7 @@ from hashlib import blake2b
 from itertools import count
 from pathlib import Path
 from typing import Any
+from weakref import WeakSet
 
 from contrail.model.scratch import Groups, Rank, Scratch, V
 
@@ -29,6 +30,7 @@ class DiskScratch(Scratch):
     def __init__(self, new_path: Callable[[], Path]) -> None:
         self._new_path, self._owners = new_path, count()
         self._database: sqlite3.Connection | None = None
+        self._cursors: WeakSet[sqlite3.Cursor] = WeakSet()
 
     def mapping(self) -> "_Mapping":
         return _Mapping(self, next(self._owners))
@@ -56,8 +58,15 @@ class DiskScratch(Scratch):
             code = errno.ENOSPC if error.sqlite_errorcode == sqlite3.SQLITE_FULL else errno.EIO
             raise OSError(code, f"the index's folder could not be written to ({error})") from error
 
+    def rows(self, sql: str, *values: object) -> sqlite3.Cursor:
+        """For a query that its caller may leave half read."""
+        self._cursors.add(cursor := self.run(sql, *values))
+        return cursor
+
     def close(self) -> None:
         if self._database:
+            while self._cursors:  # A half-read one keeps the file open, and Windows removes no open file.
+                self._cursors.pop().close()
             self._database.close()
             with suppress(OSError):  # A virus scanner may have it open.
                 self._path.unlink()
@@ -69,7 +78,7 @@ def _name(key: object) -> str | bytes:
 
 class _Mapping(MutableMapping[Any, Any]):
     def __init__(self, scratch: DiskScratch, owner: int) -> None:
-        self._run, self._owner = scratch.run, owner
+        self._run, self._rows, self._owner = scratch.run, scratch.rows, owner
 
     def __getitem__(self, key: object) -> Any:
         for (pair,) in self._run("SELECT pair FROM pairs WHERE owner = ? AND key = ?", self._owner, _name(key)):
@@ -85,8 +94,8 @@ class _Mapping(MutableMapping[Any, Any]):
             raise KeyError(key)
 
     def __iter__(self) -> Iterator[Any]:
-        rows = self._run("SELECT pair FROM pairs INDEXED BY pairs_in_order WHERE owner = ? ORDER BY rowid", self._owner)
-        return (pickle.loads(pair)[0] for (pair,) in rows)
+        sql = "SELECT pair FROM pairs INDEXED BY pairs_in_order WHERE owner = ? ORDER BY rowid"
+        return (pickle.loads(pair)[0] for (pair,) in self._rows(sql, self._owner))
 
     def __len__(self) -> int:
         return int(self._run("SELECT count(*) FROM pairs WHERE owner = ?", self._owner).fetchone()[0])
@@ -94,7 +103,7 @@ class _Mapping(MutableMapping[Any, Any]):
 
 class _Groups(Groups[Any, Any]):
     def __init__(self, scratch: DiskScratch, owner: int) -> None:
-        self._run, self._owner, self._keys = scratch.run, owner, scratch.mapping()
+        self._run, self._rows, self._owner, self._keys = scratch.run, scratch.rows, owner, scratch.mapping()
         self._last: str | bytes = ""
 
     def add(self, key: object, value: object, rank: Rank = (0, 0)) -> None:
@@ -105,7 +114,7 @@ class _Groups(Groups[Any, Any]):
 
     def of(self, key: object) -> Iterator[Any]:
         sql = "SELECT value FROM members WHERE owner = ? AND key = ? ORDER BY major, minor, rowid"
-        return (pickle.loads(value) for (value,) in self._run(sql, self._owner, _name(key)))
+        return (pickle.loads(value) for (value,) in self._rows(sql, self._owner, _name(key)))
 
     def __iter__(self) -> Iterator[Any]:
         return iter(self._keys)
