@@ -16,7 +16,7 @@ TURNS = [{"role": "é" * number, "parts": [{"text": '{"a'}] * (number % 3)} for 
 
 
 def _whole(records):
-    return {(origins[0].offset, origins[0].length) for _, origins, whole in records if whole}
+    return [(origins[0].offset, origins[0].length) for _, origins, whole in records if whole]
 
 
 def check(data):
@@ -25,7 +25,9 @@ def check(data):
     held = open_document(file, shape)
     document, elements = long_documents.open_array(file, shape)
     records = list(elements)
-    assert _whole(records) >= _whole(held.records(*path))
+    found, wanted = _whole(records), _whole(held.records(*path))
+    assert len(found) >= len(wanted)
+    assert set(found) >= set(wanted) - {(0, len(data))}  # Held whole, a file that is not UTF-8 is cited whole.
     assert bool(document.fault) == bool(held.fault)
     for _, [origin], _ in records:
         assert hashlib.sha256(data[origin.offset : origin.offset + origin.length]).hexdigest() == origin.sha256
