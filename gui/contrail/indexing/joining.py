@@ -172,9 +172,10 @@ class Joiner:
         yield
         deleted = session.deleted is not None
         for extent in extents:
-            block = self._shards.block(extent)
-            signs.scan(block, extent[0])
-            self._follow_secrets(task, layout, block, extent[0], deleted=deleted)
+            signs.scan(self._shards.block(extent), extent[0])
+        yield
+        for extent in extents if self._masker else ():
+            self._follow_secrets(task, layout, self._shards.block(extent), extent[0], deleted=deleted)
         yield
         signs.finish()
         self.list_records(task.key, ((None, fact) for fact in joined.facts), deleted=deleted)

@@ -342,6 +342,8 @@ def read_batch(worker: WorkerContext, batch: list[ReadTask]) -> list[ReadResult]
         results.append(result)
         unscanned.append((work, result, scanner))
         if (waiting := waiting + scanner.waiting) >= AT_ONCE or work is batch[-1]:
+            for *_, waits in unscanned:
+                waits.prefilter()
             for one in unscanned:
                 _add_hits(*one)
             unscanned, waiting = [], 0

@@ -47,6 +47,7 @@ class _Logged(Struct, gc=False):
 
 
 _Holder = _Logged | tuple[Trace | Item, str | None]
+_Waiting = tuple[Block, str] | list[tuple[bytes, _Holder]]
 
 
 class SecretScanner:
@@ -57,7 +58,8 @@ class SecretScanner:
         """The bytes that `flush` has still to scan."""
         self._scanner = scanner
         self._tick = tick
-        self._queue: list[tuple[Block, str] | list[tuple[bytes, _Holder]]] = []
+        self._queue: list[_Waiting] = []
+        self._suspects: list[tuple[_Waiting, list[int]]] = []
         self._last: list[tuple[bytes, _Holder]] = []
         self._room = 0
         """In that list, which is scanned as one text."""
@@ -95,12 +97,21 @@ class SecretScanner:
                 )
             )
 
-    def flush(self) -> None:
-        queue, self._queue, self._room, self.waiting = self._queue, [], 0, 0
+    def prefilter(self) -> None:
+        """The first half of `flush`. Examining suspects between texts would drive its tables out of the cache."""
+        queue, self._queue, self._room = self._queue, [], 0
         for entry in queue:
+            text = entry[0].raw if isinstance(entry, tuple) else b"\n".join([raw for raw, _ in entry])
+            if offsets := self._scanner.suspects(text):
+                self._suspects.append((entry, offsets))
+
+    def flush(self) -> None:
+        self.prefilter()
+        suspects, self._suspects, self.waiting = self._suspects, [], 0
+        for entry, offsets in suspects:
             if isinstance(entry, tuple):
-                self._scan_block(*entry)
-            elif offsets := self._scanner.suspects(b"\n".join([raw for raw, _ in entry])):
+                self._scan_block(*entry, offsets)
+            else:
                 for number in _holders(offsets, (len(raw) + 1 for raw, _ in entry)):
                     raw, holder = entry[number]
                     self.hits += [_hit(match, holder) for match in self._scanner.find_in(_decoded(raw))]
@@ -118,9 +129,9 @@ class SecretScanner:
         if self.waiting >= AT_ONCE:
             self.flush()
 
-    def _scan_block(self, block: Block, session_id: str) -> None:
+    def _scan_block(self, block: Block, session_id: str, offsets: list[int]) -> None:
         raw, end = block.raw, 0
-        for offset in self._scanner.suspects(raw):
+        for offset in offsets:
             if offset < end:
                 continue
             start, end = raw.rfind(b"\n", 0, offset) + 1, raw.find(b"\n", offset) + 1 or len(raw)
