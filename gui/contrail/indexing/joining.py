@@ -27,20 +27,19 @@ from contrail.indexing.reading import StoredLog
 from contrail.indexing.signs import SessionSigns
 from contrail.indexing.transcript_copies import SessionTask, TranscriptCopies, store_items
 from contrail.indexing.worker import WorkerContext
-from contrail.model.action import ActionKind
 from contrail.model.approvals import Approval, holding_in, with_approval
 from contrail.model.client import Store
+from contrail.model.item_counts import ItemCounts
 from contrail.model.records import Fact, Preview, Text, Turn, WebEntry
 from contrail.model.roles import Role
 from contrail.model.session import CheckpointBrief, Session
-from contrail.model.transcript import Item, ItemKind, Outcome
+from contrail.model.transcript import Item, ItemKind
 from contrail.secrets import Masker
 
 _TEXT = msgspec.msgpack.Decoder(Text)
 _AT_ONCE = 1000
 _LARGE = 32 * 2**20
 """The facts of a session with more bytes of files, which can be the versions of edited files, are kept on disk."""
-_PROMPT, _COMMAND, _DENIED = ItemKind.PROMPT, ActionKind.COMMAND, Outcome.DENIED
 _IS_CALL = bytes(code == KIND_CODES[ItemKind.TOOL_CALL] for code in range(256))
 _IS_LISTED = bytes(code != KIND_CODES[ItemKind.BOOKKEEPING] for code in range(256))
 
@@ -244,8 +243,7 @@ class Joiner:
         self, key: int, session: Session, layout: TranscriptLayout, held: dict[int, Item], signs: SessionSigns
     ) -> Session:
         """List a session's own items, and give the session with its counts."""
-        prompts = calls = commands = refusals = removed = 0
-        checkpoints = []
+        counts, checkpoints = ItemCounts(), []
         shown, pointers = layout.codes.translate(_IS_LISTED), layout.pointers
         stored = self._shards.each(filterfalse(held.__contains__, compress(pointers, shown)), UNCITED)
         for position, pointer in compress(enumerate(pointers), shown):
@@ -255,19 +253,11 @@ class Joiner:
                 checkpoints.append(CheckpointBrief(point.seq, point.commit, files, position))
             elif position < session.counted_from:
                 continue
-            action = None
-            if call := item.call:
-                action = describe(call, session.cwd)
-                calls += 1
-                commands += action.kind is _COMMAND
-                refusals += call.outcome is _DENIED
-            elif item.kind is _PROMPT:
-                prompts += item.removal is None
-                removed += item.removal is not None
+            action = describe(item.call, session.cwd) if item.call else None
+            counts.add(item, action)
             self._lists.item(key, position, pointer, item, action, deleted=session.deleted is not None)
             signs.see(position, item, action)
-        counts = {"prompts": prompts, "tool_calls": calls, "commands": commands, "refusals": refusals}
-        return structs.replace(session, checkpoints=tuple(checkpoints), removed_prompts=removed, **counts)
+        return structs.replace(session, checkpoints=tuple(checkpoints), **structs.asdict(counts))
 
     def _follow_secrets(
         self, task: SessionTask, layout: TranscriptLayout, block: bytes, first: int, *, deleted: bool

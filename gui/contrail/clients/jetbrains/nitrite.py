@@ -75,13 +75,13 @@ class NitriteStore:
         for span in chain(self._live, old):
             collection = self._live.get(span)
             if not collection and DOCUMENT not in self._data[span.start : span.start + 64]:
-                self._read.add(None, span, (span.start, span.end))  # A key, or an entry of an index.
+                self._note_read(span)  # A key, or an entry of an index.
                 continue
             data = self._data[span.start : min(span.end, span.start + java_objects.MAX_SIZE + 1)]
             origin = self.file.origin(span.start, data, "a current document" if collection else "an unlisted document")
             if copies := self._copies.get(origin.sha256):
                 self._copies[origin.sha256] = (*copies, origin)[:MAX_COPIES]
-                self._read.add(None, span, (span.start, span.end))
+                self._note_read(span)
                 continue
             try:
                 document = as_dict(java_objects.load(data))
@@ -89,10 +89,13 @@ class NitriteStore:
                 if collection and len(self.problems) < mvstore.MAX_DAMAGE:  # An old one is in time overwritten.
                     self.problems.append(self.file.damage(f"a document was not read: {error}", origin))
                 continue
-            self._read.add(None, span, (span.start, span.end))
+            self._note_read(span)
             if collection or "_id" in document:
                 self._copies[origin.sha256] = (origin,)
                 yield Version(span, origin.sha256, collection), document
+
+    def _note_read(self, span: Span) -> None:
+        self._read.add(None, span, (span.start, span.end))
 
     def document(self, version: Version) -> dict[str, Any]:
         return as_dict(java_objects.load(self._data[version.span.start : version.span.end]))

@@ -3,6 +3,7 @@
 `state.mpack` is known by its content. A copy of an edited file is only that file's text, so it needs a deleted entry.
 """
 
+from collections import deque
 from collections.abc import Iterator
 from contextlib import suppress
 from uuid import UUID
@@ -50,18 +51,16 @@ def read_snapshots(carved: list[tuple[EvidenceFile, Extent]], live: list[Evidenc
     files = [file for file, extent in carved if extent is Extent.WHOLE]
     states = sorted(filter(_is_state, files), key=lambda file: -file.size)
     copies = [file for file in files if not _is_state(file)]
-    present = Snapshots(live)
-    seen = {hash((fact.kind, fact.path, fact.text)) for fact in facts_of(present)}
+    seen: set[int] = set()
+    deque(facts_of(Snapshots(live), seen), 0)
     shown, informed = set[str](), False
     for state in (*states, *filter(_is_state, live)) or (None,):
         snapshots = Snapshots((*copies, *live, *filter(None, [state])))
         if chat and not informed:
             informed = True
             yield replace(session_info(snapshots, chat, carved[0][0]), used=True)
-        for fact in facts_of(snapshots):
-            if (key := hash((fact.kind, fact.path, fact.text))) not in seen:
-                seen.add(key)
-                yield _with_doubts(replace(fact, session_id=chat), states, copies)
+        for fact in facts_of(snapshots, seen):
+            yield _with_doubts(replace(fact, session_id=chat), states, copies)
         shown.update(snapshots.copies[name].path for name in snapshots.shown)
     for file in (file for file, _ in carved if file.path not in shown and not _is_state(file)):
         yield from (Text("version of an edited file", text, (origin,), chat) for origin, _, text in pieces(file))

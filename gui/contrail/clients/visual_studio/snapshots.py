@@ -140,7 +140,7 @@ def read_snapshots(artefact: Artefact) -> Iterator[Record]:
     session_id = first_text(snapshots.state.get("SessionId")) or snapshot_session(artefact.file.name)
     if session_id:
         yield session_info(snapshots, session_id, artefact.file)
-    yield from (replace(fact, session_id=session_id) for fact in facts_of(snapshots))
+    yield from (replace(fact, session_id=session_id) for fact in facts_of(snapshots, set()))
     yield from _problems(snapshots, artefact.file, session_id)
     for name, file in snapshots.copies.items():
         try:
@@ -157,9 +157,8 @@ def session_info(snapshots: Snapshots, session_id: str, first: EvidenceFile) -> 
     return SessionInfo(session_id, SNAPSHOTS, origins, client=NAME, cwd=cwd, repository=solution_name(cwd), used=used)
 
 
-def facts_of(snapshots: Snapshots) -> Iterator[Fact]:
-    """Each once."""
-    seen: set[int] = set()
+def facts_of(snapshots: Snapshots, seen: set[int]) -> Iterator[Fact]:
+    """Each once. `seen` remembers them from one call to the next."""
     for fact in (fact for edit in snapshots.edits for fact in _facts(snapshots, edit)):
         if (key := hash((fact.kind, fact.path, fact.text))) not in seen:
             seen.add(key)
