@@ -76,11 +76,11 @@ class JoinResult(Struct):
 
 class Joiner:
     def __init__(self, worker: WorkerContext, home: int, secrets: list[str]) -> None:
-        self.result = JoinResult(home, worker.scratch())
+        self.result = JoinResult(home, worker.temporary_path())
         self._worker = worker
         self._shards = worker.shards
         self._lists = ListWriter(self.result.rows, home)
-        self._scratch = DiskScratch(worker.scratch)
+        self._scratch = DiskScratch(worker.temporary_path)
         self._masker: Masker | None = worker.masker(secrets) if secrets else None
 
     def finish(self) -> JoinResult:

@@ -364,7 +364,7 @@ def _read(worker: WorkerContext, work: ReadTask) -> tuple[ReadResult, SecretScan
     sink, file = _RecordSink(worker), work.artefact.file
     try:
         if work.reader:
-            with closing(DiskScratch(worker.scratch)) as scratch:
+            with closing(DiskScratch(worker.temporary_path)) as scratch:
                 sink.read(work.reader, structs.replace(work.artefact, scratch=scratch))
     except CancelledError:
         raise

@@ -21,7 +21,7 @@ class WorkerContext:
         """For the items that have texts. The join reads them all."""
         self.other = ShardWriter(folder, 3 * number + 2)
         self.shards = Shards(folder)
-        self._scratch = (folder / f"scratch-{number}-{serial}" for serial in count())
+        self._temporary = (folder / f"scratch-{number}-{serial}" for serial in count())
         self.readers, self.tool_names = registry.readers(), registry.tool_names()
         self._rules = rules
         self._masker: Masker | None = None
@@ -36,9 +36,9 @@ class WorkerContext:
             self._masker = Masker([(value, "") for value in values])
         return self._masker
 
-    def scratch(self) -> Path:
+    def temporary_path(self) -> Path:
         """A name for a file that whoever asked for the task will remove."""
-        return next(self._scratch)
+        return next(self._temporary)
 
     def flush(self) -> None:
         self.searched.flush()
