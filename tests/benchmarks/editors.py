@@ -1,9 +1,11 @@
 """Peak memory of indexing each editor's chats at two sizes: that of the largest process.
 
     python -m tests.benchmarks.editors [CLIENT ...] [--turns N ...] [--words N] [--damaged]
+                                       [--encoding CODEC] [--carved [deleted|earlier]]
 
 It needs Linux. A store has chats of 20 turns; `-long` puts all turns in one chat. A word has 8 bytes.
-A damaged file has a hole in the middle, and is cut short.
+A damaged file has a hole in the middle, and is cut short. An encoding suits only Eclipse and Neovim. A carved file is a
+deleted one in an ext2 image, which needs e2fsprogs; an `earlier` one has a live copy too.
 """
 
 import argparse
@@ -13,11 +15,12 @@ import random
 import subprocess
 import sys
 import tempfile
+from functools import partial
 from pathlib import Path
 from uuid import UUID
 
 from contrail.demo.editors import jetbrains, plugins, visual_studio
-from tests import partitions
+from tests import disks, partitions
 
 
 def _turns(number, each, words):
@@ -48,7 +51,8 @@ def _transcript(root, turns):
         ]
         for _, at, prompt, reply in turns
     )
-    plugins.write(root / "home/dev/.copilot/jb/chat/partition-1.jsonl", partitions.partition(*said))
+    created = partitions.event("partition.created", "chat", conversationId="chat", partitionId=1)
+    plugins.write(root / "home/dev/.copilot/jb/chat/partition-1.jsonl", partitions.partition([created], *said))
 
 
 def _linked(root, turns):
@@ -98,11 +102,27 @@ def _holed(data):
     return data[: len(data) // 2] + bytes(9000) + data[len(data) // 2 + 9000 : len(data) * 19 // 20]
 
 
-def measure(name, number, words, change):
+def _saved(codec, change, data):
+    return change(data.decode().encode(codec) if codec else data)
+
+
+def write_image(root, size, carved):
+    """The folder's files are deleted in it, or else earlier copies of them."""
+    image, files = root.with_name("disk.raw"), [file for file in root.rglob("*") if file.is_file()]
+    if carved == "earlier":
+        files = [plugins.write(root / "old" / file.relative_to(root), file.read_bytes()) for file in files]
+    disks.run("mke2fs", "-qF", "-t", "ext2", "-b", 4096, "-d", root, image, f"{size * 3 // 2**20 + 8}M")
+    for file in files:
+        disks.run("debugfs", "-w", "-R", f'rm "/{file.relative_to(root)}"', image)
+    return image
+
+
+def measure(name, number, words, change, carved=None):
     from tests.benchmarks.limits import apart  # It needs Linux, and the tests use the cases on any system.
 
     with tempfile.TemporaryDirectory() as folder:
         size = apart(write_case, name, root := Path(folder, "evidence"), number, words, change)
+        root = apart(write_image, root, size, carved) if carved else root
         command = [sys.executable, "-m", "contrail.cli", "index", root, "--case", Path(folder, "case")]
         process = subprocess.Popen(command, stdout=subprocess.DEVNULL, env=os.environ | {"TMPDIR": folder})
         _, status, usage = os.wait4(process.pid, 0)
@@ -114,10 +134,14 @@ def measure(name, number, words, change):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser()
     parser.add_argument("cases", nargs="*", default=CASES)
-    parser.add_argument("--turns", type=int, nargs="+", default=(3000, 12_000))
+    parser.add_argument("--turns", type=int, nargs="+")
     parser.add_argument("--words", type=int, default=1000, help="in a reply")
     parser.add_argument("--damaged", dest="change", action="store_const", const=_holed, default=bytes)
+    parser.add_argument("--encoding")
+    parser.add_argument("--carved", nargs="?", const="deleted", choices=("deleted", "earlier"))
     given = parser.parse_args()
+    saved = partial(_saved, given.encoding, given.change)
+    turns = given.turns or ((1800, 7200) if given.carved else (3000, 12_000))
     for case in given.cases:
-        results = (measure(case, number, given.words, given.change) for number in given.turns)
+        results = (measure(case, number, given.words, saved, given.carved) for number in turns)
         print(f"{case:20}", "; ".join(results), flush=True)
