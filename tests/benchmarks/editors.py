@@ -110,7 +110,8 @@ def write_image(root, size, carved):
     """The folder's files are deleted in it, or else earlier copies of them."""
     image, files = root.with_name("disk.raw"), [file for file in root.rglob("*") if file.is_file()]
     if carved == "earlier":
-        files = [plugins.write(root / "old" / file.relative_to(root), file.read_bytes()) for file in files]
+        places = ((file, file.relative_to(root).parts) for file in files)
+        files = [plugins.write(root.joinpath(*at[:2], "old", *at[2:]), file.read_bytes()) for file, at in places]
     disks.run("mke2fs", "-qF", "-t", "ext2", "-b", 4096, "-d", root, image, f"{size * 3 // 2**20 + 8}M")
     for file in files:
         disks.run("debugfs", "-w", "-R", f'rm "/{file.relative_to(root)}"', image)
