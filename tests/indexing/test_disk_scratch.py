@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from contrail.indexing.disk_scratch import DiskScratch
-from contrail.model.scratch import IN_MEMORY
+from contrail.scratch import IN_MEMORY
 
 KEYS = st.sampled_from([None, 1, "1", b"1", ("\ud800", 2**70), ""])
 
@@ -21,6 +21,10 @@ def results(scratch, steps):
         other[key] = None
         groups.add(key, value, (rank, 0))
         yield mapping.pop(key, None) if remove else mapping.update({key: value})
+        groups.add(key, -value, (0.25, value))
+        if remove:
+            groups.remove(key, (0.25, value))
+        yield list(groups.since(key, (rank, 0))), list(groups.since(key, (-1, 0))), 1 in groups
     yield list(mapping.items()), len(mapping), [(key, list(groups.of(key))) for key in groups], list(groups.of("no"))
 
 

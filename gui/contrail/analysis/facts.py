@@ -9,7 +9,7 @@ from msgspec import structs
 from contrail.analysis.turns import STATUS_RANK
 from contrail.model.origin import Status, distinct
 from contrail.model.records import Fact, Topic, WebEntry
-from contrail.model.scratch import IN_MEMORY, Appendable, Scratch
+from contrail.scratch import IN_MEMORY, Appendable, Scratch
 
 _REPEATED = (Topic.VERSIONS, Topic.MACHINE)
 """Said again by every log: one fact, citing the first and the last to say it."""

@@ -15,10 +15,10 @@ from contrail.model.client import ClientProfile, Store, StoreSpec
 from contrail.model.origin import Origins, Problem, Status
 from contrail.model.records import Fact, Mention, Preview, SessionInfo, Topic, Trace, Turn
 from contrail.model.roles import Role
-from contrail.model.scratch import IN_MEMORY, Appendable, Scratch
 from contrail.model.session import Deletion, State, StateReason, StateVerdict, Survival
 from contrail.model.text import count
 from contrail.model.transcript import Checkpoint
+from contrail.scratch import IN_MEMORY, Appendable, Scratch
 
 _APP_STORES = (Store.APP_DATABASE, Store.APP_BACKUP)
 _ONLY_AFTER_A_PROMPT = (Topic.USAGE, Topic.EDITS)

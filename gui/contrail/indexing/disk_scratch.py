@@ -1,4 +1,4 @@
-"""The tables of `model.scratch`, in a SQLite file. Nothing but this process writes what it unpickles."""
+"""The tables of `contrail.scratch`, in a SQLite file. Nothing but this process writes what it unpickles."""
 
 import errno
 import pickle
@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 from weakref import WeakSet
 
-from contrail.model.scratch import Groups, Rank, Scratch, V
+from contrail.scratch import Groups, Rank, Scratch, V
 
 _LONGEST_NAME = 200
 _SET_UP = """
@@ -76,18 +76,25 @@ def _name(key: object) -> str | bytes:
     return name if len(name := ascii(key)) <= _LONGEST_NAME else blake2b(name.encode()).digest()
 
 
+def _floats(rank: Rank) -> list[float]:
+    return [float(max(-(2**63), min(one, 2**63))) for one in rank]
+
+
 class _Mapping(MutableMapping[Any, Any]):
     def __init__(self, scratch: DiskScratch, owner: int) -> None:
         self._run, self._rows, self._owner = scratch.run, scratch.rows, owner
+        self._used = False
 
     def __getitem__(self, key: object) -> Any:
-        for (pair,) in self._run("SELECT pair FROM pairs WHERE owner = ? AND key = ?", self._owner, _name(key)):
+        sql = "SELECT pair FROM pairs WHERE owner = ? AND key = ?"
+        for (pair,) in self._run(sql, self._owner, _name(key)) if self._used else ():
             return pickle.loads(pair)[1]
         raise KeyError(key)
 
     def __setitem__(self, key: object, value: object) -> None:
         sql = "INSERT INTO pairs VALUES (?, ?, ?) ON CONFLICT (owner, key) DO UPDATE SET pair = excluded.pair"
         self._run(sql, self._owner, _name(key), pickle.dumps((key, value)))
+        self._used = True
 
     def __delitem__(self, key: object) -> None:
         if not self._run("DELETE FROM pairs WHERE owner = ? AND key = ?", self._owner, _name(key)).rowcount:
@@ -109,12 +116,26 @@ class _Groups(Groups[Any, Any]):
     def add(self, key: object, value: object, rank: Rank = (0, 0)) -> None:
         if (name := _name(key)) != self._last:
             self._keys[key], self._last = None, name
-        ranks = (float(max(-(2**63), min(one, 2**63))) for one in rank)
-        self._run("INSERT INTO members VALUES (?, ?, ?, ?, ?)", self._owner, name, *ranks, pickle.dumps(value))
+        self._run("INSERT INTO members VALUES (?, ?, ?, ?, ?)", self._owner, name, *_floats(rank), pickle.dumps(value))
+
+    def remove(self, key: object, rank: Rank) -> None:
+        sql = "DELETE FROM members WHERE owner = ? AND key = ? AND major = ? AND minor = ?"
+        self._run(sql, self._owner, _name(key), *_floats(rank))
 
     def of(self, key: object) -> Iterator[Any]:
         sql = "SELECT value FROM members WHERE owner = ? AND key = ? ORDER BY major, minor, rowid"
         return (pickle.loads(value) for (value,) in self._rows(sql, self._owner, _name(key)))
+
+    def since(self, key: object, rank: Rank) -> Iterator[Any]:
+        members, group = "FROM members WHERE owner = ? AND key = ? AND (major, minor)", (self._owner, _name(key))
+        sql = f"SELECT major, minor, rowid {members} <= (?, ?) ORDER BY major DESC, minor DESC, rowid DESC LIMIT 1"
+        if not (first := self._run(sql, *group, *_floats(rank)).fetchall()):
+            return self.of(key)
+        sql = f"SELECT value {members} >= (?, ?) AND (major, minor, rowid) >= (?, ?, ?) ORDER BY major, minor, rowid"
+        return (pickle.loads(value) for (value,) in self._rows(sql, *group, *first[0][:2], *first[0]))
+
+    def __contains__(self, key: object) -> bool:
+        return key in self._keys
 
     def __iter__(self) -> Iterator[Any]:
         return iter(self._keys)

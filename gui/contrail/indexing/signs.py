@@ -16,8 +16,8 @@ from contrail.index.shards import Shards
 from contrail.indexing.listing import ListWriter
 from contrail.model.action import Action, ActionKind, Concern
 from contrail.model.finding import FindingKind, Namer, Route
-from contrail.model.scratch import IN_MEMORY, Scratch
 from contrail.model.transcript import Item, ItemKind
+from contrail.scratch import IN_MEMORY, Scratch
 
 BACKWARDS = timedelta(minutes=2)
 """Less than this is within what setting a clock by the network does."""

@@ -12,8 +12,8 @@ from msgspec import Struct, field
 from msgspec.structs import replace
 
 from contrail.clients.jetbrains.nitrite import NitriteStore, Version
-from contrail.model.scratch import Groups, Scratch
 from contrail.model.values import as_dict, as_int, as_list, as_text, differ_by_one
+from contrail.scratch import Groups, Scratch
 
 _AGE = ("_modified", "_revision")
 _UUID_LENGTH = 36

@@ -14,8 +14,8 @@ from contrail.formats.damage import Damage
 from contrail.formats.mvstore import Buffer, Span
 from contrail.model.origin import Origins, Problem, ProblemKind, Status
 from contrail.model.records import Text
-from contrail.model.scratch import Groups, Scratch
 from contrail.model.values import as_dict
+from contrail.scratch import Groups, Scratch
 
 MAX_COPIES = 8
 """Of the places that hold the same bytes, this many are cited."""

@@ -11,7 +11,7 @@ from contrail.clients.shared.events import Event, Events
 from contrail.evidence.files import EvidenceFile, Home
 from contrail.model.origin import Problem
 from contrail.model.records import Credential, Trace, Transcript
-from contrail.model.scratch import IN_MEMORY, Scratch
+from contrail.scratch import IN_MEMORY, Scratch
 
 Record = Trace | Event | Events | Transcript | Credential | Problem | CarvedMarks
 _SIDECARS = ("-wal", "-journal", "-shm")

@@ -20,10 +20,10 @@ from contrail.formats.json_salvage import salvage
 from contrail.model.basis import Basis
 from contrail.model.origin import Origin, Origins, Problem, ProblemKind, Status, distinct
 from contrail.model.records import Mention, SessionInfo
-from contrail.model.scratch import Groups
 from contrail.model.times import EPOCH
 from contrail.model.transcript import Removal
 from contrail.model.values import UUID, as_dict, differ_by_one
+from contrail.scratch import Groups
 
 NAME, STORE, CARVED_STORE = "Xcode", "Xcode database", "Carved Xcode database"
 _ID = re.compile(UUID, re.IGNORECASE)

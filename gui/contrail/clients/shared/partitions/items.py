@@ -12,7 +12,6 @@ from contrail.clients.shared.transcript_parts import OpenCalls
 from contrail.model.action import ActionKind
 from contrail.model.basis import Basis
 from contrail.model.origin import Origins
-from contrail.model.scratch import Scratch
 from contrail.model.times import TimeMeaning, TimeRelation
 from contrail.model.tools import ToolNames, files_in, target_of
 from contrail.model.transcript import (
@@ -28,6 +27,7 @@ from contrail.model.transcript import (
     ToolCall,
 )
 from contrail.model.values import as_dict, as_list, as_text, flatten, sanitise
+from contrail.scratch import Scratch
 
 _NAMES = ToolNames(TOOLS)
 _UNNAMED = "unknown tool"

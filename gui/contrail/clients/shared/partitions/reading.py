@@ -25,10 +25,10 @@ from contrail.model.client import StoreSpec
 from contrail.model.origin import Origin, Problem
 from contrail.model.records import Fact, SessionInfo, Topic
 from contrail.model.roles import Role
-from contrail.model.scratch import Groups
 from contrail.model.times import TimeMeaning, from_epoch
 from contrail.model.transcript import Provenance, Removal
 from contrail.model.values import as_text
+from contrail.scratch import Groups
 
 STORE = StoreSpec("Server transcript", "The transcript that Copilot’s language server keeps", primary=True, authority=3)
 COPIES = StoreSpec("Rollback copy", "A copy of that transcript from before a rollback")
