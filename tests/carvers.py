@@ -39,6 +39,6 @@ def check_carver(name, data, path=None):
         [(reader, artefact)] = registry.claim_all(Home(1, "", files=[file]))
         marks, *read = reader.read(artefact)
         check_records(read, content)
-        marks.applied([item for record in read for item in getattr(record, "items", ())])
+        list(marks.applied(item for record in read for item in getattr(record, "items", ())))
         records += read
     return records

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import msgspec
@@ -12,7 +12,6 @@ _STRING = r'"(?:[^"\\]|\\.)*+"?'
 _COMMENT = re.compile(rf"({_STRING})|//[^\r\n]*|/\*.*?(?:\*/|\Z)", re.DOTALL)
 _IN_LINE = re.compile(r"[^\n]")
 _LAST_COMMA = re.compile(rf"({_STRING})|,(?=\s*+[\]}}])", re.DOTALL)
-_TOKEN = re.compile(rb'"(?:[^"\\]++|\\.)*+"?|[][{}]', re.DOTALL)
 _MEMBERS = msgspec.json.Decoder(dict[str, msgspec.Raw])
 _ELEMENTS = msgspec.json.Decoder(list[msgspec.Raw])
 LENIENT = json.JSONDecoder(strict=False, parse_constant=str)
@@ -71,28 +70,6 @@ def spans(data: bytes, path: Sequence[str]) -> list[tuple[int, int]]:
         return _locate(data, start, _ELEMENTS.decode(data[start:end]), b"[")
     except (ValueError, RecursionError):
         return []
-
-
-def object_spans(data: bytes, key: str | None) -> Iterator[tuple[int, int]]:
-    """The start and end of each object in the document's array, or in that of one of its members. Nothing is held.
-
-    It only counts brackets, so the caller must check that the pieces are JSON.
-    """
-    wanted, level = key and msgspec.json.encode(key), 2 if key else 1
-    depth, start, inside, named = 0, 0, False, key is None
-    for token in _TOKEN.finditer(data):
-        if (first := data[token.start()]) == ord('"'):
-            named = token[0] == wanted if key and depth == 1 else named
-        elif first in b"[{":
-            depth += 1
-            inside |= depth == level and named and first == ord("[")
-            start = token.start() if depth == level + 1 else start
-        else:
-            depth -= 1
-            if inside and depth < level:
-                return
-            if inside and depth == level:
-                yield start, token.end()
 
 
 def _locate(data: bytes, at: int, values: list[msgspec.Raw], opener: bytes) -> list[tuple[int, int]]:

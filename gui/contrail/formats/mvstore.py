@@ -6,9 +6,9 @@ chunk's space is reused some time after nothing refers to it. So a file holds va
 
 import re
 import struct
-from collections.abc import Callable, Iterator, Mapping, MutableMapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, MutableMapping
 from contextlib import suppress
-from itertools import pairwise
+from itertools import chain, pairwise
 from mmap import mmap
 from typing import Any, TypeVar
 
@@ -24,7 +24,7 @@ _FOOTER, _MAX_LINE = 128, 1024
 _LINE = re.compile(rb"\w+:[\w.-]+(?:,\w+:[\w.-]+)+(?= *\n)")
 _CHUNK_KEY = re.compile(r"chunk\.[0-9a-f]+")
 _LAYOUT = re.compile(r"(?:meta\.id|root\.[0-9a-f]+)=[0-9a-f]{1,16}")
-_SERIALISED, _JAVA = 19, b"\xac\xed\x00\x05"
+_SERIALISED, JAVA = 19, b"\xac\xed\x00\x05"
 _INNER, _COMPRESSED = 1, 2
 _PAGE_START = struct.Struct(">iH")
 
@@ -102,20 +102,27 @@ def snapshot(data: Buffer, wanted: Callable[[str], bool], table: _NewTable = dic
 
 
 def serialised(data: Buffer) -> Iterator[Span]:
-    """Every serialised key and value whose start is in the file, whether or not a map still has it, in order.
+    """Every serialised key and value whose start is in the file, whether or not a map still has it, in order."""
+    return serialised_at(_starts(data), lambda start, end: data[start:end], len(data))
 
-    No Java string can hold the bytes that begin one. So each ends before the next, even if its length says otherwise.
+
+def _starts(data: Buffer) -> Iterator[int]:
+    start = -1
+    while (start := data.find(JAVA, start + 1)) >= 0:
+        yield start
+
+
+def serialised_at(starts: Iterable[int], read: Callable[[int, int], bytes], size: int) -> Iterator[Span]:
+    """The same, given each place of `JAVA`.
+
+    No Java string can hold those bytes. So each ends before the next, even if its length says otherwise.
     """
-    start = data.find(_JAVA)
-    while start >= 0:
-        following = data.find(_JAVA, start + 1)
-        before = data[max(start - 6, 0) : start]
+    for start, following in pairwise(chain(starts, [size])):
+        before = read(max(start - 6, 0), start)
         for tag in range(len(before) - 2, -1, -1):
             if before[tag] == _SERIALISED and before[-1] < 0x80 <= min(before[tag + 1 : -1], default=0x80):
-                end = start + _varint(before, tag + 1)[0]
-                yield Span(start, min(end, len(data) if following < 0 else following))
+                yield Span(start, min(start + _varint(before, tag + 1)[0], following))
                 break
-        start = following
 
 
 def prefix_length(span: Span) -> int:

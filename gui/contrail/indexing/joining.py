@@ -23,8 +23,8 @@ from contrail.indexing.agreed_turns import AgreedTurns
 from contrail.indexing.disk_scratch import DiskScratch
 from contrail.indexing.listing import ListWriter
 from contrail.indexing.occurrences import locator, occurrences_in
-from contrail.indexing.reading import StoredLog
 from contrail.indexing.signs import SessionSigns
+from contrail.indexing.slots import StoredLog
 from contrail.indexing.transcript_copies import SessionTask, TranscriptCopies, store_items
 from contrail.indexing.worker import WorkerContext
 from contrail.model.approvals import Approval, holding_in, with_approval
@@ -128,8 +128,9 @@ class Joiner:
                 traces.add(trace)
         shown, others = copies.joined(logs, task, traces, sent_in_forks)
         events = copies.event_slots(shown, traces.checkpoints) if shown and traces.checkpoints else None
-        agreed = None
-        if shown and not others and is_long and _is_long(shown, home_context) and not _is_unmarked_fork(traces, shown):
+        agreed, alone = None, not (rows or traces.turns or traces.previews)
+        is_long = bool(shown and (is_long or alone) and _is_long(shown, home_context, alone=alone))
+        if shown and not others and is_long and not _is_unmarked_fork(traces, shown):
             agreed = AgreedTurns(self._worker, shown.layout, rows, previews)
             agreed.join(traces, home_context, events or {})
         else:
@@ -274,12 +275,13 @@ class Joiner:
             )
 
 
-def _is_long(log: StoredLog, home_context: HomeContext) -> bool:
+def _is_long(log: StoredLog, home_context: HomeContext, *, alone: bool = False) -> bool:
+    """A copy, such as a carved one, counts only if it is `alone`: rows and previews are joined to it differently."""
     has_many = len(log.layout.codes) > agreed_turns.LONG
     if log.store == Store.LOG:
         return has_many
     is_own = log.store in home_context.stores and home_context.stores[log.store].primary
-    return is_own and (has_many or sum(length for _, length in log.extents) > agreed_turns.LONG_TEXT)
+    return (is_own or alone) and (has_many or sum(length for _, length in log.extents) > agreed_turns.LONG_TEXT)
 
 
 def _is_unmarked_fork(traces: SessionRecords, log: StoredLog) -> bool:

@@ -3,7 +3,6 @@
 import errno
 from array import array
 from collections import defaultdict
-from collections.abc import Sequence
 from contextlib import closing
 
 from msgspec import Struct, field, structs
@@ -11,16 +10,14 @@ from msgspec import Struct, field, structs
 from contrail.clients.shared.carved import CarvedMarks
 from contrail.clients.shared.database import SQLITE_HEADER
 from contrail.clients.shared.event_log.builder import TranscriptBuilder
-from contrail.clients.shared.events import Counters, Event, Events
+from contrail.clients.shared.events import Event, Events
 from contrail.clients.shared.reader import Artefact
 from contrail.evidence.files import EvidenceFile
 from contrail.evidence.hashing import RunningHash, digests
-from contrail.index.items import put_counters, put_items
-from contrail.index.layout import NO_TEXTS, TranscriptLayout
-from contrail.index.schema import KIND_CODES, StoredFile, StoredProblem
-from contrail.index.shards import Extent
+from contrail.index.schema import StoredFile, StoredProblem
 from contrail.indexing.disk_scratch import DiskScratch
 from contrail.indexing.secret_scan import AT_ONCE, SecretHit, SecretScanner
+from contrail.indexing.slots import CarvedSlots, Slots
 from contrail.indexing.worker import WorkerContext
 from contrail.model.origin import CancelledError, ContrailError, Problem, Status
 from contrail.model.records import (
@@ -35,16 +32,14 @@ from contrail.model.records import (
     Turn,
     WebEntry,
 )
+from contrail.model.scratch import Scratch
 from contrail.model.tools import ToolNames
-from contrail.model.transcript import Item, ItemKind
+from contrail.model.transcript import Item
 
 HASHED_ONLY = "Hashed only"
 _LOG_RANK = 10
 _NO_LOG = "an event must follow the SessionInfo of its log"
-_UNLISTED = ItemKind.BOOKKEEPING
-_MERGED = 10_000
 _TICK = 4 * 2**20
-_PROMPT, _BOOKKEEPING = KIND_CODES[ItemKind.PROMPT], KIND_CODES[ItemKind.BOOKKEEPING]
 
 
 class ReadTask(Struct):
@@ -62,22 +57,6 @@ class ReadTask(Struct):
     @property
     def size(self) -> int:
         return sum(file.size for file in self.files)
-
-
-class StoredLog(Struct, array_like=True):
-    """A transcript as one store has it."""
-
-    store: str
-    rank: int
-    layout: TranscriptLayout
-    extents: list[Extent]
-    fork_point: int
-    merged_events: Sequence[int]
-    """The pointers to the parts of `TranscriptBuilder.merged_events`. Few sessions need them."""
-
-    @property
-    def precedence(self) -> tuple[bool, int, int]:
-        return _PROMPT not in self.layout.codes, self.rank, -len(self.layout.codes)
 
 
 class Pointers(Struct):
@@ -125,78 +104,21 @@ class ReadResult(Struct):
     files: list[StoredFile]
 
 
-class _Slots:
-    """Collects one transcript's items."""
-
-    def __init__(self, worker: WorkerContext) -> None:
-        self._worker = worker
-        self._pointers, self._texts = array("q"), array("q")
-        self._codes = bytearray()
-        self._events: list[int] = []
-
-    def extend(self, items: list[Item]) -> None:
-        self.put(dict(enumerate(items, len(self._codes))))
-
-    def put(self, made: dict[int, Item]) -> None:
-        worker, pointers, texts, codes = self._worker, self._pointers, self._texts, self._codes
-        self._reach(max(made, default=-1))
-        listed = {slot: item for slot, item in made.items() if item.text or item.kind is not _UNLISTED}
-        others = [slot for slot in made if slot not in listed]  # They are neither searched nor joined.
-        for slot, pointer in zip(others, worker.other.put_all([made[slot] for slot in others]), strict=True):
-            pointers[slot] = pointer
-        written = put_items(listed.values(), worker.items, worker.searched)
-        for (slot, item), pointer, text in zip(listed.items(), *written, strict=True):
-            pointers[slot], texts[slot], codes[slot] = pointer, text, KIND_CODES[item.kind]
-
-    def put_counters(self, slots: list[int], counters: Counters) -> None:
-        if slots:
-            self._reach(slots[-1])
-            pointers, texts = self._pointers, self._texts
-            for slot, pointer, text in zip(slots, *put_counters(counters, self._worker.other), strict=True):
-                pointers[slot], texts[slot] = pointer, text
-
-    def take_events(self, merged: dict[str, int], least: int = _MERGED) -> None:
-        """Store them and empty the dictionary, once there are so many."""
-        if len(merged) >= least:
-            self._events.append(self._worker.other.put(merged))
-            merged.clear()
-
-    def _reach(self, slot: int) -> None:
-        new = max(slot + 1 - len(self._codes), 0)
-        self._pointers += array("q", [0]) * new
-        self._texts += array("q", [NO_TEXTS]) * new
-        self._codes += bytes([_BOOKKEEPING]) * new
-
-    def store(self, store: str, rank: int, fork_point: int = 0, merged: dict[str, int] | None = None) -> int:
-        layout = TranscriptLayout(_taken(self._pointers), _taken(self._texts), bytes(self._codes))
-        extents = self._worker.searched.flush()
-        self.take_events(merged or {}, 1)
-        return self._worker.other.put(StoredLog(store, rank, layout, extents, fork_point, self._events))
-
-
-def _taken(column: "array[int]") -> bytearray:
-    packed = bytearray(column)
-    del column[:]
-    return packed
-
-
 class _RecordSink:
     """Takes one artefact's records."""
 
-    def __init__(self, worker: WorkerContext) -> None:
+    def __init__(self, worker: WorkerContext, scratch: Scratch) -> None:
         self.pointers: defaultdict[str | None, Pointers] = defaultdict(Pointers)
         self.problems: list[Problem] = []
         self.scanner = SecretScanner(worker.scanner, self._scanned)
         self.hash = RunningHash()
         """Of the artefact's own file."""
         self.reported = self._unreported = 0
-        self._worker = worker
-        self._log: tuple[TranscriptBuilder, _Slots] | None = None
-        self._begun: tuple[Transcript, _Slots] | None = None
+        self._worker, self._scratch = worker, scratch
+        self._log: tuple[TranscriptBuilder, Slots] | None = None
+        self._begun: tuple[Transcript, Slots] | None = None
         """A transcript that comes in parts."""
         self._marks: CarvedMarks | None = None
-        self._carved: dict[int, Item] = {}
-        """A carved log's items, which are held until all can be marked."""
 
     def read(self, reader: str, artefact: Artefact) -> None:
         session_id, tools = "", self._worker.tool_names[reader]
@@ -209,10 +131,8 @@ class _RecordSink:
                 self._trace(record)
             elif isinstance(record, SessionInfo) and record.has_events:
                 self.end_log()
-                slots = _Slots(self._worker)
-                builder = TranscriptBuilder(record, self._carved.update if self._marks else slots.put, tools)
-                session_id = record.session_id
-                self._log = builder, slots
+                session_id, slots = record.session_id, self._slots(record.session_id)
+                self._log = TranscriptBuilder(record, slots.put, tools), slots
             elif isinstance(record, CarvedMarks):
                 self._marks = record
             elif isinstance(record, Problem):
@@ -228,8 +148,7 @@ class _RecordSink:
         assert self._log, _NO_LOG
         builder, slots = self._log
         builder.feed((event,), len(event.raw))
-        if not self._marks:
-            slots.take_events(builder.merged_events)
+        slots.take_events(builder.merged_events)
         self.scanner.event(event, session_id)
 
     def _block(self, events: Events, session_id: str) -> None:
@@ -240,39 +159,31 @@ class _RecordSink:
             builder.feed(events.events, len(block.raw))
         else:
             slots.put_counters(*builder.feed_block(events))
-        if not self._marks:
-            slots.take_events(builder.merged_events)
+        slots.take_events(builder.merged_events)
         self.scanner.block(block, session_id)
+
+    def _slots(self, session_id: str) -> Slots:
+        if not self._marks:
+            return Slots(self._worker)
+        return CarvedSlots(self._worker, self._marks, self._scratch, lambda item: self.scanner.record(item, session_id))
 
     def end_log(self) -> None:
         if self._begun:
             (first, slots), self._begun = self._begun, None
-            self.pointers[first.session_id].logs.append(slots.store(first.store, first.rank, first.fork_point))
+            self._add_log(first.session_id, slots.store(first.store, first.rank, first.fork_point))
         if self._log:
             (builder, slots), self._log = self._log, None
             builder.finish()
             info = builder.facts.info
-            if self._marks:
-                items = [self._carved[slot] for slot in sorted(self._carved)]
-                carved = Transcript(info.session_id, info.store, _LOG_RANK, items, builder.fork_point)
-                self._carved_log(self._marks, carved, builder.merged_events)
-            else:
-                stored = slots.store(info.store, _LOG_RANK, builder.fork_point, builder.merged_events)
-                self.pointers[info.session_id].logs.append(stored)
+            stored = slots.store(info.store, _LOG_RANK, builder.fork_point, builder.merged_events)
+            self._add_log(info.session_id, stored)
             self._trace(info)
             for fact in builder.facts.facts():
                 self._trace(fact)
 
-    def _carved_log(self, marks: CarvedMarks, log: Transcript, merged: dict[str, int]) -> None:
-        marked, slots = marks.applied(log.items), _Slots(self._worker)
-        moved = {slot: at for at, (slot, _) in enumerate(marked) if slot is not None}
-        slots.put({at: item for at, (_, item) in enumerate(marked)})
-        for _, item in marked:
-            if item.kind is ItemKind.FRAGMENT:
-                self.scanner.record(item, log.session_id)
-        merged = {event: moved[slot] for event, slot in merged.items() if slot in moved}
-        fork_point = log.fork_point and moved.get(log.fork_point, 0)
-        self.pointers[log.session_id].carved.append(slots.store(marks.store, log.rank, fork_point, merged))
+    def _add_log(self, session_id: str, stored: int) -> None:
+        pointers = self.pointers[session_id]
+        (pointers.carved if self._marks else pointers.logs).append(stored)
 
     def _scanned(self, size: int) -> None:
         self._unreported += size
@@ -286,15 +197,8 @@ class _RecordSink:
         items = [_with_kind(item, tools) for item in transcript.items]
         for item in items:
             self.scanner.record(item, transcript.session_id)
-        pointers = self.pointers[transcript.session_id]
-        pointers.names_a_session = True
-        if self._marks:
-            self._carved.update(enumerate(items, len(self._carved)))
-            if not transcript.more:
-                self._carved_log(self._marks, structs.replace(transcript, items=list(self._carved.values())), {})
-                self._carved.clear()
-            return
-        self._begun = self._begun or (structs.replace(transcript, items=[]), _Slots(self._worker))
+        self.pointers[transcript.session_id].names_a_session = True
+        self._begun = self._begun or (structs.replace(transcript, items=[]), self._slots(transcript.session_id))
         self._begun[1].extend(items)
         if not transcript.more:
             self.end_log()
@@ -361,18 +265,18 @@ def _add_hits(work: ReadTask, result: ReadResult, scanner: SecretScanner) -> Non
 
 
 def _read(worker: WorkerContext, work: ReadTask) -> tuple[ReadResult, SecretScanner]:
-    sink, file = _RecordSink(worker), work.artefact.file
-    try:
-        if work.reader:
-            with closing(DiskScratch(worker.temporary_path)) as scratch:
+    with closing(DiskScratch(worker.temporary_path)) as scratch:
+        sink, file = _RecordSink(worker, scratch), work.artefact.file
+        try:
+            if work.reader:
                 sink.read(work.reader, structs.replace(work.artefact, scratch=scratch))
-    except CancelledError:
-        raise
-    except Exception as error:  # One bad file must never hide another.
-        if isinstance(error, OSError) and error.errno == errno.ENOSPC:
+        except CancelledError:
             raise
-        sink.problems.append(_unreadable(file, error))
-    sink.end_log()
+        except Exception as error:  # One bad file must never hide another.
+            if isinstance(error, OSError) and error.errno == errno.ENOSPC:
+                raise
+            sink.problems.append(_unreadable(file, error))
+        sink.end_log()
     with_logs = [pointers for pointers in sink.pointers.values() if pointers.logs or pointers.carved]
     for pointers in with_logs:
         pointers.size = work.size // len(with_logs)

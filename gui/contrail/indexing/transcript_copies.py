@@ -20,7 +20,8 @@ from contrail.index.layout import TranscriptLayout
 from contrail.index.schema import ITEM, KIND_CODES, TRACE
 from contrail.index.shards import Extent
 from contrail.indexing.agreed_turns import IS_MESSAGE, AgreedTurns
-from contrail.indexing.reading import Pointers, StoredLog
+from contrail.indexing.reading import Pointers
+from contrail.indexing.slots import StoredLog
 from contrail.indexing.worker import WorkerContext
 from contrail.model.client import Store, StoreSpec
 from contrail.model.origin import Origins, Status

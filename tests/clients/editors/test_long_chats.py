@@ -15,19 +15,12 @@ from contrail.clients import registry
 from contrail.clients.shared import database, long_documents, transcript_parts
 from contrail.clients.shared.documents import open_document
 from contrail.evidence.source import open_source
-from contrail.formats.json_document import object_spans
 from contrail.formats.json_salvage import RecordShape, has_keys
 from contrail.indexing import agreed_turns
 from contrail.indexing.disk_scratch import DiskScratch
 from tests.benchmarks.editors import CASES, write_case
 from tests.exporting import export
 from tests.fuzz.files import in_memory
-
-JSON = st.recursive(
-    st.none() | st.text('"\\[]{},turns', max_size=6),
-    lambda inner: st.lists(inner, max_size=2) | st.dictionaries(st.sampled_from(["turns", "a"]), inner),
-    max_leaves=6,
-)
 
 
 def in_parts(monkeypatch):
@@ -132,11 +125,3 @@ def test_a_long_damaged_file_gives_its_whole_records_and_a_problem(name, change,
 
     assert found["problems"]
     assert "Question 3" in [item["text"] for item in found["sessions"][0]["items"]]
-
-
-@given(st.lists(st.dictionaries(st.just("turns"), JSON), max_size=3), JSON, JSON)
-def test_an_arrays_objects_are_found_whatever_lies_around_them(objects, before, after):
-    for key, document in ((None, objects), ("turns", {"a": before, "turns": objects, "b": after})):
-        data = json.dumps(document).encode()
-
-        assert [json.loads(data[start:end]) for start, end in object_spans(data, key)] == objects

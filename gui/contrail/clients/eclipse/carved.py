@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from datetime import datetime
 from functools import partial
 
 from contrail.clients.eclipse.chat import read_chat
@@ -19,6 +20,7 @@ from contrail.model.values import UUID, as_dict
 _OPENING = re.compile(rb'\{\s*"conversationId":\s*"([\w-]{1,80})",')
 _OWN_MEMBER = b'"requesterUsername"'
 _TURN_ID = re.compile(rb'"turnId":\s*"(%s)"' % UUID.encode())
+_TURNS = re.compile(rb'"turns"\s*:\s*\[')
 _HEAD = 2**18
 _FORMAT = CarvedFormat(
     folder="eclipse-chats",
@@ -42,17 +44,23 @@ def _checker(files: Sequence[EvidenceFile]) -> Check:
 def _check(live: dict[bytes, set[str]], candidate: Candidate) -> Checked | None:
     if not (named := _OPENING.match(head := candidate.read(0, 4096))) or _OWN_MEMBER not in head:
         return None
-    text, length, times = candidate.text(), 0, []
-    for turn, end in leading_objects(text, "turns"):
-        if "message" not in turn and "reply" not in turn:
-            break
-        length = end
-        times.append(parse_time(turn.get("timestamp")))
-    whole = whole_json(text)
-    if not length or not (whole or whole_json(text[:length] + b"]}")):
+    if not (turns := _TURNS.search(head := candidate.read(0, _HEAD))):
         return None
-    dated = [time for time in (parse_time(as_dict(whole and whole[0]).get("creationDate")), *times) if time]
-    first = _TURN_ID.search(text, 0, length)
+    length, end, last, in_order = 0, 0, None, True
+    earliest: datetime | None = None
+    for turn, following in leading_objects(candidate, turns.end()):
+        if length == end and ("message" in turn or "reply" in turn):
+            length = following
+            if time := parse_time(turn.get("timestamp")):
+                earliest, last, in_order = earliest or time, time, in_order and (last or time) <= time
+        end = following
+    outline = head[: turns.end()] + b"{}"
+    whole = whole_json(candidate, end, after=outline)
+    if not length or not (whole or whole_json(candidate, candidate.size, after=outline + b"]}")):
+        return None
+    created = parse_time(as_dict(whole and whole[0]).get("creationDate"))
+    in_order = in_order and not (created and earliest and created > earliest)
+    first = next((match for _, match in candidate.matches(_TURN_ID, length)), None)
     now = live.get(first[1], set()) if first else set()
     chat = min(now) if len(now) == 1 else named[1].decode()
     return Checked(
@@ -61,7 +69,7 @@ def _check(live: dict[bytes, set[str]], candidate: Candidate) -> Checked | None:
         "conversations/unknown",
         frozenset({chat}),
         Extent.WHOLE if whole else Extent.START,
-        Tie.NEIGHBOURS if whole and dated == sorted(dated) else Tie.DOUBTFUL,
+        Tie.NEIGHBOURS if whole and in_order else Tie.DOUBTFUL,
     )
 
 

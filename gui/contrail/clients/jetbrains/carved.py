@@ -23,6 +23,7 @@ from contrail.model.values import as_dict
 MAX_DOCUMENTS = 200_000
 _STRUCTURE = re.compile(rb"[tq]\0")
 """The start of a Java string, or of a reference. No string holds a zero."""
+_JAVA = re.compile(re.escape(mvstore.JAVA))
 _ID = re.compile(r"[\w-]{1,80}")
 
 
@@ -42,9 +43,9 @@ def rebuild(space: DiskSpace) -> Iterator[CarvedFile]:
 
 def _documents(candidate: Candidate, seen: set[bytes]) -> Iterator[tuple[str, mvstore.Span]]:
     """Those of a file, or of one chunk, that are whole and were not `seen`."""
-    data = candidate.read(0, candidate.size if candidate.path else mvstore.chunk_length(candidate.read(0, 1024)))
-    for span in mvstore.serialised(data):
-        raw = data[span.start : span.end]
+    size = candidate.size if candidate.path else min(mvstore.chunk_length(candidate.read(0, 1024)), candidate.size)
+    for span in mvstore.serialised_at((at for at, _ in candidate.matches(_JAVA, size)), candidate.read, size):
+        raw = candidate.read(span.start, span.end)
         if DOCUMENT not in raw[:64] or (digest := sha256(raw).digest()) in seen:
             continue
         seen.add(digest)

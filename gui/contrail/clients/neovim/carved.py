@@ -6,7 +6,7 @@ live chat, or if it has a tool result as only the plugin stores one. One that me
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
 from itertools import takewhile
@@ -22,6 +22,7 @@ from contrail.clients.shared.carved_files.formats import CarvedFormat, Check, Ch
 from contrail.clients.shared.carved_files.marks import Tie
 from contrail.clients.shared.reader import Artefact, Record
 from contrail.evidence.files import EvidenceFile
+from contrail.evidence.hashing import digests
 from contrail.model import labels
 from contrail.model.records import Fact, Text, Topic, Transcript
 from contrail.model.values import UUID, as_dict, as_list
@@ -59,35 +60,41 @@ def _checker(files: Sequence[EvidenceFile]) -> Check:
 
 def _check(names: _Names, candidate: Candidate) -> Checked | None:
     """Messages name no chat, so without a file record nothing but its place ties a later cluster to the first."""
-    if not (text := candidate.text()).startswith(b"["):
+    if candidate.read(0, 1) != b"[":
         return None
-    value, length = whole_json(text) or (None, 0)
-    own = list(takewhile(lambda pair: _is_own(pair[0]), leading_objects(text[: length or None])))
-    messages, name = [message for message, _ in own], (candidate.path or "").rpartition("/")[2]
-    first: str = messages[0]["id"] if messages else ""
+    first, own_end, end, have_roles = "", 0, 0, True
+    for message, following in leading_objects(candidate, 1):
+        if own_end == end and _is_own(message):
+            first, own_end = first or message["id"], following
+        end, have_roles = following, have_roles and "role" in message
+    rest, length = whole_json(candidate, end, after=b"[{}") or (None, 0)
+    closed, name = bool(end) and rest == [{}], (candidate.path or "").rpartition("/")[2]
     if name and first and not names[first]:
         names[first].append(name)
-    if name and _fills_its_entry(candidate, text, value, length):
+    if name and closed and have_roles and _fills_its_entry(candidate, length):
         return Checked(length, name)
-    if not messages:
+    if not own_end:
         return None
-    whole = len(messages) == len(as_list(value))
-    extent, length = (Extent.WHOLE, length) if whole else (Extent.START, own[-1][1])
+    whole = closed and own_end == end
+    extent, length = (Extent.WHOLE, length) if whole else (Extent.START, own_end)
     ids = {first}
     if name or names[first]:
         name = name or min(names[first])
         ids.update([name.removesuffix(".json")] if len(names[first]) > 1 else ())  # It is live, in whichever home.
-    elif _has_own_result(messages):
+    elif _has_own_result(_messages(candidate, own_end)):
         name = f"{_UNNAMED}{first}.json"
-    elif whole and _has_the_form(messages):
+    elif whole and _has_the_form(_messages(candidate, own_end)):
         name = f"{_OF_NO_PROGRAM}{first}.json"
     return Checked(length, name, sessions=frozenset(ids), extent=extent, tie=Tie.DOUBTFUL) if name else None
 
 
-def _fills_its_entry(candidate: Candidate, text: bytes, value: object, length: int) -> bool:
+def _messages(candidate: Candidate, end: int) -> Iterator[dict[str, Any]]:
+    return (message for message, _ in takewhile(lambda pair: pair[1] <= end, leading_objects(candidate, 1)))
+
+
+def _fills_its_entry(candidate: Candidate, length: int) -> bool:
     """Older versions give messages no ids. A list of another size may be a file that had the clusters since."""
-    fits = len(text) == candidate.size and not text[length:].strip()
-    return fits and bool(as_list(value)) and all("role" in as_dict(message) for message in as_list(value))
+    return not any(candidate.read(at, at + _HEAD).strip() for at in range(length, candidate.size, _HEAD))
 
 
 def _is_own(message: dict[str, Any]) -> bool:
@@ -99,19 +106,25 @@ def _is_own(message: dict[str, Any]) -> bool:
     return False
 
 
-def _has_own_result(messages: list[dict[str, Any]]) -> bool:
+def _has_own_result(messages: Iterable[dict[str, Any]]) -> bool:
     """The plugin's own words for a refusal; or a result under its call's id, the call not being in an API's form."""
-    calls = (as_dict(call) for message in messages for call in as_list(message.get("tool_calls")))
-    asked = {str(call["id"]) for call in calls if call.keys() == _OF_A_CALL}
-    return any(one["role"] == "tool" and (one["id"] in asked or SKIPPED in one["content"]) for one in messages)
+    asked: set[str] = set()
+    for one in messages:
+        calls = map(as_dict, as_list(one.get("tool_calls")))
+        asked.update(str(call["id"]) for call in calls if call.keys() == _OF_A_CALL)
+        if one["role"] == "tool" and (one["id"] in asked or SKIPPED in one["content"]):
+            return True
+    return False
 
 
-def _has_the_form(messages: list[dict[str, Any]]) -> bool:
+def _has_the_form(messages: Iterable[dict[str, Any]]) -> bool:
     """It has an answer, and ends with the empty input area."""
-    last = messages[-1]
-    answered = any(message["role"] == "assistant" for message in messages)
-    ends = last["role"] == "user" and is_blank_input(last["content"])
-    return answered and ends and all(message.keys() <= _MEMBERS for message in messages)
+    answered = False
+    for last in messages:
+        if not last.keys() <= _MEMBERS:
+            return False
+        answered |= last["role"] == "assistant"
+    return answered and last["role"] == "user" and is_blank_input(last["content"])
 
 
 def _read(artefact: Artefact) -> Iterator[Record]:
@@ -121,7 +134,7 @@ def _read(artefact: Artefact) -> Iterator[Record]:
         return
     yield from records
     if not file.root and file.name.startswith(_UNNAMED):
-        origins = (file.origin(0, file.read(), "all that was carved"),)
+        origins = (file.span(0, file.size, "all that was carved", digests(file)[0]),)
         yield Fact(Topic.SESSION, "known by its content", _INFERRED, origins, STORE, file.name.removesuffix(".json"))
 
 

@@ -2,7 +2,7 @@
 
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from datetime import datetime
 
@@ -65,17 +65,16 @@ class CarvedMarks:
         """Whether a text that was taken from the line at an offset has an unconfirmed join in it."""
         return any(one.strip() and one.strip() in text for one in self._doubtful.get(at, ()))
 
-    def applied(self, items: list[Item]) -> list[tuple[int | None, Item]]:
+    def applied(self, items: Iterable[Item]) -> Iterator[tuple[int | None, Item]]:
         """Every item, with its place among `items` if it had one."""
         pending = sorted(self.inserted.items(), reverse=True)
         holes = sorted(at for at, some in pending if any(one.role is Role.HOLE for one in some))
-        result: list[tuple[int | None, Item]] = []
         for slot, item in enumerate(items):
             offsets = [origin.offset or 0 for origin in item.origins if origin.file == self.file.path] or [0]
             while pending and pending[-1][0] <= min(offsets):
-                result += [(None, one) for one in pending.pop()[1]]
-            result.append((slot, _beside_holes(self._marked(item, offsets), offsets, holes)))
-        return result + [(None, one) for _, some in reversed(pending) for one in some]
+                yield from ((None, one) for one in pending.pop()[1])
+            yield slot, _beside_holes(self._marked(item, offsets), offsets, holes)
+        yield from ((None, one) for _, some in reversed(pending) for one in some)
 
     def trace(self, trace: Trace) -> Trace:
         """A session's record is `carved` only if its bytes were freed, since that shows a deletion."""

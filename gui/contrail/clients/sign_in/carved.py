@@ -27,7 +27,7 @@ def _check(candidate: Candidate) -> Checked | None:
     """A list of accounts must lie in one cluster, or have a record, since no part of it can be marked as partial."""
     if database := database_length(candidate, _COLUMN):
         return Checked(database[0], f"auth{database[1]}")
-    value, length = whole_json(candidate.read(0, 2**14)) or (None, 0)
+    value, length = whole_json(candidate, 0, most=2**14) or (None, 0)
     accounts = as_dict(value)
     if not accounts or not all({"user", "oauth_token"} <= as_dict(one).keys() for one in accounts.values()):
         return None

@@ -30,7 +30,7 @@ _BATCH = re.compile(rb'\{"resourceSpans": ?\[')
 _SERVICE = re.compile(rb'"service\.name", ?"value": ?\{"stringValue": ?"vs-copilot"')
 _CHAT = re.compile(rb'"gen_ai\.conversation\.id", ?"value": ?\{"stringValue": ?"([\w-]{1,80})"')
 _SAVED = re.compile(SAVED.pattern.encode())
-_LINE, _LOG_LINE = re.compile(rb"[^\n]*\n|[^\n]+"), re.compile(rb"\n\[")
+_LOG_LINE = re.compile(rb"\n\[")
 _LOG_START = re.compile(rb'(?:\xef\xbb\xbf)?\[[^\[\]{"\n]{1,200}\] ')
 _SPANS, _PIECES, _LOGS = "traces", "pieces", "logs"
 
@@ -65,16 +65,17 @@ class _Files:
 
     def add_log(self, source: Candidate) -> None:
         """Up to the first cluster in which no line begins as a log's do: it may have been another file's since."""
-        if not _LOG_START.match(text := source.text()):
+        if not (size := source.text_length()) or not _LOG_START.match(source.read(0, min(size, 4096))):
             return
-        clusters = pairwise([*source.borders(0, len(text)), len(text)])
-        last = source.size if text.endswith(b"\n") else None  # That cluster may have only the end of a line.
-        foreign = (at for at, end in clusters if end != last and not _LOG_LINE.search(text, at - 1, end))
-        saved = list(_SAVED.finditer(text, 0, length := next(foreign, len(text))))
-        file = CarvedFile(f"{CARVED_LINES}/{_LOGS}/{source.start}", sessions={one[2].decode() for one in saved})
+        clusters = pairwise([*source.borders(0, size), size])
+        last = source.size if source.read(size - 1, size) == b"\n" else None  # That cluster may only end a line.
+        foreign = (at for at, end in clusters if end != last and not _LOG_LINE.search(source.read(at - 1, end)))
+        length = next(foreign, size)
+        saved = {at: one[2].decode() for at, one in source.matches(_SAVED, length)}
+        file = CarvedFile(f"{CARVED_LINES}/{_LOGS}/{source.start}", sessions=set(saved.values()))
         file.former, self.carved[_LOGS, file.name] = source.path, file
         source.add_to(file, 0, length, _LOG_LINE)
-        self.done.update(source.offset_in_disk(one.start()) for one in saved)
+        self.done.update(map(source.offset_in_disk, saved))
 
 
 def rebuild(space: DiskSpace) -> Iterator[CarvedFile]:
@@ -83,9 +84,9 @@ def rebuild(space: DiskSpace) -> Iterator[CarvedFile]:
         if (entry.path or "").lower().endswith(".log"):
             files.add_log(entry)
             continue
-        for line in _LINE.finditer(entry.text()):
-            for start, end in _batches(line[0]):
-                files.add_batch(entry, line.start() + start, line[0][start:end])
+        for at, line in entry.lines():
+            for start, end in _batches(line):
+                files.add_batch(entry, at + start, line[start:end])
     for at, text in text_lines(space, CARVED_LINES, _MAX_LINE):
         if len(files.done) >= _MAX_LINES:
             space.at_limit(f"it has more than {_MAX_LINES:,} loose lines of Visual Studio’s traces and logs")

@@ -39,7 +39,7 @@ def check(candidate: Candidate) -> Checked | None:
     named = snapshot_session(f"{folder[folder.lower().rfind('/.vs/') + len('/.vs/') :]}/")
     if not named or not looks_like_text(head := candidate.read(0, 4096)):
         return None
-    length = candidate.size if b"\0" in head else len(candidate.text())
+    length = candidate.size if b"\0" in head else candidate.text_length()
     extent = Extent.WHOLE if candidate.whole and length == candidate.size else Extent.START
     return Checked(length, name, sessions=frozenset({named}), extent=extent) if length else None
 

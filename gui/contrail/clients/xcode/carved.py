@@ -27,7 +27,7 @@ _FORMAT = CarvedFormat(
 def _check(candidate: Candidate) -> Checked | None:
     if not (found := database_length(candidate, _COLUMN)):
         return None
-    chats = frozenset(chat.decode() for chat in _IDS_OF_A_TURN.findall(candidate.read(0, found[0])))
+    chats = frozenset(ids[1].decode() for _, ids in candidate.matches(_IDS_OF_A_TURN, found[0]))
     return Checked(found[0], f"chats{found[1]}", sessions=chats, tie=Tie.CONFIRMED)
 
 

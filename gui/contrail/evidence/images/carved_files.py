@@ -7,7 +7,7 @@ from contextlib import suppress
 
 from msgspec import structs
 
-from contrail.evidence.carving import CARVED, CarvedFile, Carver
+from contrail.evidence.carving import CARVED, CarvedFile, Carver, Range
 from contrail.evidence.files import EvidenceFile, Home
 from contrail.evidence.image_place import ImageExtent, ImagePlace
 from contrail.evidence.images.space import ScannedSpace
@@ -82,7 +82,7 @@ def _write(disk: OpenDisk, space: ScannedSpace, carved: CarvedFile) -> EvidenceF
                 extents.append(ImageExtent(size, length, start, words))
             size += length
     spool, key = disk.access.spool, next(disk.access.keys)
-    spool.write(key, size, size, (one if isinstance(one, bytes) else space.read(*one) for one in pieces))
+    spool.write(key, size, size, (chunk for piece in pieces for chunk in _chunks(space, piece)))
     if not (location := spool.copies[key].location):
         space.at_limit(f"{carved.name} is past the limit on what is copied out of one image")
         return None
@@ -96,6 +96,12 @@ def _write(disk: OpenDisk, space: ScannedSpace, carved: CarvedFile) -> EvidenceF
     )
     path = below(disk.path, f"{CARVED}/{carved.name}")
     return EvidenceFile(disk.source, path, CARVED, carved.name, location, size, modified=None, in_image=place)
+
+
+def _chunks(space: ScannedSpace, piece: Range | bytes) -> Iterable[bytes]:
+    if isinstance(piece, bytes):
+        return [piece]
+    return (space.read(at, min(at + _CHUNK, piece[1])) for at in range(*piece, _CHUNK))
 
 
 def _homes_naming(ids: set[str], homes: Sequence[Home], disk: OpenDisk) -> dict[str, list[Home]]:

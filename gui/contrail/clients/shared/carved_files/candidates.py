@@ -3,14 +3,14 @@
 import re
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
-from itertools import accumulate, pairwise
+from itertools import accumulate, chain, pairwise, takewhile
 
 from contrail.evidence.carving import CarvedFile, DiskSpace, Range, size_of
 from contrail.model.text import show_size
 
 MAX_SIZE = 64 * 2**20
-_STEP, _SECTOR = 2**16, 512
-_NOT_TEXT = re.compile(rb"[\0-\x08\x0e-\x1f]")
+_STEP, _SECTOR, _LONGEST_MATCH = 2**16, 512, 2**11
+_NOT_TEXT, _LINE_FEED = re.compile(rb"[\0-\x08\x0e-\x1f]"), re.compile(rb"\n")
 
 
 class Candidate:
@@ -49,15 +49,27 @@ class Candidate:
     def read(self, start: int, end: int) -> bytes:
         return b"".join(one if isinstance(one, bytes) else self._space.read(*one) for _, one in self._parts(start, end))
 
-    def text(self) -> bytes:
+    def text_length(self) -> int:
         """Up to the first byte that text does not have."""
-        blocks = []
-        for at in range(0, self.size, _STEP):
-            blocks.append(block := self.read(at, at + _STEP))
-            if end := _NOT_TEXT.search(block):
-                blocks[-1] = block[: end.start()]
-                break
-        return b"".join(blocks)
+        return next((at for at, _ in self.matches(_NOT_TEXT, self.size)), self.size)
+
+    def lines(self) -> Iterator[tuple[int, bytes]]:
+        """The offset and the bytes of each line of that text."""
+        start, length = 0, self.text_length()
+        for end in chain((at + 1 for at, _ in self.matches(_LINE_FEED, length)), [length]):
+            if start < end:
+                yield start, self.read(start, end)
+            start = end
+
+    def matches(self, pattern: re.Pattern[bytes], end: int) -> Iterator[tuple[int, re.Match[bytes]]]:
+        """Each before `end`, with its offset. None may be longer than `_LONGEST_MATCH`."""
+        start = 0
+        while start < end:
+            block, done = self.read(start, min(start + _STEP + _LONGEST_MATCH, end)), _STEP
+            for match in takewhile(lambda match: match.start() < _STEP, pattern.finditer(block)):
+                done = max(match.end(), _STEP)
+                yield start + match.start(), match
+            start += done
 
     def borders(self, start: int, end: int) -> list[int]:
         """Where a cluster begins, between two offsets."""

@@ -1,36 +1,43 @@
 """Checks that the formats of several clients share."""
 
+import json
 import re
 from collections.abc import Iterator
 from typing import Any
 
 import msgspec
 
-from contrail.clients.shared.carved_files.candidates import Candidate
-from contrail.formats.json_document import LENIENT, object_spans
+from contrail.clients.shared.carved_files.candidates import MAX_SIZE, Candidate
 from contrail.formats.sqlite.header import HEADER_SIZE, MAGIC, read_header
 
 DATABASE_STARTS = b"S7"
 _WAL_MAGIC = rb"\x37\x7f\x06[\x82\x83]"
 _WAL_HEADER, _FRAME_HEADER = 32, 24
+_WINDOW, _LONGEST_TOKEN = 2**14, 16
+_FIRST, _NEXT = re.compile(rb"[ \t\r\n]*+(?=\{)"), re.compile(rb"[ \t\r\n]*+,[ \t\r\n]*+(?=\{)")
+_STRICT = json.JSONDecoder()
 
 
-def whole_json(text: bytes) -> tuple[Any, int] | None:
-    """The document with which the bytes begin, and its length."""
-    try:
-        _, length = LENIENT.raw_decode(text.decode("latin-1"))
-        return msgspec.json.decode(text[:length]), length
-    except (ValueError, RecursionError):
-        return None
+def whole_json(candidate: Candidate, start: int, *, after: bytes = b"", most: int = MAX_SIZE) -> tuple[Any, int] | None:
+    """The value that begins at an offset, or that begins with `after` and goes on there; and its end."""
+    size = _WINDOW
+    while True:
+        data = after + candidate.read(start, start + size)
+        try:
+            _, length = _STRICT.raw_decode(data.decode("latin-1") + "\0")  # An open string fails at the end.
+            return msgspec.json.decode(data[:length]), start + length - len(after)
+        except (ValueError, RecursionError) as error:
+            ran_out = isinstance(error, json.JSONDecodeError) and error.pos > len(after) + size - _LONGEST_TOKEN
+            if not ran_out or (size := 2 * size) > most:
+                return None
 
 
-def leading_objects(text: bytes, key: str | None = None) -> Iterator[tuple[Any, int]]:
-    """Each object of an array, or of a member's array, and its end, up to the first that is not sound."""
-    done = 0
-    for start, end in object_spans(text, key):
-        if (done and text[done:start].strip() != b",") or not (whole := whole_json(text[start:end])):
-            return
-        yield whole[0], (done := end)
+def leading_objects(candidate: Candidate, at: int) -> Iterator[tuple[dict[str, Any], int]]:
+    """Each object of the array whose bracket ends at an offset, and its end, up to the first that is not sound."""
+    before = _FIRST
+    while (gap := before.match(candidate.read(at, at + _WINDOW))) and (found := whole_json(candidate, at + gap.end())):
+        yield found
+        before, at = _NEXT, found[1]
 
 
 def database_opening(column: bytes) -> bytes:

@@ -21,7 +21,6 @@ from contrail.evidence.carving import Carver
 from contrail.model.values import as_dict, as_int, as_text
 
 _FIRST = "partition.created"
-_LINE = re.compile(rb"[^\n]*\n")
 _COPIED = re.compile(r"\.v\d{1,18}(?=\.jsonl$)")
 _TIES = ("turnId", "messageId", "toolCallId")
 
@@ -39,34 +38,34 @@ def carving(label: str, folder: str, client: str, *, unnamed: bool = False) -> t
     return carver, own.reader(label, CARVED_STORE.name, partial(read_partitions, client))
 
 
-def _events(text: bytes) -> Iterator[tuple[dict[str, Any], int, int]]:
-    at = 0
-    while line := _LINE.match(text, at):
+def _events(candidate: Candidate) -> Iterator[tuple[dict[str, Any], int, bytes]]:
+    for at, line in candidate.lines():
         try:
-            event = as_dict(msgspec.json.decode(line[0]))
+            event = as_dict(msgspec.json.decode(line))
         except (ValueError, RecursionError):
             return
         if (event.get("type") == _FIRST) == bool(at) or event.get("parentId", "") is not None:
             return
-        yield as_dict(event.get("data")), at, (at := line.end())
+        if line.endswith(b"\n"):
+            yield as_dict(event.get("data")), at, line
 
 
 def _check(folder: str, candidate: Candidate) -> Checked | None:
-    events = _events(text := candidate.text())
-    first, _, length = next(events, (dict[str, Any](), 0, 0))
+    events = _events(candidate)
+    first, _, line = next(events, (dict[str, Any](), 0, b""))
     if not re.fullmatch(r"[\w-]{1,80}", chat := as_text(first.get("conversationId")) or ""):
         return None
-    borders = [] if candidate.ordered else candidate.borders(0, len(text))[::-1]
+    length, borders = len(line), [] if candidate.ordered else candidate.borders(0, candidate.text_length())[::-1]
     seen: dict[str, int] = {}
     """Where each id first ends."""
-    for data, start, end in events:
-        for own in filter(None, (as_text(data.get(key)) for key in _TIES)):
-            if (at := text.find(own.encode(), start, end)) >= 0:
-                seen.setdefault(own, at + len(own))
-                while borders and seen[own] <= borders[-1] < at + len(own):
+    for data, start, line in events:
+        for own in filter(None, (as_text(data.get(key)) for key in _TIES)) if borders else ():
+            if (at := line.find(own.encode())) >= 0:
+                seen.setdefault(own, end := start + at + len(own))
+                while borders and seen[own] <= borders[-1] < end:
                     borders.pop()
-        if not borders or end <= borders[-1]:
-            length = end
+        if not borders or start + len(line) <= borders[-1]:
+            length = start + len(line)
     extent = Extent.WHOLE if candidate.path and length == candidate.size else Extent.START
     copied = match[0] if (match := _COPIED.search(candidate.path or "")) else ""
     name = f"partition-{abs(as_int(first.get('partitionId')) or 1) % 10**9}{copied}.jsonl"
