@@ -32,9 +32,9 @@ from contrail.model.records import (
     Turn,
     WebEntry,
 )
-from contrail.model.scratch import Scratch
 from contrail.model.tools import ToolNames
 from contrail.model.transcript import Item
+from contrail.scratch import Scratch
 
 HASHED_ONLY = "Hashed only"
 _LOG_RANK = 10

@@ -12,8 +12,8 @@ from contrail.index.layout import NO_TEXTS, TranscriptLayout
 from contrail.index.schema import KIND_CODES
 from contrail.index.shards import Extent
 from contrail.indexing.worker import WorkerContext
-from contrail.model.scratch import Scratch
 from contrail.model.transcript import Item, ItemKind
+from contrail.scratch import Scratch
 
 _UNLISTED = ItemKind.BOOKKEEPING
 _MERGED = 10_000
