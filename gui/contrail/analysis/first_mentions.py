@@ -1,7 +1,7 @@
 """Traces the hosts and the flagged commands of a session's calls to the item in which each first stood."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -21,11 +21,13 @@ MAX_TRACED = 5000
 _SHORTEST, _LONGEST = 10, 300
 _FEW = 40
 """Looking for so many words, one after another, takes as long as one pass of RE2."""
+_MEMORY_PER_BYTE, _MOST_MEMORY = 128, 256 << 20
+"""For a set, by the size of its patterns. RE2 fills all that it is allowed."""
 _ASCII = re.compile(rb"[!-~]*")
 _STEPS = re.compile(r"&&|\|\||[;\n]")
 _BY_AGENT = (ItemKind.REPLY, ItemKind.REASONING, ItemKind.SUBAGENT_PROMPT, ItemKind.SUBAGENT_REPLY, ItemKind.QUESTION)
 _LOWER = bytes(range(256)).lower()
-_INVISIBLE = rb"\xf3\xa0"
+_INVISIBLE = b"\xf3\xa0"
 """How tag characters and most variation selectors start in UTF-8."""
 
 
@@ -66,8 +68,13 @@ def traced_call(
 
 def pattern_for(words: str) -> bytes:
     """Finds a host or a command whole, in any case, and not as a part of a longer name."""
-    inner = rb"\s+".join(re2.escape(part.encode("utf-8", "replace")) for part in words.removeprefix("www.").split())
-    return rb"(?i)(?:^|[^\w.-]|\bwww\.|\.\.|\\[nrt])(" + inner + rb")(?:$|[^\w.-]|\.(?:$|\W))"
+    return rb"(?i)(?:^|[^\w.-]|\bwww\.|\.\.|\\[nrt])(" + _anywhere(words) + rb")(?:$|[^\w.-]|\.(?:$|\W))"
+
+
+def _anywhere(words: str) -> bytes:
+    """Finds them in a longer name too. A set shares the starts of such patterns, so it can have thousands."""
+    parts = words.removeprefix("www.").split()
+    return b"(?i)" + rb"\s+".join(re2.escape(part.encode("utf-8", "replace")) for part in parts)
 
 
 @lru_cache(1024)
@@ -77,17 +84,18 @@ def _plainest_part(words: str) -> bytes:
     return max(runs, key=len)
 
 
-def latin_options() -> Any:
+def latin_options(memory: int = _MOST_MEMORY) -> Any:
     """With these, RE2 takes any bytes."""
     options = re2.Options()
     options.encoding = re2.Options.Encoding.LATIN1
-    options.max_mem = 256 << 20
+    options.max_mem = min(memory, _MOST_MEMORY)
     return options
 
 
-def _set_of(words: tuple[str, ...]) -> Any:
-    found = re2.Set.SearchSet(latin_options())
-    for pattern in (*map(pattern_for, words), _INVISIBLE):
+def _set_of(words: tuple[str, ...], pattern_of: Callable[[str], bytes] = pattern_for) -> Any:
+    patterns = list(map(pattern_of, words))
+    found = re2.Set.SearchSet(latin_options(2**20 + _MEMORY_PER_BYTE * sum(map(len, patterns))))
+    for pattern in patterns:
         found.Add(pattern)
     found.Compile()
     return found
@@ -105,8 +113,8 @@ class MentionTracer:
         for word in (word for call in calls.values() for word in call.words):
             if len(words) < MAX_TRACED:
                 words[word.lower()] = None
-        self._words = list(words)
-        self._set = (_remembered_set if len(self._words) <= _FEW else _set_of)(tuple(self._words))
+        self._words, self._traced = tuple(words), words
+        self._many = _set_of(self._words, _anywhere) if len(words) > _FEW else None
         self.first: dict[str, FirstMention] = {}
         """By words in lower case."""
         self.from_content: list[TracedWords] = []
@@ -117,10 +125,10 @@ class MentionTracer:
 
     def finder(self, block: bytes) -> Callable[[bytes, int], int]:
         """Given ascending offsets in the block, it gives the next at which any of the words may stand, or -1."""
-        if len(self._words) > _FEW or not all(map(_plainest_part, self._words)):
+        if self._many or not all(map(_plainest_part, self._words)):
             return lambda _, start: start
         lowered = stringzilla.translate(block, _LOWER)  # Far quicker than `lower`.
-        following = dict.fromkeys((b"\xf3\xa0", *map(_plainest_part, self._words)), -1)
+        following = dict.fromkeys((_INVISIBLE, *map(_plainest_part, self._words)), -1)
 
         def find(_: bytes, start: int) -> int:
             for part, at in following.items():
@@ -132,29 +140,36 @@ class MentionTracer:
 
     def see(self, position: int, texts: bytes, load: Callable[[int], Item]) -> None:
         """`texts` are all those of the item. Few items hold any of the words, and only those are loaded."""
-        if not self._set.Match(texts):
+        if next(self._found_in(texts), None) is None and _INVISIBLE not in texts:
             return
         item = load(position)
         if (call := self._calls.get(position)) and not (item.call and item.call.by_user):
             self._judge(call)
         for namer, text in voices(item):
-            for words in self._found_in(text):
+            if _INVISIBLE in (data := text.encode("utf-8", "replace")):
+                data = f"{text}\n{hidden_text(text)}".encode("utf-8", "replace")
+            known = self._prompted if namer is Namer.USER else self._in_content if namer is Namer.CONTENT else self.first
+            for words in self._found_in(data, known):
                 self.first.setdefault(words, FirstMention(position, namer))
                 if namer is Namer.USER:
                     self._prompted.add(words)
                 elif namer is Namer.CONTENT:
                     self._in_content.setdefault(words, position)
 
-    def _found_in(self, text: str) -> list[str]:
-        numbers = self._set.Match(text.encode("utf-8", "replace")) or ()
-        if len(self._words) in numbers:
-            numbers = self._set.Match(f"{text}\n{hidden_text(text)}".encode("utf-8", "replace"))
-        return [self._words[number] for number in numbers if number < len(self._words)]
+    def _found_in(self, data: bytes, known: Container[str] = ()) -> Iterator[str]:
+        """It may leave out those that are `known`."""
+        likely = self._words
+        if self._many:
+            likely = tuple(likely[at] for at in self._many.Match(data) or () if likely[at] not in known)
+        for start in range(0, len(likely), _FEW):
+            some = likely[start : start + _FEW]
+            yield from map(some.__getitem__, _remembered_set(some).Match(data) or ())
 
     def _judge(self, call: TracedCall) -> None:
         """A word's first use counts, and its first flagged use. Without a flag, content must have had it first."""
         new = [word for word in call.words if (word.lower(), call.flagged) not in self._used]
-        self._used |= {(word.lower(), flagged) for word in call.words for flagged in (call.flagged, False)}
+        traced = (word for word in map(str.lower, call.words) if word in self._traced)
+        self._used |= {(word, flagged) for word in traced for flagged in (call.flagged, False)}
         hosts = {address.name.lower() for address in call.addresses if address.route is Route.HOST}
         if hosts and hosts <= self._prompted:
             return

@@ -68,12 +68,14 @@ class ListWriter:
         elif item.checkpoint:
             for change in item.checkpoint.changed or ():
                 rows["changes"] += (*common, change.path, f"checkpoint: {change.change}", "")
-        if len(rows["timeline"]) >= _CHUNK:
+        if len(rows["timeline"]) >= _CHUNK or len(rows["actions"]) >= _CHUNK:
             self._spill()
 
     def about_item(self, name: str, session: int, position: int, pointer: int, item: Item, own: Sequence[Any]) -> None:
         """A row of another list, given its own columns."""
         self._rows[name] += (self.home, session, _ITEM, position, pointer, micros(item.time), *own)
+        if len(self._rows[name]) >= _CHUNK:
+            self._spill()
 
     def record(self, session: int, pointer: int, record: Fact | WebEntry | Text, *, deleted: bool) -> None:
         status = status_of(record, of_deleted=deleted)
