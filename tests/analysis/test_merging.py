@@ -34,3 +34,9 @@ def test_each_slot_is_found_again_among_what_was_added(seed):
 
     assert [merged[position] for position in merge.positions()] == texts
     assert [text for text in merged if text not in texts] == [f"added {number}" for _, number in sorted(added)]
+
+
+def test_each_slot_with_a_key_is_given_once_and_in_order():
+    take = Merge([said(text) for text in "abaa"], Kept()).slots_by(lambda item: item.text)
+
+    assert [take(text) for text in "acbabaa"] == [0, None, 1, 2, None, 3, None]

@@ -16,11 +16,11 @@ _BOOKKEEPING = ItemKind.BOOKKEEPING
 
 def merge_backup(merge: Merge, copy: Iterable[Item]) -> None:
     """Without a log, no item counts as removed."""
-    slots, after = merge.slots_by(_key), -1
+    take, after = merge.slots_by(_key), -1
     events = {(item.event_id, item.kind) for item in merge.log if item.event_id}
     for item in copy:
-        if same := slots.get(hash(_key(item))):
-            after = same.pop()
+        if (same := take(_key(item))) is not None:
+            after = same
             merge[after] = _fuller(merge[after], item)
         elif item.kind is not _BOOKKEEPING or item.text:
             reworded = (item.event_id, item.kind) in events and not item.call

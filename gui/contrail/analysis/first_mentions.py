@@ -148,7 +148,9 @@ class MentionTracer:
         for namer, text in voices(item):
             if _INVISIBLE in (data := text.encode("utf-8", "replace")):
                 data = f"{text}\n{hidden_text(text)}".encode("utf-8", "replace")
-            known = self._prompted if namer is Namer.USER else self._in_content if namer is Namer.CONTENT else self.first
+            known = (
+                self._prompted if namer is Namer.USER else self._in_content if namer is Namer.CONTENT else self.first
+            )
             for words in self._found_in(data, known):
                 self.first.setdefault(words, FirstMention(position, namer))
                 if namer is Namer.USER:

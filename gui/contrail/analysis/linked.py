@@ -4,9 +4,10 @@ The editor's is kept, since it has titles, models and attachments. The server's 
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, MutableMapping, Sequence
 from datetime import datetime
-from itertools import islice, pairwise, starmap
+from functools import lru_cache
+from itertools import islice
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -15,6 +16,7 @@ from contrail.analysis.merging import Merge
 from contrail.model.basis import Basis
 from contrail.model.origin import distinct
 from contrail.model.transcript import Item, ItemKind, Outcome
+from contrail.scratch import Appendable, Groups
 
 _TRIED = 200
 """Of the turns with one prompt, so many are compared by their times."""
@@ -31,34 +33,37 @@ class _Turn(NamedTuple):
 
 def merge_linked(merge: Merge, other: Sequence[Item]) -> None:
     """What only one of them has is kept, and is not called removed for that: either can begin late or end early."""
-    turns = _turns(merge.log)
-    asked: defaultdict[int | None, dict[int, None]] = defaultdict(dict)
-    for at, turn in enumerate(turns):
+    turns: MutableMapping[int, _Turn] = merge.scratch.mapping()
+    asked: Groups[int | None, int] = merge.scratch.groups()
+    for at, turn in enumerate(_turns(merge.log)):
+        turns[at] = turn
         if turn.prompt is not None:
-            asked[turn.prompt][at] = None
-    lacking, after = [], -1
+            asked.add(turn.prompt, at, (at, 0))
+    own, number, after = lru_cache(2 * _TRIED)(turns.__getitem__), len(turns), -1
+    lacking: Appendable[tuple[int, range]] = merge.scratch.appendable()
     for turn in _turns(other):
-        alike = asked[turn.prompt]
-        if fitting := [at for at in islice(alike, _TRIED) if turns[at].removed or not turn.removed]:
-            after = min(fitting, key=lambda at: _distance(turns[at], turn))
-            del alike[after]
-            _merge_turn(merge, turns[after].slots, map(other.__getitem__, turn.slots))
+        if fitting := [at for at in islice(asked.of(turn.prompt), _TRIED) if own(at).removed or not turn.removed]:
+            after = min(fitting, key=lambda at: _distance(own(at), turn))
+            asked.remove(turn.prompt, (after, 0))
+            _merge_turn(merge, own(after).slots, map(other.__getitem__, turn.slots))
             continue
-        while turn.time and after + 1 < len(turns) and (turns[after + 1].time or turn.time) < turn.time:
+        while turn.time and after + 1 < number and (own(after + 1).time or turn.time) < turn.time:
             after += 1
-        lacking.append((turns[after].slots[-1] if after >= 0 else -1, turn.slots))
+        lacking.append((own(after).slots[-1] if after >= 0 else -1, turn.slots))
     for slot, slots in lacking:
         merge.add(slot, map(other.__getitem__, slots))
 
 
-def _turns(items: Sequence[Item]) -> list[_Turn]:
-    heads = [
-        (slot, hash(item.text.strip()) if is_prompt else None, item.removed, item.time, item.time_is_bound)
-        for slot, item in enumerate(items)
-        if (is_prompt := item.kind is ItemKind.PROMPT) or not slot
-    ]
-    spans = starmap(range, pairwise([*(head[0] for head in heads), len(items)]))
-    return [_Turn(slots, *head[1:]) for slots, head in zip(spans, heads, strict=True)]
+def _turns(items: Sequence[Item]) -> Iterator[_Turn]:
+    turn = None
+    for slot, item in enumerate(items):
+        if (is_prompt := item.kind is ItemKind.PROMPT) or not slot:
+            if turn:
+                yield turn._replace(slots=range(turn.slots.start, slot))
+            prompt = hash(item.text.strip()) if is_prompt else None
+            turn = _Turn(range(slot, len(items)), prompt, item.removed, item.time, item.time_is_bound)
+    if turn:
+        yield turn
 
 
 def _distance(own: _Turn, other: _Turn) -> tuple[bool, float]:

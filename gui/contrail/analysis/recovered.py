@@ -24,7 +24,7 @@ def merge_recovered(
     `merged` are the log's events that are part of another's item. What a `whole` log lacks was removed from it.
     In a store that `grows`, a reply is saved while it is written, so its start is no other message.
     """
-    log, slots = merge.log, merge.slots_by(_key)
+    log, take = merge.log, merge.slots_by(_key)
     kinds = {(item.event_id, item.kind) for item in log if item.event_id}
     events = {event for event, _ in kinds}.union(merged)
     left_out, after = [], -1
@@ -34,8 +34,8 @@ def merge_recovered(
             holes.append(item)
             continue
         reworded = (item.event_id, item.kind) in kinds and not (item.partial or item.call) and whole
-        if same := slots.get(hash(_key(item))):
-            after = same.pop()
+        if (same := take(_key(item))) is not None:
+            after = same
             merge[after] = _fuller(merge[after], item, whole)
         elif grows and (grown := _grown(log, after, item, either=not whole)) is not None:
             merge[after := grown] = max(merge[grown], item, key=lambda one: len(one.text))

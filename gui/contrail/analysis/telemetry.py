@@ -1,6 +1,7 @@
 """Joins telemetry to a transcript that has no times. Only a shared id ties the two."""
 
 from collections.abc import Hashable, Iterable, Iterator
+from functools import partial
 
 from msgspec import structs
 
@@ -14,15 +15,15 @@ _ENDED_IN_TRACE = "Only the traces have the end of this call."
 
 def merge_telemetry(merge: Merge, traced: Iterable[Item]) -> Iterator[Item]:
     """Adds times, and the calls that the log lacks. Gives the other items of the telemetry as it goes."""
-    slots, after = merge.slots_by(_key), len(merge.log) - 1
+    take, after = merge.slots_by(_key), len(merge.log) - 1
     for item in traced:
-        if item.call and item.call.id and (same := slots.get(hash(_key(item)))):
-            after = same.pop()
+        if item.call and item.call.id and (same := take(_key(item))) is not None:
+            after = same
             merge[after] = _dated_call(merge[after], item)
         elif item.call:
             merge.add(after, [structs.replace(item, note=_noted(_ONLY_TRACED, item))])
-        elif item.event_id and (prompts := slots.pop(hash(item.event_id), None)):
-            after = prompts[-1]
+        elif item.event_id and (prompts := list(iter(partial(take, item.event_id), None))):
+            after = prompts[0]
             merge[after] = _dated(merge[after], structs.replace(item, time_meaning=item.time_meaning.as_upper_bound()))
         elif item.kind is ItemKind.NOTICE and item.event_id:
             after = len(merge.log) - 1  # A request that the log lacks.

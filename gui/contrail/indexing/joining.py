@@ -107,7 +107,7 @@ class Joiner:
         """It pauses after each step, for `join_sessions`."""
         traces = SessionRecords(task.id, task.folder, task.folder_client, task.skipped)
         sent_in_forks: list[Fact] = []
-        copies = TranscriptCopies(self._worker, home_context)
+        copies = TranscriptCopies(self._worker, home_context, self._scratch)
         logs, rows, previews = copies.logs(task.pointers), array("q"), array("q")
         is_long = any(_is_long(log, home_context) for log in logs)
         if is_long or task.pointers.size > _LARGE:

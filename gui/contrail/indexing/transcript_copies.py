@@ -29,6 +29,7 @@ from contrail.model.records import Fact, SessionInfo, Text, Topic
 from contrail.model.text import count
 from contrail.model.transcript import Checkpoint, Item, ItemKind
 from contrail.model.values import flatten
+from contrail.scratch import IN_MEMORY, Scratch
 
 _LOG = msgspec.msgpack.Decoder(StoredLog)
 _EVENTS = msgspec.msgpack.Decoder(dict[str, int])
@@ -55,8 +56,8 @@ class SessionTask(Struct):
 
 
 class TranscriptCopies:
-    def __init__(self, worker: WorkerContext, home: HomeContext) -> None:
-        self._worker, self._shards, self._home = worker, worker.shards, home
+    def __init__(self, worker: WorkerContext, home: HomeContext, scratch: Scratch) -> None:
+        self._worker, self._shards, self._home, self._scratch = worker, worker.shards, home, scratch
         self.texts = array("q")
         """The pointers to what is left of the copies, as texts to search."""
 
@@ -100,7 +101,8 @@ class TranscriptCopies:
         return LayoutItems(self._shards, log.layout)
 
     def _merge(self, log: StoredLog) -> Merge:
-        return Merge(self._items(log), _SpareItems(self._worker))
+        scratch = IN_MEMORY if log.store == Store.LOG else self._scratch  # Millions of events would take minutes.
+        return Merge(self._items(log), _SpareItems(self._worker), scratch)
 
     def _merged(self, log: StoredLog, merge: Merge) -> StoredLog:
         positions = merge.positions()
