@@ -9,6 +9,7 @@ with instrumented():
     from contrail.clients.shared import long_documents
     from contrail.clients.shared.documents import open_document
     from contrail.formats.json_salvage import RecordShape, has_keys
+    from contrail.formats.text import decode_text
 
 from tests.fuzz.files import in_memory
 
@@ -20,7 +21,7 @@ def _whole(records):
 
 
 def check(data):
-    path = ("turns",) if data.lstrip().startswith(b"{") else ()
+    path = ("turns",) if decode_text(data).lstrip().startswith("{") else ()
     shape, file = RecordShape(path, has_keys({"role"})), in_memory("", "chat.json", data)
     held = open_document(file, shape)
     document, elements = long_documents.open_array(file, shape)
@@ -36,8 +37,9 @@ def check(data):
 def seeds():
     for value in TURNS, {"id": 1, "turns": TURNS, "by": 2}:
         for indent in None, 1:
-            data = json.dumps(value, indent=indent, ensure_ascii=False).encode()
-            yield from (data, data[:-30], data[:150] + bytes(4200) + data[160:])
+            text = json.dumps(value, indent=indent, ensure_ascii=False)
+            for data in map(text.encode, ("utf-8", "utf-16", "utf-32-be")):
+                yield from (data, data[:-30], data[:150] + bytes(4200) + data[160:])
 
 
 if __name__ == "__main__":

@@ -13,7 +13,6 @@ from msgspec.structs import replace
 
 from contrail.clients import registry
 from contrail.clients.shared import database, long_documents, transcript_parts
-from contrail.clients.shared.documents import open_document
 from contrail.evidence.source import open_source
 from contrail.formats.json_salvage import RecordShape, has_keys
 from contrail.indexing import agreed_turns
@@ -52,6 +51,14 @@ def zeroed(data):
     return data[: len(data) // 2].ljust(len(data), b"\0")
 
 
+def wide(data):
+    return data.decode().encode("utf-16")
+
+
+def wide_and_holed(data):
+    return holed(wide(data))
+
+
 def rootless(data):
     """The table of turns has lost its first page, so every row is recovered."""
     with closing(sqlite3.connect(":memory:")) as database:
@@ -68,7 +75,8 @@ def test_recovered_rows_are_not_held(tmp_path, monkeypatch):
 
 
 LONG = [(name, bytes) for name in CASES if name.endswith("-long")]
-DAMAGED = [(name, change) for name in ("eclipse-long", "neovim-long") for change in (cut, holed, zeroed)]
+CHANGES = (cut, holed, zeroed, wide, wide_and_holed)
+DAMAGED = [(name, change) for name in ("eclipse-long", "neovim-long") for change in CHANGES]
 
 
 @pytest.mark.parametrize(("name", "change"), LONG + DAMAGED)
@@ -97,20 +105,37 @@ def growth(name, change, sizes, words, tmp_path):
 
 
 @given(
-    st.data(), st.sampled_from([(), ("turns",)]), st.sampled_from([None, 1]), st.sampled_from([b"", bytes(5000), b'"'])
+    st.data(),
+    st.sampled_from([(), ("turns",)]),
+    st.sampled_from([None, 1]),
+    st.sampled_from([b"", bytes(20_000), b'"', b"\xd8" * 4]),
+    st.sampled_from(["utf-8", "utf-8-sig", "utf-16", "utf-16-be", "utf-32", "utf-32-be"]),
 )
-def test_a_long_document_gives_the_records_that_it_gives_held_whole(draws, path, indent, filling):
-    turns = [{"role": "é" * number, "parts": [{"text": '{"a'}] * (number % 3)} for number in range(20)]
-    data = json.dumps({"id": 1, "turns": turns, "by": 2} if path else turns, indent=indent, ensure_ascii=False).encode()
-    start = draws.draw(st.integers(20, len(data)))
-    data = data[:start] + filling + data[start + draws.draw(st.sampled_from([0, 1, 50, 10**6])) :]
+def test_a_long_document_gives_the_records_that_it_gives_held_whole(draws, path, indent, filling, codec):
+    turns = [{"role": "é∢😀"[number % 3] * number, "parts": [{"text": '{"a'}] * (number % 3)} for number in range(20)]
+    text = json.dumps({"id": 1, "turns": turns, "by": 2} if path else turns, indent=indent, ensure_ascii=False)
+    start = draws.draw(st.integers(80, len(data := text.encode(codec))))
+    data = data[:start] + filling + data[start + draws.draw(st.sampled_from([0, 1, 4, 52, 10**6])) :]
     shape, file = RecordShape(path, has_keys({"role"})), in_memory("", "chat.json", data)
-    whole = open_document(file, shape)
+    whole, wanted = long_documents.open_array(file, shape)
     with pytest.MonkeyPatch.context() as patch:
         in_parts(patch)
         document, records = long_documents.open_array(file, shape)
 
-    assert (list(records), bool(document.fault)) == (whole.records(*path), bool(whole.fault))
+    assert (list(records), bool(document.fault)) == (list(wanted), bool(whole.fault))
+
+
+@pytest.mark.parametrize("codec", ["utf-16", "utf-32-be"])
+@pytest.mark.parametrize("long", [1, 2**20])
+def test_a_wide_document_cites_each_records_own_bytes(codec, long, monkeypatch):
+    monkeypatch.setattr(long_documents, "LONG", long)
+    turns = [{"role": "é😀" * number} for number in range(6)]
+    data = json.dumps(turns, ensure_ascii=False).encode(codec)
+
+    _, records = long_documents.open_array(in_memory("", "chat.json", data), RecordShape((), has_keys({"role"})))
+
+    cited = [(value, json.loads(data[one.offset : one.offset + one.length])) for value, [one], _ in records]
+    assert cited == [(turn, turn) for turn in turns]
 
 
 @pytest.mark.parametrize("name", ["eclipse-long", "neovim-long"])

@@ -33,7 +33,8 @@ class Document(Struct):
 
     def elements(self, *path: str) -> list[Origin]:
         """An origin for each element of an array; none if only the whole file can be cited."""
-        places = [(one.start, one.end) for one in self.salvaged] if self.fault else json_document.spans(self.data, path)
+        known = self.fault or self.salvaged
+        places = [(one.start, one.end) for one in self.salvaged] if known else json_document.spans(self.data, path)
         name = f"{path[-1]}, " if path else ""
         return [
             self.file.origin(

@@ -12,7 +12,7 @@ from contrail.evidence.hashing import digests
 from contrail.formats import json_document
 from contrail.formats.json_runs import Cut, Runs
 from contrail.formats.json_salvage import RecordShape, salvage
-from contrail.formats.text import decode_text, encoding_of
+from contrail.formats.text import WIDE, decode_text, encoding_of
 from contrail.model.origin import Origins
 from contrail.model.records import Text
 
@@ -27,6 +27,8 @@ def open_array(file: EvidenceFile, shape: RecordShape) -> tuple[Document, Elemen
     if file.size >= LONG and (outline := _outline(file, shape)):
         return outline, outline.all_records(*shape.path)
     document = open_document(file, shape)
+    if not document.fault and encoding_of(document.data)[0] in WIDE:
+        document.salvaged = salvage(document.data, shape).records  # Only that gives offsets in any encoding.
     return document, iter(document.records(*shape.path))
 
 
@@ -36,6 +38,7 @@ class _Outline(Document):
     cuts: tuple[Cut, ...] = ()
     joins: tuple[int, ...] = ()
     """Where in `data` each cut is."""
+    codec: str = "utf-8"
 
     def offset_of(self, at: int) -> int:
         """In the file. At a cut, that of its start."""
@@ -58,8 +61,9 @@ class _Outline(Document):
                 start, end = self.offset_of(one.start + 1) - 1, self.offset_of(one.end)
                 yield one.value, cite(start, runs.read(start, end - start), one.after_damage), one.whole
                 if cut := cuts.get(one.end):
-                    for start, raw in runs.records(cut.start, cut.end):
-                        yield json_document.load(raw), cite(start, raw, one.after_damage), True
+                    for start, raw in runs.records(cut):
+                        value = json_document.load(raw.decode(self.codec, "replace"))
+                        yield value, cite(start, raw, one.after_damage), True
                         end = start + len(raw)
                     if end != cut.end:
                         raise UnreadableError(f"its record after byte {end:,} could not be read a second time")
@@ -71,7 +75,7 @@ class _Outline(Document):
             for start, end in pairwise((0, *self.joins, len(self.data))):
                 if (raw := self.data[start:end]).strip(b"\0"):
                     origin = self.file.origin(self.offset_of(start + 1) - 1, raw, "a part of the damaged file")
-                    yield Text("damaged file", raw.decode("utf-8", "replace"), (origin,), session_id)
+                    yield Text("damaged file", raw.decode(self.codec, "replace"), (origin,), session_id)
 
 
 def _outline(file: EvidenceFile, shape: RecordShape) -> _Outline | None:
@@ -85,9 +89,11 @@ def _outline(file: EvidenceFile, shape: RecordShape) -> _Outline | None:
             return None
         data = b"".join(runs.read(start, end - start) for start, end in kept)
     codec, mark = encoding_of(data)
+    if codec != runs.codec and {codec, runs.codec} & WIDE:
+        return None
     salvaged = salvage(data, shape)
     origins = (file.span(0, file.size, "the whole file", digests(file, None)[0]),)
-    outline = _Outline(file, data, salvaged.value, origins, "", salvaged.records, tuple(cuts), tuple(joins))
+    outline = _Outline(file, data, salvaged.value, origins, "", salvaged.records, tuple(cuts), tuple(joins), runs.codec)
     if not outline.runs().keys() <= {one.end for one in salvaged.records if one.whole}:
         return None
     try:
@@ -99,4 +105,4 @@ def _outline(file: EvidenceFile, shape: RecordShape) -> _Outline | None:
             cause = ValueError(f"{error.msg.removesuffix(' at')} near byte {at:,}")
         outline.fault = json_fault(text, cause, salvaged)
         return outline
-    return outline if salvaged.sound and codec == "utf-8" else None
+    return outline if salvaged.sound and codec == runs.codec else None
