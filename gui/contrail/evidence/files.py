@@ -122,6 +122,8 @@ class Home(Struct):
     in_shadow_copy: bool = False
     """Also in one that a collector read."""
     shadow_time: datetime | None = None
+    unowned: bool = False
+    """It is no home, but has the carved files whose owner is not known."""
 
     def matching(self, area: str, pattern: str) -> Iterator[EvidenceFile]:
         """The files whose whole name matches."""

@@ -117,6 +117,7 @@ class StoredHome(Struct):
     latest_basis: str = ""
     whole_clients: tuple[str, ...] = ()
     """Those whose folders of transcripts were collected, with nothing known to be left out."""
+    unowned: bool = False
 
 
 class Occurrence(Struct, array_like=True):

@@ -312,6 +312,7 @@ class _Indexer:
                 latest=context.latest,
                 latest_basis=context.latest_basis,
                 whole_clients=tuple(sorted(name for name in context.collected if not context.left_out.get(name))),
+                unowned=home.unowned,
             )
 
     def _home_of(self, path: str) -> int:

@@ -229,6 +229,16 @@ def test_an_earlier_save_of_a_chat_that_two_homes_have_is_not_a_deleted_one(tmp_
     assert "deleted" not in [one["state"] for one in found["sessions"]]
 
 
+@pytest.mark.parametrize("make", [neovim_chat, transcript])
+def test_a_deleted_copy_of_no_known_owner_does_not_make_the_live_chat_a_deleted_one(make, tmp_path):
+    path, content = make(tmp_path, "chat", ["Kept"])
+
+    found = with_deleted(tmp_path, {path.replace(HOME, "backup"): content}, live={path: content})
+
+    assert [home["label"] for home in found["sources"][0]["homes"]] == ["", "owner not known"]
+    assert [(one["id"], one["state"]) for one in found["sessions"]] == [("chat", "present")]
+
+
 def test_a_carved_store_and_its_carved_transcript_are_one_chat(tmp_path):
     store = jetbrains.store(
         [jetbrains.session(GONE, conversationId=OTHER), jetbrains.turn(1, "One", "Re: One", chat=GONE)]

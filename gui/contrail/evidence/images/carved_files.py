@@ -33,7 +33,7 @@ def carve(disk: OpenDisk, space: ScannedSpace, carvers: Iterable[Carver], homes:
         if carver.rank < 0:
             space.take(piece for carved, *_ in own for piece in carved.pieces if not isinstance(piece, bytes))
     naming = _homes_naming({session for carved, *_ in made for session in carved.sessions}, homes, disk)
-    unowned = Home(disk.source, below(disk.path, CARVED), label=NO_OWNER)
+    unowned = Home(disk.source, below(disk.path, CARVED), label=NO_OWNER, unowned=True)
     by_path, owners, shown = {home.path: home for home in homes}, dict[str, Home](), list[Home | None]()
     for carved, folder, _ in made:
         paths = {home.path for session in carved.sessions for home in naming.get(session, ())}

@@ -54,6 +54,8 @@ class HomeCopy:
 
     def would_hold(self, session: Session) -> bool:
         """Whether the session's transcript would be in this copy, had it been there to collect."""
+        if self.home.unowned:
+            return False
         own = self.sessions.get(session.id)
         return own.session.state is not State.NOT_COLLECTED if own else session.client in self.home.whole_clients
 
@@ -223,6 +225,8 @@ def _shared(one: HomeCopy, other: HomeCopy) -> list[str]:
 
 def _order(one: HomeCopy, other: HomeCopy) -> tuple[int, CopyOrder]:
     """Negative if `one` is the earlier."""
+    if sign := other.home.unowned - one.home.unowned:  # What free space lacks shows no loss.
+        return sign, CopyOrder.UNKNOWN
     if one.index is other.index and one.home.in_shadow_copy != other.home.in_shadow_copy:
         return other.home.in_shadow_copy - one.home.in_shadow_copy, CopyOrder.SHADOW_COPY
     if sign := _sign(one.home.copied, other.home.copied):
