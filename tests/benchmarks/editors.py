@@ -13,9 +13,12 @@ import argparse
 import json
 import os
 import random
+import shutil
+import sqlite3
 import subprocess
 import sys
 import tempfile
+from contextlib import closing
 from functools import partial
 from itertools import starmap
 from pathlib import Path
@@ -102,13 +105,32 @@ def _eclipse(root, turns):
     plugins.write(root / "home/dev/work" / plugins.ECLIPSE / "chat.json", plugins.eclipse_chat(*said))
 
 
-def _xcode(root, turns):
+def _xcode(root, turns, *statements):
     chats = {}
     for chat, at, prompt, reply, commands in turns:
         edits = _edits(at, reply, commands, "fileURL", "modifiedContent")
         work = plugins.works(*_calls(commands), reply=reply)["reply"] | {"fileEdits": edits}
         chats.setdefault(chat, []).extend((prompt, work if commands else reply))
-    plugins.xcode_database(root / plugins.XCODE, chats)
+    return plugins.xcode_database(root / plugins.XCODE, chats, *statements)
+
+
+def _xcode_rewritten(root, turns, mode):
+    """It is copied while it is open, after every turn was changed: in commits of 20, or in one that has not ended."""
+    with tempfile.TemporaryDirectory() as folder:
+        path = _xcode(Path(folder), turns)
+        with closing(sqlite3.connect(path, isolation_level=None)) as database:
+            database.executescript(f"PRAGMA journal_mode={mode}; PRAGMA wal_autocheckpoint=0; PRAGMA cache_size=9")
+            database.execute("PRAGMA synchronous=OFF" if mode == "wal" else "BEGIN")
+            change = "UPDATE Turn SET data = CAST(data || ' ' AS BLOB), updatedAt = updatedAt + 1"
+            for first in range(0, database.execute("SELECT max(rowID) FROM Turn").fetchone()[0] + 1, 20):
+                database.execute(f"{change} WHERE rowID BETWEEN ? AND ?", (first, first + 19))
+            shutil.copytree(folder, root, ignore=shutil.ignore_patterns("*-shm"), dirs_exist_ok=True)
+
+
+def _agent_edits(root, turns):
+    schema = "CREATE TABLE file_edits (file_path TEXT, before_content BLOB, after_content BLOB)"
+    rows = (("INSERT INTO file_edits VALUES (?, '', ?)", (f"/{at}.txt", reply)) for _, at, _, reply, _ in turns)
+    plugins.write_database(root / "home/dev/.config/Code/agentSessionData/chat/session.db", schema, *rows)
 
 
 def _neovim(root, turns):
@@ -133,10 +155,16 @@ CASES = {
     "xcode-long": (_xcode, None),
     "neovim-long": (_neovim, None),
 }
+DATABASES = {
+    "xcode-deleted": (lambda root, turns: _xcode(root, turns, "DELETE FROM Turn WHERE rowID / 400 % 4"), 20),
+    "xcode-wal": (partial(_xcode_rewritten, mode="wal"), 20),
+    "xcode-journal": (partial(_xcode_rewritten, mode="delete"), 20),
+    "vscode-agent": (_agent_edits, None),
+}
 
 
 def write_case(name, root, number, words=1000, change=bytes, busy=False):
-    write, each = CASES[name]
+    write, each = (CASES | DATABASES)[name]
     write(root, _turns(number, each, words, busy))
     return sum(path.write_bytes(change(path.read_bytes())) for path in root.rglob("*") if path.is_file())
 
@@ -161,6 +189,15 @@ def write_image(root, size, carved):
     return image
 
 
+_MEASURE = """
+import resource, subprocess, sys
+subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
+usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+print(usage.ru_maxrss, usage.ru_utime)
+"""
+"""Linux counts a parent's memory in its child's peak, so a small process starts the one that is measured."""
+
+
 def measure(name, number, words, change, carved=None, busy=False):
     from tests.benchmarks.limits import apart  # It needs Linux, and the tests use the cases on any system.
 
@@ -168,16 +205,14 @@ def measure(name, number, words, change, carved=None, busy=False):
         size = apart(write_case, name, root := Path(folder, "evidence"), number, words, change, busy)
         root = apart(write_image, root, size, carved) if carved else root
         command = [sys.executable, "-m", "contrail.cli", "index", root, "--case", Path(folder, "case")]
-        process = subprocess.Popen(command, stdout=subprocess.DEVNULL, env=os.environ | {"TMPDIR": folder})
-        _, status, usage = os.wait4(process.pid, 0)
-        process.returncode = os.waitstatus_to_exitcode(status)
-        assert not status
-        return f"{size / 10**6:4.0f} MB took {usage.ru_maxrss * 1024 / 10**6:4.0f} MB and {usage.ru_utime:3.0f} s"
+        measured = [sys.executable, "-S", "-c", _MEASURE, *command]
+        peak, seconds = map(float, subprocess.check_output(measured, env=os.environ | {"TMPDIR": folder}).split())
+        return f"{size / 10**6:4.0f} MB took {peak * 1024 / 10**6:4.0f} MB and {seconds:3.0f} s"
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser()
-    parser.add_argument("cases", nargs="*", default=CASES)
+    parser.add_argument("cases", nargs="*", default=CASES | DATABASES)
     parser.add_argument("--turns", type=int, nargs="+")
     parser.add_argument("--words", type=int, default=1000, help="in a reply")
     parser.add_argument("--damaged", dest="change", action="store_const", const=_holed, default=bytes)

@@ -149,6 +149,10 @@ class _List:
         self._groups.add(None, value)
         self._length += 1
 
+    def extend(self, values: Iterable[object]) -> None:
+        for value in values:
+            self.append(value)
+
     def __iter__(self) -> Iterator[Any]:
         return self._groups.of(None)
 

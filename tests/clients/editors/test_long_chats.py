@@ -15,9 +15,10 @@ from contrail.clients import registry
 from contrail.clients.shared import database, long_documents, transcript_parts
 from contrail.evidence.source import open_source
 from contrail.formats.json_salvage import RecordShape, has_keys
+from contrail.formats.sqlite import wal
 from contrail.indexing import agreed_turns
 from contrail.indexing.disk_scratch import DiskScratch
-from tests.benchmarks.editors import CASES, write_case
+from tests.benchmarks.editors import CASES, DATABASES, write_case
 from tests.exporting import export
 from tests.fuzz.files import in_memory
 
@@ -74,6 +75,15 @@ def test_recovered_rows_are_not_held(tmp_path, monkeypatch):
     assert sum(item["kind"] == "reply" for item in export(tmp_path / "2")["sessions"][0]["items"]) == 16
 
 
+@pytest.mark.parametrize("name", DATABASES)
+def test_a_database_takes_no_memory_for_each_page(name, tmp_path, monkeypatch):
+    """A page has 4,096 bytes. The decoder's caches, which have limits, are still filling at these sizes."""
+    in_parts(monkeypatch)
+    monkeypatch.setattr(wal, "_BATCH", 2**14)
+
+    assert growth(name, bytes, (2, 10, 40), 3000, tmp_path) < 150 / 4096
+
+
 LONG = [(name, bytes) for name in CASES if name.endswith("-long")]
 CHANGES = (cut, holed, zeroed, wide, wide_and_holed)
 DAMAGED = [(name, change) for name in ("eclipse-long", "neovim-long") for change in CHANGES]
@@ -83,9 +93,8 @@ DAMAGED = [(name, change) for name in ("eclipse-long", "neovim-long") for change
 def test_a_reader_holds_no_more_of_a_longer_chat(name, change, tmp_path, monkeypatch):
     in_parts(monkeypatch)
     monkeypatch.setattr(long_documents, "digests", lambda *_: ("", None))  # Its buffer is as large as these files.
-    share = 1 / 2 if name == "xcode-long" else 1 / 5  # The SQLite decoder keeps an entry for each page.
 
-    assert growth(name, change, (30, 30, 120), 400, tmp_path) < share
+    assert growth(name, change, (30, 30, 120), 400, tmp_path) < 1 / 5
 
 
 def growth(name, change, sizes, words, tmp_path):

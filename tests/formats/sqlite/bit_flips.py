@@ -10,6 +10,7 @@ from contrail.formats.sqlite import Database
 from contrail.formats.sqlite.btree import read_page
 from contrail.formats.sqlite.catalogue import Catalogue
 from contrail.formats.sqlite.pager import Pager
+from contrail.scratch import IN_MEMORY
 from tests.formats.sqlite.workload import TABLES, Store, Workload
 
 
@@ -25,7 +26,7 @@ def sound_database(folder, seed, steps):
 
 def structure(main):
     """The offsets of the header and the cell pointers of each page of a table, and of each link to a child."""
-    pager = Pager(main, b"", b"")
+    pager = Pager(main, b"", b"", IN_MEMORY)
     for table in Catalogue(pager, {}).tables.values():
         for page in (read_page(pager, one.image) for one in table.tree.tree_pages):
             links = [] if page.is_leaf else [at + 3 for at in page.pointers]

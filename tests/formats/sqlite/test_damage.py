@@ -110,6 +110,16 @@ def test_a_page_that_is_its_own_child_is_read_once(store):
     assert any("linked twice" in damage.reason for _, damage in database.damage)
 
 
+def test_rows_below_too_many_levels_are_carved_and_reported(store):
+    main = notes(store(), 3).files()[0]
+    links = (struct.pack(">BHHHBI", 5, 0, 0, 4096, 0, child).ljust(4096, b"\0") for child in range(3, 25))
+
+    database = Database(main[:4096] + b"".join(links) + main[4096:])
+
+    assert [(row.status, row.values) for row in database.rows()] == [("carved", note_row(n)) for n in (1, 2, 3)]
+    assert any("more than 20 levels deep" in damage.reason for _, damage in database.damage)
+
+
 def test_an_overflow_loop_loses_the_value_and_keeps_its_start(store):
     main = notes(store(), 1, 20_000).files()[0]
 

@@ -1,12 +1,15 @@
 """Real SQLite runs random work, and the decoder's account of it is checked against what happened."""
 
 from collections import Counter
+from contextlib import closing
 from tempfile import TemporaryDirectory
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from contrail.formats.sqlite import Database
+from contrail.indexing.disk_scratch import DiskScratch
 from tests.formats.sqlite.workload import TABLES, random_database
 
 
@@ -42,3 +45,16 @@ def test_whole_carved_rows_once_existed(tmp_path):
     assert carved["turns"] + carved["sessions"] + carved["links"] > 50
     assert false["turns"] + false["sessions"] + false["links"] == 0
     assert false.total() <= carved.total() / 100
+
+
+@pytest.mark.parametrize("seed", range(9))
+def test_tables_on_disk_give_the_same(seed, tmp_path):
+    main, *logs = random_database(tmp_path, seed, 120)[0]
+    if seed % 2:
+        main = main[: len(main) // 3] + bytes(600) + main[len(main) // 3 + 600 :]
+
+    with closing(DiskScratch(lambda: tmp_path / "scratch")) as scratch:
+        databases = Database(main, *logs), Database(main, *logs, scratch=scratch)
+        held, on_disk = ([*one.rows(), *one.free_text(), *one.damage, *one.facts] for one in databases)
+
+    assert held == on_disk

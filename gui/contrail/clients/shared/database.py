@@ -1,7 +1,7 @@
 """Gives readers the rows of a SQLite file by column name, with their origins."""
 
 import mmap
-from collections.abc import Collection, Iterator, Mapping, MutableMapping
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from typing import Any
 
@@ -12,6 +12,7 @@ from contrail.evidence.files import EvidenceFile
 from contrail.formats.sqlite import Buffer, ByteRange, Database, DecodedRow, Part, TableSchema, Value
 from contrail.model.origin import Origin, Origins, Problem, Status
 from contrail.model.records import Text
+from contrail.scratch import IN_MEMORY, Scratch
 
 MAP_FROM = 4 * 2**20
 """Smaller files are read whole."""
@@ -95,11 +96,12 @@ class StoreFile:
         files: dict[Part, EvidenceFile],
         data: dict[Part, Buffer],
         expected: Mapping[str, str] | None = None,
-        blobs: MutableMapping[bytes, bytes] | None = None,
+        scratch: Scratch = IN_MEMORY,
     ) -> None:
         self._files = files
         self._data = data
-        self._database = Database(data.get(Part.MAIN, b""), data.get(Part.WAL), data.get(Part.JOURNAL), expected, blobs)
+        main, wal, journal = (data.get(part, b"") for part in Part)
+        self._database = Database(main, wal, journal, expected, scratch)
 
     @property
     def tables(self) -> dict[str, TableSchema]:
@@ -182,7 +184,7 @@ def open_database(
     files = {part: file for part, file in found.items() if file}
     with ExitStack() as stack:
         data = {part: load_file(file, stack, forgetful=forgetful) for part, file in files.items()}
-        yield StoreFile(files, data, expected, artefact.scratch.mapping() if forgetful else None)
+        yield StoreFile(files, data, expected, artefact.scratch if forgetful else IN_MEMORY)
 
 
 class _ForgetfulMap(mmap.mmap):

@@ -69,7 +69,7 @@ def _read_database(artefact: Artefact) -> Iterator[Record]:
     session_id = artefact.file.name.partition("/")[0]
     meanings = {"file_edits": _edit, "chat_drafts": _draft, "terminal_outputs": _output}
     bound = {table: partial(meaning, session_id) for table, meaning in meanings.items()}
-    return read_rows(artefact, bound, session_id=session_id)
+    return read_rows(artefact, bound, session_id=session_id, forgetful=True)
 
 
 def _read_attachment(artefact: Artefact) -> Iterator[Record]:

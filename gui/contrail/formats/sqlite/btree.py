@@ -1,18 +1,20 @@
 """B-tree pages, their cells and overflow chains, and the freelist (file format, sections 1.5 to 1.7)."""
 
 import struct
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, MutableMapping
+from itertools import count
 
 from msgspec import Struct
 
 from contrail.formats.sqlite.header import HEADER_SIZE
-from contrail.formats.sqlite.pager import PageImage, Pager
+from contrail.formats.sqlite.pager import ImageId, PageImage, Pager
 from contrail.formats.sqlite.record import MAX_PAYLOAD, MalformedRecordError, signed, varint
 
 INDEX_INTERIOR, TABLE_INTERIOR, INDEX_LEAF, TABLE_LEAF = 2, 5, 10, 13
 MAX_DEPTH = 20
 """SQLite's own limit."""
 _PAGE_HEADER = struct.Struct(">BHHH")
+_CHAINS = count(1)
 
 GAP, FREEBLOCK = "unallocated gap", "freeblock"
 
@@ -120,13 +122,13 @@ def read_page(pager: Pager, image: PageImage) -> BTreePage | None:
     start = HEADER_SIZE if image.number == 1 else 0
     if len(data) < start + 12 or data[start] not in (INDEX_INTERIOR, TABLE_INTERIOR, INDEX_LEAF, TABLE_LEAF):
         return None
-    kind, freeblock, count, content = _PAGE_HEADER.unpack_from(data, start)
+    kind, freeblock, cells, content = _PAGE_HEADER.unpack_from(data, start)
     first = start + (8 if kind >= INDEX_LEAF else 12)
-    gap_start, gap_end = first + 2 * count, content or 65536
+    gap_start, gap_end = first + 2 * cells, content or 65536
     if gap_start > min(gap_end, len(data)) or gap_end > pager.usable:
         return None
     right = 0 if kind >= INDEX_LEAF else int.from_bytes(data[start + 8 : start + 12])
-    pointers = struct.unpack_from(f">{count}H", data, first)
+    pointers = struct.unpack_from(f">{cells}H", data, first)
     return BTreePage(
         image,
         data,
@@ -151,6 +153,8 @@ class OverflowChain:
         self.pieces = pieces
         """Each page, and the number of bytes that it holds."""
         self.whole = whole
+        self.id = next(_CHAINS)
+        """Shared only with copies of this object."""
         self.spans = tuple(image.span(4, 4 + length) for image, length in pieces)
 
     def read(self, pager: Pager) -> bytes:
@@ -161,17 +165,17 @@ def follow_chain(
     pager: Pager, first: int, length: int, find: Callable[[int], Link | None], live: bool
 ) -> OverflowChain:
     """Follow a chain of `length` bytes. `find` chooses among the images of a page."""
-    pieces: dict[PageImage, int] = {}
+    pieces: dict[ImageId, tuple[PageImage, int]] = {}
     number = first
     while length > 0 and pager.follow(live) and (found := find(number)):
         image, number, sure = found
         size = min(length, pager.usable - 4)
         cut_short = image.offset + 4 + size > len(pager.files[image.part])
-        if image in pieces or cut_short or (sure and (number == 0) != (size == length)):
+        if image.id in pieces or cut_short or (sure and (number == 0) != (size == length)):
             break  # Only the last page has no successor, so this is not a page of the chain.
-        pieces[image] = size
+        pieces[image.id] = image, size
         length -= size
-    return OverflowChain(list(pieces.items()), length == 0)
+    return OverflowChain(list(pieces.values()), length == 0)
 
 
 def linked(pager: Pager, image: PageImage | None) -> Link | None:
@@ -189,23 +193,23 @@ def chain_at(pager: Pager, first: int, length: int, time: int) -> tuple[Overflow
     return follow_chain(pager, first, length, find, time == pager.now), min(changes)
 
 
-def read_freelist(pager: Pager, time: int) -> dict[PageImage, int]:
+def read_freelist(pager: Pager, time: int) -> MutableMapping[ImageId, int]:
     """The free pages after a commit, each with the number of bytes that the list has overwritten at its start."""
-    free: dict[PageImage, int] = {}
+    free: MutableMapping[ImageId, int] = pager.scratch.mapping()
     header = pager.header_at(time)
     number = header.first_trunk if header else 0
     while number:
         image = pager.at(number, time)
         data = pager.read(image) if image else b""
-        count = int.from_bytes(data[4:8])
-        if image is None or image in free or 8 + 4 * count > len(data):
+        leaves = int.from_bytes(data[4:8])
+        if image is None or image.id in free or 8 + 4 * leaves > len(data):
             if time == pager.now and (first := pager.at(1, time)):
                 report = pager.report_page if image else pager.report_missing_link
                 report(image or first, f"the list of free pages is broken at page {number}")
             break
-        free[image] = 8 + 4 * count
-        for leaf in struct.unpack_from(f">{count}I", data, 8):
+        free[image.id] = 8 + 4 * leaves
+        for leaf in struct.unpack_from(f">{leaves}I", data, 8):
             if found := pager.at(leaf, time):
-                free.setdefault(found, 0)
+                free.setdefault(found.id, 0)
         number = int.from_bytes(data[:4])
     return free

@@ -1,16 +1,16 @@
 """The tables of a database, live and dropped, from every surviving version of its schema."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, MutableMapping
 
 from msgspec.structs import replace
 
 from contrail.formats.sqlite.btree import MAX_DEPTH, TABLE_INTERIOR, read_freelist, read_page
-from contrail.formats.sqlite.history import Period, TablePages, joined, trace
+from contrail.formats.sqlite.history import Period, joined, trace
 from contrail.formats.sqlite.integrity import walk
 from contrail.formats.sqlite.layout import TableLayout
 from contrail.formats.sqlite.page_scan import PageScan
-from contrail.formats.sqlite.pager import PageImage, Pager
+from contrail.formats.sqlite.pager import ImageId, PageImage, Pager
 from contrail.formats.sqlite.record import FIRST_BLOB
 from contrail.formats.sqlite.recovery import TableRecovery
 from contrail.formats.sqlite.results import CARVED, LIVE, DecodedRow
@@ -29,7 +29,7 @@ class Catalogue:
 
     def __init__(self, pager: Pager, expected: Mapping[str, str]) -> None:
         self._pager = pager
-        self.master = TableSignature(pager, TableLayout(MASTER, parse_table(MASTER_SQL), MASTER_SQL, 1), TablePages())
+        self.master = TableSignature(pager, TableLayout(MASTER, parse_table(MASTER_SQL), MASTER_SQL, 1))
         trace(pager, self.master.tree, 1, (0, pager.now + 1), False)
         self.master.fixed[0] = FIRST_BLOB + 1 + 2 * len("table".encode(pager.encoding))
         self.tables: dict[str, TableSignature] = {}
@@ -72,31 +72,33 @@ class Catalogue:
         pager, image = self._pager, self._pager.at(root, self._pager.now)
         if self.complete or pager.loose or row.status != CARVED or row.rowid is None or name in self.tables:
             return False
-        if image is None or image in self._free or any(one.layout.root == root for one in self.tables.values()):
+        if image is None or image.id in self._free or any(one.layout.root == root for one in self.tables.values()):
             return False
         page = read_page(pager, image)
         for _ in range(MAX_DEPTH):
             if page and page.kind == TABLE_INTERIOR:
                 page = read_page(pager, child) if (child := pager.at(page.right, pager.now)) else None
-        admits = TableSignature(pager, TableLayout(name, definition), TablePages()).admits
+        admits = TableSignature(pager, TableLayout(name, definition)).admits
         if page is None or page.is_index != definition.without_rowid:
             return False
         return all(admits(classes(plan.serials)) for plan, _ in sample(pager, page, 8))
 
     def _recover_schema(self) -> TableRecovery:
         scan = PageScan(self._pager, TableSignatures([self.master]), self._schema_pages())
-        recovery = TableRecovery(self._pager, self.master)
-        recovery.add_orphans(scan.orphans[self.master], scan.overflow)
+        recovery = TableRecovery(self._pager, self.master, self._pager.scratch.mapping())
+        recovery.add_orphans(scan.orphans(self.master), scan.overflow)
         return recovery
 
     def _schema_pages(self) -> Iterator[PageImage]:
         """The pages that may hold a definition: in a sound file, no other table's live pages do."""
         pager, tree = self._pager, self.master.tree
         mark = "CREATE TABLE".encode(pager.encoding)
-        likely = {tree_page.image for tree_page in tree.tree_pages} | self._free.keys()
-        sound = all(list(walk(pager, 1, False, MASTER))) and not pager.damage and tree.unknown_until <= pager.now
+        own: MutableMapping[ImageId, None] = pager.scratch.mapping()
+        own.update((one.image.id, None) for one in tree.tree_pages)
+        missing = sum(linked is None for linked in walk(pager, 1, False, MASTER))
+        sound = not missing and not pager.damage and tree.unknown_until <= pager.now
         for image in pager.images():
-            in_use = sound and image not in likely and pager.at(image.number, pager.now) is image
+            in_use = sound and image.id not in own and image.id not in self._free and pager.is_present(image)
             if not in_use and mark in pager.read(image):
                 yield image
 
@@ -124,7 +126,7 @@ class Catalogue:
                 self._periods[signature, root].append(period)
 
     def _create(self, layout: TableLayout) -> TableSignature:
-        signature = self.tables[str(layout.name)] = TableSignature(self._pager, layout, TablePages())
+        signature = self.tables[str(layout.name)] = TableSignature(self._pager, layout)
         return signature
 
     def _free_name(self, name: str) -> str:

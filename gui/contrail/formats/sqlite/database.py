@@ -6,14 +6,14 @@ from functools import cached_property
 from contrail.formats.damage import Damage
 from contrail.formats.sqlite.catalogue import MASTER, Catalogue
 from contrail.formats.sqlite.freetext import free_text
-from contrail.formats.sqlite.history import TablePages
 from contrail.formats.sqlite.layout import TableLayout
 from contrail.formats.sqlite.page_scan import PageScan
-from contrail.formats.sqlite.pager import PageImage, Pager
+from contrail.formats.sqlite.pager import Pager
 from contrail.formats.sqlite.recovery import TableRecovery
 from contrail.formats.sqlite.results import Buffer, ByteRange, DecodedRow, Part, TableSchema
 from contrail.formats.sqlite.signatures import TableSignature
-from contrail.formats.sqlite.versions import Blobs
+from contrail.formats.sqlite.versions import Settled
+from contrail.scratch import IN_MEMORY, Scratch
 
 
 class Database:
@@ -25,14 +25,14 @@ class Database:
         wal: Buffer | None = None,
         journal: Buffer | None = None,
         expected: Mapping[str, str] | None = None,
-        blobs: Blobs | None = None,
+        scratch: Scratch = IN_MEMORY,
     ) -> None:
         """`expected` has the usual columns of some tables, as in SQL. They stand in for definitions that are lost.
 
-        `main` can also be loose pages of a database, one after another in any order.
+        `main` can also be loose pages of a database, one after another in any order. If `scratch` is on disk, memory
+        holds only the schema, and one row or one page with its copies.
         """
-        self._pager = Pager(main, b"" if wal is None else wal, b"" if journal is None else journal)
-        self._blobs = blobs
+        self._pager = Pager(main, b"" if wal is None else wal, b"" if journal is None else journal, scratch)
         self._catalogue = Catalogue(self._pager, expected or {})
         self.damage: list[tuple[Part, Damage]] = self._pager.damage
         """It grows as rows are read."""
@@ -52,13 +52,16 @@ class Database:
                 ("WAL commits", f"{pager.now:,}"),
                 ("WAL frames in those commits", f"{len(pager.wal.committed):,}"),
                 ("WAL frames not applied", f"{len(pager.wal.unapplied):,}"),
-                ("WAL frames with an older salt", f"{sum(map(len, pager.wal.older)):,}"),
+                (
+                    "WAL frames with an older salt",
+                    f"{sum(1 for use in pager.wal.older for _ in pager.wal.older.of(use)):,}",
+                ),
                 ("WAL checkpoint sequence", f"{pager.wal.checkpoints:,}"),
             ]
         if len(pager.files[Part.JOURNAL]):
             facts += [
                 ("Journal pages rolled back", f"{len(pager.journal.hot):,}"),
-                ("Journal pages of other transactions", f"{sum(map(len, pager.journal.older)):,}"),
+                ("Journal pages of other transactions", f"{len(pager.journal.older):,}"),
             ]
         return facts
 
@@ -69,20 +72,19 @@ class Database:
         An `unwanted` table is passed over, unless its rows are needed to account for cells of uncertain table.
         """
         pager, catalogue = self._pager, self._catalogue
-        settled: set[tuple[PageImage, int]] = set()
+        settled: Settled = pager.scratch.mapping()
         pager.allow()
         for name, signature in {MASTER: catalogue.master, **catalogue.tables}.items():
             if name != MASTER if tables is None else name in tables:
                 scan = self._scan
-                if name in unwanted and not any(orphan.tentative for orphan in scan.orphans[signature]):
+                if name in unwanted and not any(orphan.tentative for orphan in scan.orphans(signature)):
                     continue
-                recovery = TableRecovery(pager, signature, self._blobs)
-                recovery.add_orphans(scan.orphans[signature], scan.overflow)
+                recovery = TableRecovery(pager, signature, settled)
+                recovery.add_orphans(scan.orphans(signature), scan.overflow)
                 yield from recovery.rows(catalogue.complete)
-                settled |= recovery.versions.settled
         if tables is None:
-            recovery = TableRecovery(pager, TableSignature(pager, TableLayout(None, None), TablePages()), self._blobs)
-            recovery.add_orphans(self._scan.orphans[None], self._scan.overflow, settled)
+            recovery = TableRecovery(pager, TableSignature(pager, TableLayout(None, None)), settled)
+            recovery.add_orphans(self._scan.orphans(None), self._scan.overflow)
             yield from recovery.rows()
 
     def free_text(self) -> Iterator[tuple[ByteRange, str]]:

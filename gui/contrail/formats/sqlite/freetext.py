@@ -1,7 +1,7 @@
 """Readable text in free space and old pages that no recovered row accounts for."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, MutableMapping
 from itertools import groupby
 
 from contrail.formats.sqlite.fulltext import holds_terms
@@ -25,16 +25,16 @@ _REMEMBERED = 2**16
 
 def free_text(pager: Pager, scan: PageScan) -> Iterator[tuple[ByteRange, str]]:
     """Each text once. The versions of a page mostly repeat its free space, less what new cells have covered."""
-    seen: set[int] = set()
+    seen: MutableMapping[int, None] = pager.scratch.mapping()
     has_terms = any(map(_holds_segments, scan.signatures.all))
-    ranges = sorted(_free_ranges(pager, scan), key=lambda entry: (entry[0].number, entry[0].time))
+    ranges = pager.scratch.sorted(_free_ranges(pager, scan), lambda entry: (entry[0].number, entry[0].time))
     for _, of_page in groupby(ranges, lambda entry: entry[0].number):
         earlier = ""
         for image, start, end in of_page:
-            for span, text in _texts(pager, image, _unexplained(scan.explained.get(image, []), start, end)):
+            for span, text in _texts(pager, image, _unexplained(scan.explained.of(image.id), start, end)):
                 if hash(text) in seen or text in earlier or (has_terms and _is_term(text)):
                     continue
-                seen.add(hash(text))
+                seen[hash(text)] = None
                 earlier = f"{earlier[-_REMEMBERED:]}\0{text}"
                 yield span, text
 
@@ -52,7 +52,7 @@ def _is_term(text: str) -> bool:
     return core.isalnum() and core == core.lower()
 
 
-def _unexplained(explained: list[tuple[int, int]], start: int, end: int) -> Iterator[tuple[int, int]]:
+def _unexplained(explained: Iterable[tuple[int, int]], start: int, end: int) -> Iterator[tuple[int, int]]:
     for low, high in explained:
         if start <= low < end:
             yield start, low
@@ -62,17 +62,15 @@ def _unexplained(explained: list[tuple[int, int]], start: int, end: int) -> Iter
 
 def _free_ranges(pager: Pager, scan: PageScan) -> Iterator[tuple[PageImage, int, int]]:
     """An overflow page is free only after its row's bytes: the last of a chain can keep the end of an older text."""
-    overflow = scan.overflow
-    chains = dict(overflow.chain(pointer) for pointer in scan.pointers if pointer.signature)
-    inferred = dict(piece for chain, holes in chains.items() if not holes for piece in chain.pieces)
+    overflow, inferred = scan.overflow, scan.overflow.inferred()
     yield from pager.unlisted
     for image, region in scan.text_ranges:
         if region:
-            if not _holds_segments(scan.owners.get(image)):
+            if not _holds_segments(scan.owner(image)):
                 yield image, *region
-        elif used := inferred.get(image) or overflow.used.get(image):
+        elif used := inferred.get(image.id) or overflow.used.get(image.id):
             yield image, 4 + used, pager.usable
-        elif image in overflow.free or pager.damage or pager.at(image.number, pager.now) is not image:
+        elif image.id in overflow.free or pager.damage or not pager.is_present(image):
             yield image, 0, pager.usable
 
 

@@ -1,11 +1,12 @@
 """The history of a b-tree: which pages a table consisted of, commit by commit."""
 
-from collections.abc import Iterator
+from collections.abc import MutableMapping
 
-from msgspec import Struct, field
+from msgspec import Struct
 
 from contrail.formats.sqlite.btree import INDEX_LEAF, MAX_DEPTH, TABLE_LEAF, page_kind, read_page
 from contrail.formats.sqlite.pager import PageImage, Pager
+from contrail.scratch import Appendable
 
 Period = tuple[int, int]
 """From one commit up to, and not including, another."""
@@ -22,7 +23,7 @@ class TreePage(Struct, frozen=True, gc=False):
 class TablePages(Struct):
     """The page images that were in one table's b-tree after any commit."""
 
-    tree_pages: list[TreePage] = field(default_factory=list)
+    tree_pages: Appendable[TreePage]
     unknown_until: int = 0
     """Before this commit part of the table is unknown, so a row first seen then may have been there already."""
 
@@ -30,13 +31,14 @@ class TablePages(Struct):
 def trace(pager: Pager, tree: TablePages, root: int, period: Period, index: bool) -> None:
     """Add the pages below a root. An image is read once for each period in the tree, however long that lasts."""
     stack = [(root, *period, 0)]
-    seen: set[tuple[int, int]] = set()
+    seen: MutableMapping[tuple[int, int], None] = pager.scratch.mapping()
     while stack:
         number, start, end, depth = stack.pop()
         if (number, start) in seen or depth > MAX_DEPTH:
             continue
-        seen.add((number, start))
-        interior: list[tuple[set[int], int]] = []
+        seen[number, start] = None
+        linked: dict[int, int] = {}
+        before: set[int] = set()
         known_from = end
         for image, since, until in pager.during(number, start, end):
             if not pager.follow(False):
@@ -45,12 +47,15 @@ def trace(pager: Pager, tree: TablePages, root: int, period: Period, index: bool
             children = _children(pager, image, index)
             if children is None:
                 tree.unknown_until = max(tree.unknown_until, until)
+                children = set()
             else:
                 tree.tree_pages.append(TreePage(image, since, until))
-            interior.append((children or set(), since))
+            stack += [(child, linked.pop(child), since, depth + 1) for child in before - children]
+            linked.update(dict.fromkeys(children - before, since))
+            before = children
         if known_from > start:
             tree.unknown_until = max(tree.unknown_until, known_from)
-        stack += [(*link, depth + 1) for link in _links(interior, end)]
+        stack += [(child, linked[child], end, depth + 1) for child in before - set()]
 
 
 def _children(pager: Pager, image: PageImage, index: bool) -> set[int] | None:
@@ -58,17 +63,6 @@ def _children(pager: Pager, image: PageImage, index: bool) -> set[int] | None:
         return set()
     page = read_page(pager, image)
     return set(page.children()) if page and page.is_index == index else None
-
-
-def _links(versions: list[tuple[set[int], int]], end: int) -> Iterator[tuple[int, int, int]]:
-    """Each child of a page, with each unbroken period for which it was one."""
-    since: dict[int, int] = {}
-    before: set[int] = set()
-    for children, time in (*versions, (set(), end)):
-        for child in before - children:
-            yield child, since.pop(child), time
-        since.update(dict.fromkeys(children - before, time))
-        before = children
 
 
 def joined(periods: list[Period]) -> list[Period]:

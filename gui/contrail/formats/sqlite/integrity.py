@@ -4,7 +4,7 @@ Every byte from the start of a page's cell content to its end is in one cell, on
 """
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, MutableMapping
 from contextlib import suppress
 from itertools import pairwise
 from operator import itemgetter, lt
@@ -12,7 +12,7 @@ from operator import itemgetter, lt
 from msgspec import Struct
 from msgspec.structs import replace
 
-from contrail.formats.sqlite.btree import INDEX_LEAF, TABLE_INTERIOR, TABLE_LEAF, BTreePage, Cell, read_page
+from contrail.formats.sqlite.btree import INDEX_LEAF, MAX_DEPTH, TABLE_INTERIOR, TABLE_LEAF, BTreePage, Cell, read_page
 from contrail.formats.sqlite.header import HEADER_SIZE
 from contrail.formats.sqlite.pager import PageImage, Pager
 from contrail.formats.sqlite.record import MalformedRecordError, signed, varint
@@ -35,19 +35,20 @@ class LinkedPage(Struct, gc=False):
 
 def walk(pager: Pager, root: int, index: bool, name: str) -> Iterator[LinkedPage | None]:
     """The pages that hold the rows of one tree, and None where some may be missing, which is also reported."""
-    seen: set[int] = set()
-    stack = [(root, pager.at(1, pager.now), ALL_ROWIDS)]
+    seen: MutableMapping[int, None] = pager.scratch.mapping()
+    stack = [(root, pager.at(1, pager.now), ALL_ROWIDS, 0)]
     while stack and pager.follow(True):
-        number, parent, rowids = stack.pop()
+        number, parent, rowids, depth = stack.pop()
         image = pager.at(number, pager.now)
-        if image is None or number in seen:
+        if image is None or number in seen or depth > MAX_DEPTH:
             if parent and image:
-                pager.report_page(parent, f"page {number} of table {name} is linked twice")
+                fault = "is linked twice" if number in seen else f"lies more than {MAX_DEPTH} levels deep"
+                pager.report_page(parent, f"page {number} of table {name} {fault}")
             elif parent:
                 pager.report_missing_link(parent, f"page {number} of table {name} is missing")
             yield None
             continue
-        seen.add(number)
+        seen[number] = None
         page = read_page(pager, image)
         if page is None or page.is_index != index:
             if number > 1 or pager.header:
@@ -57,7 +58,7 @@ def walk(pager: Pager, root: int, index: bool, name: str) -> Iterator[LinkedPage
             yield LinkedPage(page, rowids)
             if not page.is_leaf and not is_sound_page(page, pager.usable):
                 yield LinkedPage(_without_header(pager, image, index), rowids, readable=False)
-            stack += [(child, image, rowids) for child in reversed(page.children())]
+            stack += [(child, image, rowids, depth + 1) for child in reversed(page.children())]
         else:
             cells = list(_interior_cells(page))
             if is_consistent(page, cells, pager.usable) and in_range(cells, rowids):
@@ -66,7 +67,8 @@ def walk(pager: Pager, root: int, index: bool, name: str) -> Iterator[LinkedPage
                 pager.report_page(image, f"its links to the pages of table {name} disagree with its content")
                 ranges = [rowids] * (len(page.pointers) + 1)
                 yield LinkedPage(_without_header(pager, image, index), rowids, readable=False)
-            stack += reversed([(child, image, span) for child, span in zip(page.children(), ranges, strict=True)])
+            children = zip(page.children(), ranges, strict=True)
+            stack += reversed([(child, image, span, depth + 1) for child, span in children])
     if stack:
         yield None
 

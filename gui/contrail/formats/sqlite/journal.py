@@ -1,13 +1,14 @@
 """The rollback journal (file format, section 3)."""
 
 import struct
-from itertools import groupby
+from collections.abc import Iterator
 
 from msgspec import Struct, field
 
 from contrail.formats.damage import Damage
 from contrail.formats.sqlite.header import PAGE_SIZES
 from contrail.formats.sqlite.results import Buffer
+from contrail.scratch import Appendable, Scratch
 
 _MAGIC = bytes.fromhex("d9d505f920a163d7")
 _HEADER = struct.Struct(">8sIIIII")
@@ -29,11 +30,11 @@ class JournalRecord(Struct, frozen=True, gc=False):
 class Journal(Struct):
     """The records of a rollback journal, by transaction."""
 
-    hot: list[JournalRecord] = field(default_factory=list)
+    hot: Appendable[JournalRecord]
     """The pages that SQLite would put back, because their transaction never finished."""
-    pages_before: int = 0
-    older: list[list[JournalRecord]] = field(default_factory=list)
+    older: Appendable[JournalRecord]
     """What is left of other transactions, the most recent first."""
+    pages_before: int = 0
     damage: list[Damage] = field(default_factory=list)
 
 
@@ -42,9 +43,9 @@ def journal_page_size(data: Buffer) -> int | None:
     return size if data[:8] == _MAGIC and size in PAGE_SIZES else None
 
 
-def read_journal(data: Buffer, page_size: int) -> Journal:
+def read_journal(data: Buffer, page_size: int, scratch: Scratch) -> Journal:
     """A finished transaction leaves the header zeroed, and its records in place if the file is kept."""
-    journal = Journal()
+    journal = Journal(scratch.appendable(), scratch.appendable())
     if len(data) < _HEADER.size:
         return journal
     magic, _, _, pages_before, sector, _ = _HEADER.unpack_from(data)
@@ -55,8 +56,7 @@ def read_journal(data: Buffer, page_size: int) -> Journal:
         if any(magic):
             journal.damage.append(Damage(0, _HEADER.size, "the rollback journal's header is not valid"))
         at = next((size for size in PAGE_SIZES if _record(data, size, page_size, 0)), len(data))
-    rest = _read_rest(data, at, page_size, len(journal.hot))
-    journal.older = [list(run) for _, run in groupby(rest, lambda record: record.nonce)]
+    journal.older.extend(_read_rest(data, at, page_size, len(journal.hot)))
     return journal
 
 
@@ -87,14 +87,12 @@ def _read_hot(data: Buffer, page_size: int, sector: int, journal: Journal) -> in
     return at
 
 
-def _read_rest(data: Buffer, at: int, page_size: int, count: int) -> list[JournalRecord]:
+def _read_rest(data: Buffer, at: int, page_size: int, count: int) -> Iterator[JournalRecord]:
     """Records follow one another, or start at a sector boundary after a further header."""
-    found: list[JournalRecord] = []
     sector = PAGE_SIZES[0]
     while at < len(data):
-        if record := _record(data, at, page_size, count + len(found)):
-            found.append(record)
-            at += page_size + 8
+        if record := _record(data, at, page_size, count):
+            yield record
+            at, count = at + page_size + 8, record.index
         else:
             at = (at // sector + 1) * sector
-    return found

@@ -1,6 +1,6 @@
 """The rows that SQLite itself would return, and those that damage to their page hides from it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, MutableMapping
 from functools import partial
 
 from msgspec.structs import replace
@@ -26,7 +26,7 @@ from contrail.formats.sqlite.integrity import (
     walk,
 )
 from contrail.formats.sqlite.layout import Decoded, LostRanges, TableLayout
-from contrail.formats.sqlite.pager import Pager
+from contrail.formats.sqlite.pager import ImageId, Pager
 from contrail.formats.sqlite.record import DecodingPlan, MalformedRecordError, plan_for, read_header
 from contrail.formats.sqlite.results import CARVED, LIVE, ByteRange, DecodedRow, RowCopy
 from contrail.formats.sqlite.signatures import TableSignature, classes
@@ -58,14 +58,15 @@ class LiveRows:
     def __init__(self, pager: Pager, table: TableSignature) -> None:
         self._pager = pager
         self._layout, self._admits, tree = table.layout, table.admits, table.tree
-        self._since = {tree_page.image: tree_page.start for tree_page in tree.tree_pages if tree_page.end > pager.now}
+        self._since: MutableMapping[ImageId, int] = pager.scratch.mapping()
+        self._since.update((one.image.id, one.start) for one in tree.tree_pages if one.end > pager.now > 0)
         self._unknown_until = tree.unknown_until
         self.complete = True
         """No page or cell of the table was unreadable, so a row that was not given does not exist."""
 
     def __iter__(self) -> Iterator[DecodedRow]:
         """Rows that were carved from damaged pages come last, but for those that are stale copies of live ones."""
-        carved: dict[object, DecodedRow] = {}
+        carved: MutableMapping[object, DecodedRow] = self._pager.scratch.mapping()
         for row in self._walk():
             if row.status == LIVE:
                 yield row
@@ -79,7 +80,7 @@ class LiveRows:
     def _walk(self, *, search: bool = True) -> Iterator[DecodedRow]:
         pager, layout = self._pager, self._layout
         for linked in walk(pager, layout.root, layout.without_rowid, str(layout.name)) if layout.root else ():
-            if linked and linked.readable and (page := linked.page).image not in pager.shared:
+            if linked and linked.readable and (page := linked.page).image.id not in pager.shared:
                 cells = page.cells(pager.usable)[0]
                 sound = is_consistent(page, cells, pager.usable) and in_range(cells, linked.rowids)
                 if sound and len(rows := list(self._rows(page, cells))) == len(cells):
@@ -92,7 +93,7 @@ class LiveRows:
     def _damaged_rows(self, linked: LinkedPage, *, search: bool) -> Iterator[DecodedRow]:
         """A row is live only if the page lists it and can be this table's."""
         pager, page = self._pager, linked.page
-        shared = page.image in pager.shared
+        shared = page.image.id in pager.shared
         listed = listed_cells(page, pager.usable, partial(self._fits if shared else self._is_record, page))
         if len(listed) > 1 and not any(in_range([cell], linked.rowids) for cell in listed):
             yield from self._carved(page, [cell for cell in listed if self._fits(page, cell)], "table inferred")
@@ -104,7 +105,7 @@ class LiveRows:
         yield from self._carved(page, unlisted, "not listed by its damaged page")
         if linked.readable:
             name = self._layout.name
-            pager.unlisted += [(page.image, *span) for span in unlisted_ranges(page, listed + unlisted)]
+            pager.unlisted.extend((page.image, *span) for span in unlisted_ranges(page, listed + unlisted))
             reason = f"its count, order or places of rows of table {name} disagree with its content"
             if bad := len(page.pointers) - len(listed):
                 reason = f"{bad:,} of its {len(page.pointers):,} rows of table {name} cannot be read"
@@ -157,7 +158,7 @@ class LiveRows:
         pager, layout, image, data = self._pager, self._layout, page.image, page.data
         name, part, base, where = layout.name, image.part, image.offset, image.where
         encoding, order, keyed = pager.encoding, pager.now + 2, layout.keyed
-        since = self._since.get(image, 0)
+        since = self._since.get(image.id, 0)
         written = since if since > self._unknown_until else None
         for cell in cells:
             at, rowid, size, start, local_end, end = cell

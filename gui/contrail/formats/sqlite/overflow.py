@@ -1,8 +1,9 @@
 """Overflow pages: those that rows in a tree used, and the likeliest chain of a cell that is in no tree."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, MutableMapping
 from functools import cached_property
-from itertools import takewhile
+from itertools import islice, takewhile
+from typing import NamedTuple
 
 from msgspec import Struct
 
@@ -18,13 +19,13 @@ from contrail.formats.sqlite.btree import (
     read_page,
 )
 from contrail.formats.sqlite.carved_cell import check_texts
-from contrail.formats.sqlite.history import TreePage
 from contrail.formats.sqlite.layout import LostRanges
 from contrail.formats.sqlite.live import overflow_of
-from contrail.formats.sqlite.pager import CommitState, PageImage, Pager
+from contrail.formats.sqlite.pager import CommitState, ImageId, PageImage, Pager
 from contrail.formats.sqlite.record import DecodingPlan, varint
 from contrail.formats.sqlite.results import Part
 from contrail.formats.sqlite.signatures import TableSignature
+from contrail.scratch import Groups
 
 _FOR_EVER = 2**62
 
@@ -48,36 +49,55 @@ class OverflowPointer(Struct, frozen=True, gc=False):
         return hash((self.first, self.local, self.plan.serials))
 
 
+class _Claims(NamedTuple):
+    """Of the rows that lead to a page. Two of each stand for any more."""
+
+    rows: tuple[int, ...]
+    in_use: tuple[int, ...]
+    """Those that were in use when their own page was written."""
+
+
+_UNCLAIMED = _Claims((), ())
+
+
 class OverflowPages:
     """The overflow pages of a database, and which cell each belongs to."""
 
-    def __init__(self, pager: Pager, tree_pages: Iterable[TreePage]) -> None:
-        self._pager = pager
-        self._tree_pages = list(tree_pages)
-        self._pointers: dict[PageImage, dict[int, bool]] = {}
-        """For each page, the rows that lead to it, and whether each was in use when its page was written."""
-        self._followed: dict[object, list[tuple[OverflowChain, int, int]]] = {}
-        self._granted: dict[OverflowChain, tuple[OverflowChain, LostRanges] | None] = {}
+    def __init__(self, pager: Pager, tables: Iterable[TableSignature]) -> None:
+        self._pager, self._tables, scratch = pager, tables, pager.scratch
+        self._claims: MutableMapping[ImageId, _Claims] = scratch.mapping()
+        self._followed: Groups[object, tuple[OverflowChain, int, int]] = scratch.groups()
+        self._granted: MutableMapping[int, tuple[OverflowChain, LostRanges] | None] = scratch.mapping()
+        """By the id of a chain that was followed."""
+        self._of_tables: MutableMapping[int, tuple[OverflowChain, int]] = scratch.mapping()
+        """The same for the chains of cells whose table is known, each with its row."""
         self.free = read_freelist(pager, pager.now)
         """The pages that are free, or were at time 0, with the number of bytes that the list overwrote."""
         if pager.now:
-            self.free = read_freelist(pager, 0) | self.free
+            self.free.update(one for one in read_freelist(pager, 0).items() if one[0] not in self.free)
 
     @cached_property
-    def used(self) -> dict[PageImage, int]:
+    def used(self) -> MutableMapping[ImageId, int]:
         """The overflow pages of the rows that were in a table after any commit, with the bytes that each holds."""
         pager = self._pager
-        used: dict[PageImage, int] = {}
-        followed: dict[tuple[int, int], tuple[int, int]] = {}
-        for tree_page in self._tree_pages:
+        used: MutableMapping[ImageId, int] = pager.scratch.mapping()
+        followed: MutableMapping[tuple[int, int], tuple[int, int]] = pager.scratch.mapping()
+        for tree_page in (one for table in self._tables for one in table.tree.tree_pages):
             for link in self._links(tree_page.image):
                 since, until = followed.get(link, (0, 0))
                 time = until if since <= tree_page.start < until else tree_page.start
                 while time < tree_page.end:
                     chain, until = chain_at(pager, *link, time)
-                    used.update(chain.pieces)
+                    used.update((image.id, length) for image, length in chain.pieces)
                     followed[link], time = (time, until), until
         return used
+
+    def inferred(self) -> MutableMapping[ImageId, int]:
+        """The same for the unbroken chains of the registered cells whose table is known."""
+        inferred: MutableMapping[ImageId, int] = self._pager.scratch.mapping()
+        for chain, holes in (self._grant(*one) for one in self._of_tables.values()):
+            inferred.update((image.id, length) for image, length in chain.pieces if not holes)
+        return inferred
 
     def _links(self, image: PageImage) -> list[tuple[int, int]]:
         page = read_page(self._pager, image)
@@ -95,35 +115,37 @@ class OverflowPages:
 
     def register(self, pointer: OverflowPointer) -> None:
         """Note the pages that a cell would take. Do so for every cell before asking for any chain."""
-        chain, certain = (
-            self._follow(pointer),
-            pointer.listed and pointer.image.commit_state is not CommitState.COMMITTED,
-        )
-        if chain not in self._granted:
-            self._granted[chain] = None
+        chain, row = self._follow(pointer), pointer.row
+        certain = (row,) if pointer.listed and pointer.image.commit_state is not CommitState.COMMITTED else ()
+        if chain.id not in self._granted:
+            self._granted[chain.id] = None
             for image, _ in chain.pieces:
-                rows = self._pointers.setdefault(image, {})
-                rows[pointer.row] = certain or rows.get(pointer.row, False)
+                rows, in_use = self._claims.get(image.id, _UNCLAIMED)
+                self._claims[image.id] = _Claims(tuple({*rows, row})[:2], tuple({*in_use, *certain})[:2])
+        if pointer.signature and chain.pieces and chain.id not in self._of_tables:
+            self._of_tables[chain.id] = chain, row
 
     def chain(self, pointer: OverflowPointer) -> tuple[OverflowChain, LostRanges]:
         """The pages that no other cell has as good a claim to, and the ranges in them that the freelist overwrote."""
-        chain = self._follow(pointer)
-        granted = self._granted.get(chain)
+        return self._grant(self._follow(pointer), pointer.row)
+
+    def _grant(self, chain: OverflowChain, row: int) -> tuple[OverflowChain, LostRanges]:
+        granted = self._granted.get(chain.id)
         if granted is None:
-            kept = list(takewhile(lambda piece: self._is_its_own(piece[0], pointer.row), chain.pieces))
+            kept = list(takewhile(lambda piece: self._is_its_own(piece[0], row), chain.pieces))
             own = chain if len(kept) == len(chain.pieces) else OverflowChain(kept, False)
-            granted = self._granted[chain] = own, self._holes(own)
+            granted = self._granted[chain.id] = own, self._holes(own)
         return granted
 
     def _is_its_own(self, image: PageImage, row: int) -> bool:
-        rows = self._pointers.get(image, {})
-        return len(rows) <= 1 or (rows.get(row, False) and sum(rows.values()) == 1)
+        claims = self._claims.get(image.id, _UNCLAIMED)
+        return len(claims.rows) <= 1 or claims.in_use == (row,)
 
     def _follow(self, pointer: OverflowPointer) -> OverflowChain:
         """The copies of a cell share a chain for as long as none of its pages is written."""
         pager, seen = self._pager, pointer.image
-        known = self._followed.setdefault((pointer.row, pointer.listed, seen.commit_state, seen.generation), [])
-        for chain, since, until in reversed(known):
+        key = pointer.row, pointer.listed, seen.commit_state, seen.generation
+        for chain, since, until in islice(self._followed.since(key, (seen.time, 0)), 1):
             if since <= seen.time < until:
                 return chain
         writes: list[int] = []
@@ -136,7 +158,8 @@ class OverflowPages:
 
         chain = self._checked(follow_chain(pager, pointer.first, pointer.length, find, False), pointer)
         since = max((time for time in writes if time <= seen.time), default=-_FOR_EVER)
-        known.append((chain, since, min((time for time in writes if time > seen.time), default=_FOR_EVER)))
+        until = min((time for time in writes if time > seen.time), default=_FOR_EVER)
+        self._followed.add(key, (chain, since, until), (since, 0))
         return chain
 
     def _checked(self, chain: OverflowChain, pointer: OverflowPointer) -> OverflowChain:
@@ -156,7 +179,7 @@ class OverflowPages:
 
     def overwritten(self, image: PageImage) -> int:
         """The bytes that a trunk's list has taken; 0 for any other page."""
-        size = self.free.get(image, 0)
+        size = self.free.get(image.id, 0)
         return size and self._list_end(image, size)
 
     def former_trunk(self, image: PageImage) -> int:
@@ -164,7 +187,8 @@ class OverflowPages:
         if image.part is Part.MAIN or image.commit_state is CommitState.CORRUPT:
             return 0
         end = self._list_end(image, 8)
-        return end if 8 + 4 * int.from_bytes(self._pager.peek(image, 4, 8)) <= end and image not in self.used else 0
+        whole = 8 + 4 * int.from_bytes(self._pager.peek(image, 4, 8)) <= end
+        return end if whole and image.id not in self.used else 0
 
     def _list_end(self, image: PageImage, at: int) -> int:
         """A list may once have been longer, and its page numbers stay."""
@@ -187,17 +211,19 @@ class OverflowPages:
                 return linked(pager, later[0] if seen.part is Part.JOURNAL else None)
             if pointer.listed and seen.generation == 1:
                 return linked(pager, pager.at(number, 0))
-        if pointer.listed and self._is_cut_off(seen) and (image := pager.at(number, pager.now)) not in self.free:
-            return None if image in self.used else linked(pager, image)
+        if pointer.listed and self._is_cut_off(seen):
+            if not (present := pager.at(number, pager.now)):
+                return None
+            if present.id not in self.free:
+                return None if present.id in self.used else linked(pager, present)
         for image in (pager.at(number, 0), pager.at(number, max(0, seen.time))):
-            if image and image in self.free and image not in self.used:
-                return self._past_trunk(image) if self.free[image] else linked(pager, image)
+            if image and image.id in self.free and image.id not in self.used:
+                return self._past_trunk(image) if self.free[image.id] else linked(pager, image)
         return None
 
     def _is_cut_off(self, image: PageImage) -> bool:
         """A present page that is in no tree and is not free lost its place to damage, so its chains were not freed."""
-        pager = self._pager
-        return pager.at(image.number, pager.now) is image and image not in self.free and not pager.loose
+        return self._pager.is_present(image) and image.id not in self.free and not self._pager.loose
 
     def _past_trunk(self, image: PageImage) -> Link:
         """A trunk has lost its link, but a chain is freed in order, so its next page is the trunk's first leaf."""

@@ -5,28 +5,28 @@ of earlier logs and of finished journals has negative times, and what was never 
 """
 
 import re
-from bisect import bisect_right
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, MutableMapping
 from enum import Enum
-from operator import attrgetter
+from itertools import chain, groupby, pairwise
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from contrail.formats.damage import Damage
 from contrail.formats.sqlite.header import HEADER_SIZE, PAGE_SIZES, Header, read_header
-from contrail.formats.sqlite.journal import journal_page_size, read_journal
-from contrail.formats.sqlite.results import Buffer, ByteRange, Part
+from contrail.formats.sqlite.journal import JournalRecord, journal_page_size, read_journal
+from contrail.formats.sqlite.results import MAX_DAMAGE, Buffer, ByteRange, Part
 from contrail.formats.sqlite.wal import Frame, read_wal, wal_page_size
+from contrail.scratch import Appendable, Groups, Scratch
 
-MAX_DAMAGE = 200
 MAX_SEARCHED = 4 * 2**20
 """The bytes of damaged pages that are tried, in one pass, as the start of a cell."""
 _USUAL_PAGE_SIZE = 4096
 _SAMPLE, _SAMPLED_PAGES = 2**24, 500
 _WIDE_TABLE = re.compile(rb"(\0?)t\0a\0b\0l\0e\0.{2,600}?C\0R\0E\0A\0T\0E\0 \0T", re.DOTALL)
 _READS_PER_PAGE, _LEAST_ALLOWANCE = 64, 20_000
-_time = attrgetter("time")
+_IN_WAL, _IN_JOURNAL = 2**60, 2**61
 
 
 class CommitState(Enum):
@@ -42,9 +42,14 @@ class CommitState(Enum):
     CORRUPT = "corrupt"
 
 
-class PageImage(Struct, frozen=True, eq=False, gc=False):
-    """One version of one page. The pager makes each once, so they compare by identity."""
+ImageId = int
+"""Tells the images of one database apart, in tables."""
 
+
+class PageImage(Struct, frozen=True, gc=False):
+    """One version of one page."""
+
+    id: ImageId
     number: int
     part: Part
     offset: int
@@ -61,7 +66,9 @@ class PageImage(Struct, frozen=True, eq=False, gc=False):
 class Pager:
     """The pages of a main file, its log and its journal, by number and commit."""
 
-    def __init__(self, main: Buffer, wal: Buffer, journal: Buffer) -> None:
+    def __init__(self, main: Buffer, wal: Buffer, journal: Buffer, scratch: Scratch) -> None:
+        self.scratch = scratch
+        """For every table that has an entry for each page or each row."""
         self.files = {Part.MAIN: main, Part.WAL: wal, Part.JOURNAL: journal}
         self.damage: list[tuple[Part, Damage]] = []
         self._reported: set[tuple[Part, Damage]] = set()
@@ -70,18 +77,19 @@ class Pager:
         self.page_size = declared or _guess_page_size(main)
         self.loose = stored is None and _starts_a_page(main, 0)
         """The first page is cut away, so the numbers of the others are not known. They are counted from 2."""
-        self.wal = read_wal(wal, self.page_size)
-        self.journal = read_journal(journal, self.page_size)
+        self.wal = read_wal(wal, self.page_size, scratch)
+        self.journal = read_journal(journal, self.page_size, scratch)
         self.now = 0
         """The last commit."""
         self.main_pages = -(-len(main) // self.page_size) + self.loose
-        self.shared: set[PageImage] = set()
+        self.shared: MutableMapping[ImageId, None] = scratch.mapping()
         """The present pages that damaged links put in two tables."""
-        self.unlisted: list[tuple[PageImage, int, int]] = []
+        self.unlisted: Appendable[tuple[PageImage, int, int]] = scratch.appendable()
         """The ranges of damaged pages that no row accounts for. It grows as rows are read."""
-        self._main: dict[int, PageImage] = {}
-        self._committed: dict[int, list[PageImage]] = {}
-        self._others: dict[int, list[PageImage]] = {}
+        self._later: MutableMapping[int, PageImage] = scratch.mapping()
+        """The pages of the main file that are not as they were at time 0."""
+        self._committed: Groups[int, PageImage] = scratch.groups()
+        self._others: Groups[int, PageImage] = scratch.groups()
         self._add_wal()
         self._add_journal()
         self.header = self.header_at(self.now) or stored
@@ -99,42 +107,39 @@ class Pager:
 
     def at(self, number: int, time: int) -> PageImage | None:
         """The page as it was after a commit, if that is known."""
-        versions = self._committed.get(number)
-        if versions is None:
-            return self.main(number)
-        index = bisect_right(versions, time, key=_time)
-        return versions[index - 1] if index else None
+        image = next(self._versions(number, time), None)
+        return image if image and image.time <= time else None
+
+    def is_present(self, image: PageImage) -> bool:
+        """Whether it is the page as it was after the last commit."""
+        return self.at(image.number, self.now) == image
 
     def during(self, number: int, start: int, end: int) -> Iterator[tuple[PageImage, int, int]]:
         """The versions of a page from time `start` up to `end`, each with its share of that period."""
-        versions = self._committed.get(number) or ([image] if (image := self.main(number)) else [])
-        for index in range(max(0, bisect_right(versions, start, key=_time) - 1), len(versions)):
-            if versions[index].time >= end:
+        for image, following in pairwise(chain(self._versions(number, start), [None])):
+            if image is None or image.time >= end:
                 return
-            until = versions[index + 1].time if index + 1 < len(versions) else end
-            yield versions[index], max(start, versions[index].time), min(end, until)
+            yield image, max(start, image.time), min(end, following.time if following else end)
 
     def next_change(self, number: int, time: int) -> int:
         """The first commit after `time` that wrote a page; if none did, the time after the last commit."""
-        versions = self._committed.get(number, ())
-        index = bisect_right(versions, time, key=_time)
-        return versions[index].time if index < len(versions) else self.now + 1
+        later = (image.time for image in self._committed.since(number, (time, 0)) if image.time > time)
+        return next(later, self.now + 1)
 
-    def others(self, number: int) -> list[PageImage]:
+    def others(self, number: int) -> Iterator[PageImage]:
         """The versions of a page outside the committed history, oldest first."""
-        return self._others.get(number, [])
+        return self._others.of(number)
 
     def main(self, number: int) -> PageImage | None:
-        image = self._main.get(number)
-        if image is None and self.loose < number <= self.main_pages:
-            image = self._main[number] = self._main_image(number, 0, CommitState.COMMITTED)
-        return image
+        if not self.loose < number <= self.main_pages:
+            return None
+        return self._later.get(number) or self._main_image(number, 0, CommitState.COMMITTED)
 
     def images(self) -> Iterator[PageImage]:
         """Every image of every page."""
         yield from filter(None, map(self.main, range(1, self.main_pages + 1)))
-        for versions in (*self._committed.values(), *self._others.values()):
-            yield from (image for image in versions if image.part is not Part.MAIN)
+        for versions in (self._committed, self._others):
+            yield from (image for number in versions for image in versions.of(number) if image.part is not Part.MAIN)
 
     def allow(self) -> None:
         """Start a pass. Links that share pages could make its work grow as the square of the file, so it is bounded."""
@@ -179,21 +184,26 @@ class Pager:
         if len(self.files[Part.MAIN]):
             self.report_page(image, reason)
 
+    def _versions(self, number: int, time: int) -> Iterator[PageImage]:
+        """The committed ones, from that which stood at a time."""
+        if number in self._committed:
+            return self._committed.since(number, (time, 0))
+        image = self.main(number)
+        return iter([image] if image and image.commit_state is CommitState.COMMITTED else [])
+
     def _main_image(self, number: int, time: int, commit_state: CommitState, note: str = "") -> PageImage:
         where = f"loose page {number - 1}" if self.loose else f"page {number}"
-        return PageImage(
-            number, Part.MAIN, (number - 1 - self.loose) * self.page_size, time, commit_state, where + note
-        )
+        offset = (number - 1 - self.loose) * self.page_size
+        return PageImage(number, number, Part.MAIN, offset, time, commit_state, where + note)
 
     def _add_wal(self) -> None:
         for frame in self.wal.committed:
-            versions = self._committed.setdefault(frame.page, [])
-            if versions and versions[-1].time > self.now:  # Written twice in one transaction.
-                first = versions.pop()
-                self._keep(
-                    PageImage(first.number, first.part, first.offset, first.time, CommitState.UNCOMMITTED, first.where)
-                )
-            versions.append(_frame_image(frame, self.now + 1, CommitState.COMMITTED))
+            time = self.now + 1
+            first = next(self._committed.since(frame.page, (time, 0)), None)
+            if first and first.time == time:  # Written twice in one transaction.
+                self._committed.remove(frame.page, (time, 0))
+                self._keep(replace(first, commit_state=CommitState.UNCOMMITTED))
+            self._commit(_frame_image(frame, time, CommitState.COMMITTED))
             self.now += bool(frame.pages_after)
         self._place_main()
         time = self.now + 1
@@ -202,64 +212,52 @@ class Pager:
             self._keep(_frame_image(frame, time, CommitState.UNCOMMITTED, note))
             time += bool(frame.pages_after)
         time = 0
-        for generation, run in enumerate(self.wal.older, 1):
-            for frame in reversed(run):
-                time -= bool(frame.pages_after) or frame is run[-1]
+        for generation in self.wal.older:
+            for count, frame in enumerate(self.wal.older.of(generation)):
+                time -= bool(frame.pages_after) or not count
                 self._keep(_frame_image(frame, time, CommitState.EARLIER, " (older salt)", generation))
 
     def _place_main(self) -> None:
         """Put the main file's pages before the log's versions of them, unless a checkpoint copied them from the log."""
-        same_frames = {number: self._same_frame(number) for number in self._committed}
+        same_frames: Appendable[tuple[int, PageImage | None]] = self.scratch.appendable()
+        same_frames.extend((number, self._same_frame(number)) for number in self._committed)
         # No checkpoint got past a page's last frame without copying it, so a later twin is only a coincidence.
-        reach = min(
-            (self._committed[n][-1].time for n, same_frame in same_frames.items() if not same_frame),
-            default=self.now + 1,
-        )
-        for number, same_frame in same_frames.items():
+        last_frames = (self.at(number, self.now) for number, same_frame in same_frames if not same_frame)
+        reach = min((image.time for image in last_frames if image), default=self.now + 1)
+        for number, same_frame in same_frames:
             if same_frame and same_frame.time < reach:
-                self._main[number] = self._main_image(number, same_frame.time, CommitState.CHECKPOINTED)
+                self._later[number] = self._main_image(number, same_frame.time, CommitState.CHECKPOINTED)
             elif image := self.main(number):
-                self._committed[number].insert(0, image)
+                self._commit(image)
 
     def _same_frame(self, number: int) -> PageImage | None:
         size, wal = self.page_size, self.files[Part.WAL]
         data = self.files[Part.MAIN][(number - 1) * size : number * size]
         return next(
-            (image for image in self._committed[number] if wal[image.offset : image.offset + size] == data), None
+            (image for image in self._committed.of(number) if wal[image.offset : image.offset + size] == data), None
         )
 
     def _add_journal(self) -> None:
         """Roll back an unfinished transaction, as SQLite would."""
-        for record in () if self.wal.committed else self.journal.hot:
-            where = f"journal record {record.index}, page {record.page}"
-            image = PageImage(record.page, Part.JOURNAL, record.offset, 0, CommitState.COMMITTED, where)
-            self._committed.setdefault(record.page, [image])
-        if self.journal.hot and not self.wal.committed:
+        journal = self.journal
+        if journal.hot and not self.now:
+            for record in journal.hot:
+                if record.page not in self._committed:
+                    self._commit(_record_image(record, CommitState.COMMITTED, 0))
             for number in range(1, self.main_pages + 1):
-                if number in self._committed or number > self.journal.pages_before:
-                    self._committed.setdefault(number, [])
-                    self._main[number] = self._main_image(number, 1, CommitState.UNCOMMITTED, " (not committed)")
-                    self._keep(self._main[number])
-        runs = [self.journal.hot, *self.journal.older] if self.wal.committed else self.journal.older
-        for generation, run in enumerate(runs, 1):
+                if number in self._committed or number > journal.pages_before:
+                    self._later[number] = self._main_image(number, 1, CommitState.UNCOMMITTED, " (not committed)")
+                    self._keep(self._later[number])
+        older = (run for _, run in groupby(journal.older, lambda record: record.nonce))
+        for generation, run in enumerate(chain([iter(journal.hot)] if self.now else [], older), 1):
             for record in run:
-                where = f"journal record {record.index}, page {record.page}"
-                self._keep(
-                    PageImage(
-                        record.page,
-                        Part.JOURNAL,
-                        record.offset,
-                        -generation,
-                        commit_state=CommitState.EARLIER,
-                        where=where,
-                        generation=generation,
-                    )
-                )
-        for versions in self._others.values():
-            versions.sort(key=attrgetter("time", "offset"))
+                self._keep(_record_image(record, CommitState.EARLIER, generation))
+
+    def _commit(self, image: PageImage) -> None:
+        self._committed.add(image.number, image, (image.time, 0))
 
     def _keep(self, image: PageImage) -> None:
-        self._others.setdefault(image.number, []).append(image)
+        self._others.add(image.number, image, (image.time, image.offset))
 
     def _check_files(self, stored: Header | None) -> None:
         size = len(self.files[Part.MAIN])
@@ -268,7 +266,7 @@ class Pager:
             self.report(Part.MAIN, Damage(0, min(size, HEADER_SIZE), reason))
         elif size % self.page_size:
             self.report(Part.MAIN, Damage(size - size % self.page_size, size, "the file ends in the middle of a page"))
-        elif stored and stored.pages and stored.pages > self.main_pages and not self._committed:
+        elif stored and stored.pages and stored.pages > self.main_pages and not (self.now or self.journal.hot):
             reason = f"the file is cut short: it has {self.main_pages:,} of its {stored.pages:,} pages"
             self.report(Part.MAIN, Damage(size, size, reason))
         for part, found in ((Part.WAL, self.wal.damage), (Part.JOURNAL, self.journal.damage)):
@@ -280,12 +278,26 @@ def _frame_image(frame: Frame, time: int, commit_state: CommitState, note: str =
     if frame.corrupt:
         commit_state, note = CommitState.CORRUPT, " (bad checksum)"
     return PageImage(
+        _IN_WAL + frame.index,
         frame.page,
         Part.WAL,
         frame.offset,
         time,
         commit_state=commit_state,
         where=f"WAL frame {frame.index}{note}, page {frame.page}",
+        generation=generation,
+    )
+
+
+def _record_image(record: JournalRecord, commit_state: CommitState, generation: int) -> PageImage:
+    return PageImage(
+        _IN_JOURNAL + record.index,
+        record.page,
+        Part.JOURNAL,
+        record.offset,
+        -generation,
+        commit_state=commit_state,
+        where=f"journal record {record.index}, page {record.page}",
         generation=generation,
     )
 

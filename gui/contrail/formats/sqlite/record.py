@@ -80,6 +80,10 @@ class DecodingPlan(Struct, frozen=True, gc=False):
     """Those of three and six bytes, which `struct` lacks."""
     floats: tuple[int, ...]
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """`layout` cannot be pickled."""
+        return plan_for, (b"".join(map(encode_varint, self.serials)),)
+
     def extents(self) -> Iterator[tuple[int, int, int]]:
         """Each value's serial type, and its start and end in the body."""
         end = 0

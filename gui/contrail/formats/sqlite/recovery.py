@@ -1,6 +1,6 @@
 """Every version of every row of one table: from its live pages, its old pages and its orphans."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Iterable, Iterator, MutableMapping
 from contextlib import suppress
 
 from msgspec.structs import replace
@@ -16,7 +16,7 @@ from contrail.formats.sqlite.pager import CommitState, PageImage, Pager
 from contrail.formats.sqlite.record import MalformedRecordError
 from contrail.formats.sqlite.results import DecodedRow
 from contrail.formats.sqlite.signatures import TableSignature
-from contrail.formats.sqlite.versions import Blobs, CopyLocation, CopyPlace, RecordVersion, RowVersions
+from contrail.formats.sqlite.versions import CopyLocation, CopyPlace, RowVersions, Settled
 
 _LOCATIONS = {CommitState.EARLIER: CopyLocation.EARLIER, CommitState.UNCOMMITTED: CopyLocation.UNCOMMITTED}
 
@@ -24,31 +24,33 @@ _LOCATIONS = {CommitState.EARLIER: CopyLocation.EARLIER, CommitState.UNCOMMITTED
 class TableRecovery:
     """The recovery of one table's rows from its present pages, its old pages and its orphans."""
 
-    def __init__(self, pager: Pager, table: TableSignature, blobs: Blobs | None = None) -> None:
-        layout, tree = table.layout, table.tree
-        self._pager = pager
-        self._layout = layout
-        self._known: dict[object, RecordVersion] = {}
-        """By the bytes of a cell, so that each is decoded once however many pages hold it."""
-        self._chains: dict[tuple[int, int], tuple[OverflowChain, int, int]] = {}
+    def __init__(self, pager: Pager, table: TableSignature, settled: Settled) -> None:
+        self._pager, self._table, self._layout, self._settled = pager, table, table.layout, settled
+        self._known: MutableMapping[object, int] = pager.scratch.mapping()
+        """A version's number by the bytes of its cell, so that each is decoded once however many pages hold it."""
+        self._chains: MutableMapping[tuple[int, int], tuple[OverflowChain, int, int]] = pager.scratch.mapping()
         self.live = LiveRows(pager, table)
-        self.versions = RowVersions(layout, pager.now, tree.unknown_until, blobs)
-        for tree_page in tree.tree_pages if pager.now else ():
+        self._versions = RowVersions(pager, table.layout, table.tree.unknown_until, settled)
+        for tree_page in table.tree.tree_pages if pager.now else ():
             self._add_tree_page(tree_page)
 
     def rows(self, schema_complete: bool = True) -> Iterator[DecodedRow]:
-        self._known.clear()
-        live = self.live
-        return self.versions.rows(live, lambda: live.complete and (schema_complete or bool(self._layout.root)))
+        live, self._known = self.live, {}
+        return self._versions.rows(live, lambda: live.complete and (schema_complete or bool(self._layout.root)))
 
-    def add_orphans(
-        self, orphans: list[Orphan], overflow: OverflowPages, skip: Collection[tuple[PageImage, int]] = ()
-    ) -> None:
+    def add_orphans(self, orphans: Iterable[Orphan], overflow: OverflowPages) -> None:
         for orphan in orphans:
             if orphan.cell is None:
-                self._add_page(orphan, overflow, skip)
-            elif (orphan.image, orphan.cell.start) not in skip:
+                self._add_page(orphan, overflow)
+            elif not self._is_settled(orphan.image, orphan.cell.start):
                 self._add_cell(orphan, orphan.cell, overflow)
+
+    def _is_settled(self, image: PageImage, start: int) -> bool:
+        """A cell that a known table has taken is not also a row of no table."""
+        return self._layout.name is None and (image.id, start) in self._settled
+
+    def _signature(self, orphan: Orphan) -> TableSignature | None:
+        return None if orphan.tentative or self._layout.name is None else self._table
 
     def _cells(self, image: PageImage) -> Iterator[tuple[BTreePage, Cell]]:
         page = read_page(self._pager, image)
@@ -57,15 +59,15 @@ class TableRecovery:
 
     def _version(
         self, page: BTreePage, cell: Cell, chain: OverflowChain | None = None, holes: LostRanges = ()
-    ) -> RecordVersion | None:
+    ) -> int | None:
         raw = page.data[cell[0] : cell[-1]]
-        key = (raw, chain) if chain else raw
-        if key not in self._known:
+        key = (raw, chain.id) if chain else raw
+        if not (version := self._known.get(key)):
             with suppress(MalformedRecordError):
                 overflow = chain.read(self._pager) if chain else b""
                 decoded = decode_cell(self._pager, self._layout, page, cell, overflow, holes)
-                self._known[key] = self.versions.add(cell[1], decoded)
-        return self._known.get(key)
+                version = self._known[key] = self._versions.add(cell[1], decoded)
+        return version
 
     def _add_tree_page(self, tree_page: TreePage) -> None:
         image, current = tree_page.image, tree_page.end > self._pager.now
@@ -74,7 +76,7 @@ class TableRecovery:
             if cell[-1] > cell[-2]:
                 self._add_long(tree_page, page, cell)
             elif not current and (version := self._version(page, cell)):
-                version.occurrences.append((source, cell[0], cell[-1]))
+                self._versions.add_copy(version, source, cell[0], cell[-1])
 
     def _add_long(self, tree_page: TreePage, page: BTreePage, cell: Cell) -> None:
         """An update of the same size rewrites only the overflow pages that change, so one cell can be many versions."""
@@ -86,29 +88,29 @@ class TableRecovery:
                 self._chains[link] = chain, time, until
             until = min(until, tree_page.end)
             if until <= pager.now and (version := self._version(page, cell, chain)):
-                source = CopyPlace(page.image, page.image.where, CopyLocation.IN_TREE, (time, until), chain.spans)
-                version.occurrences.append((source, cell[0], cell[-1]))
+                source = CopyPlace(page.image, page.image.where, CopyLocation.IN_TREE, (time, until))
+                self._versions.add_copy(version, _with_chain(source, chain), cell[0], cell[-1])
             time = until
 
-    def _add_page(self, orphan: Orphan, overflow: OverflowPages, skip: Collection[tuple[PageImage, int]]) -> None:
+    def _add_page(self, orphan: Orphan, overflow: OverflowPages) -> None:
         plain = self._source(orphan, _LOCATIONS.get(orphan.image.commit_state, CopyLocation.NONE))
         for page, cell in self._cells(orphan.image):
-            if (orphan.image, cell[0]) not in skip:
-                chain, holes = _inferred(overflow, listed_pointer(page, cell, orphan.signature))
+            if not self._is_settled(orphan.image, cell[0]):
+                chain, holes = _inferred(overflow, listed_pointer(page, cell, self._signature(orphan)))
                 if version := self._version(page, cell, chain, holes):
-                    version.occurrences.append((_with_chain(plain, chain), cell[0], cell[-1]))
+                    self._versions.add_copy(version, _with_inferred(plain, chain), cell[0], cell[-1])
 
     def _add_cell(self, orphan: Orphan, cell: CarvedCell, overflow: OverflowPages) -> None:
         data = self._pager.read(orphan.image)
-        chain, holes = _inferred(overflow, carved_pointer(orphan.image, data, cell))
+        chain, holes = _inferred(overflow, carved_pointer(orphan.image, data, cell, self._signature(orphan)))
         local = cell.local(data)
-        key = (cell.rowid, cell.plan.serials, cell.first_lost, local, chain)
-        if key not in self._known:
+        key = (cell.rowid, cell.plan.serials, cell.first_lost, local, chain and chain.id)
+        if not (version := self._known.get(key)):
             body = local + chain.read(self._pager) if chain else local
             decoded = self._decode(cell, body, [(start + len(local), end + len(local)) for start, end in holes])
-            self._known[key] = self.versions.add(cell.rowid, decoded)
+            version = self._known[key] = self._versions.add(cell.rowid, decoded)
         source = self._source(orphan, CopyLocation.NONE, ", end overwritten" * (cell.kept < cell.end))
-        self._known[key].occurrences.append((_with_chain(source, chain), cell.start, cell.kept))
+        self._versions.add_copy(version, _with_inferred(source, chain), cell.start, cell.kept)
 
     def _decode(self, cell: CarvedCell, body: bytes, holes: LostRanges) -> Decoded:
         values, lost, fragments = self._layout.decode(cell.plan, body, cell.rowid, self._pager.encoding, holes)
@@ -130,9 +132,13 @@ def _inferred(overflow: OverflowPages, pointer: OverflowPointer | None) -> tuple
     return overflow.chain(pointer) if pointer else (None, ())
 
 
-def _with_chain(source: CopyPlace, chain: OverflowChain | None) -> CopyPlace:
+def _with_chain(source: CopyPlace, chain: OverflowChain) -> CopyPlace:
+    return replace(source, overflow=chain.spans, chain=chain.id) if chain.pieces else source
+
+
+def _with_inferred(source: CopyPlace, chain: OverflowChain | None) -> CopyPlace:
     """Nothing proves that an inferred chain is the cell's own, wherever the cell lies."""
     if chain is None or not chain.pieces:
         return source
     location = source.location if source.location is CopyLocation.UNCOMMITTED else CopyLocation.NONE
-    return replace(source, where=f"{source.where}, overflow pages inferred", location=location, overflow=chain.spans)
+    return replace(_with_chain(source, chain), where=f"{source.where}, overflow pages inferred", location=location)

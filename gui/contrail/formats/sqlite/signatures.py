@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Iterator, Sequence
 from functools import cached_property
+from itertools import islice
 
 from contrail.formats.sqlite.btree import TABLE_INTERIOR, BTreePage, read_page
 from contrail.formats.sqlite.history import TablePages
@@ -18,6 +19,7 @@ _LEAST_FIXED = FIRST_BLOB + 2 * 8
 """The serial type from which values that all have one length are taken for identifiers or times."""
 _OWNER_BONUS = 3
 _ENOUGH_SAMPLES = 4
+_CACHED_CLASSES = 4096
 _FORM = bytes.maketrans(b"123456789abcdefABCDEF", b"0" * 21)
 _CLASSES = {
     Affinity.INTEGER: "I",
@@ -56,9 +58,9 @@ def sample(pager: Pager, page: BTreePage, count: int) -> Iterator[tuple[Decoding
 class TableSignature:
     """A table's signature: the types and lengths of its values, by its definition and by its known rows."""
 
-    def __init__(self, pager: Pager, layout: TableLayout, tree: TablePages) -> None:
+    def __init__(self, pager: Pager, layout: TableLayout) -> None:
         self.layout = layout
-        self.tree = tree
+        self.tree = TablePages(pager.scratch.appendable())
         self.width = len(layout.stored)
         self.earlier_widths: set[int] = set()
         self.former_root = 0
@@ -72,7 +74,7 @@ class TableSignature:
     @cached_property
     def _samples(self) -> list[tuple[DecodingPlan, bytes]]:
         tree_pages = self.tree.tree_pages
-        images = [tree_page.image for tree_page in tree_pages[:: -(-len(tree_pages) // SAMPLED_PAGES) or 1]]
+        images = [one.image for one in islice(tree_pages, 0, None, -(-len(tree_pages) // SAMPLED_PAGES) or 1)]
         pages = filter(None, (read_page(self._pager, image) for image in images))
         return list(dict.fromkeys(found for page in pages for found in sample(self._pager, page, SAMPLES_PER_PAGE)))
 
@@ -177,6 +179,8 @@ class TableSignatures:
     def admitting(self, serials: Serials, index: bool) -> list[TableSignature]:
         key = classes(serials), index
         if key not in self._admitting:
+            if len(self._admitting) >= _CACHED_CLASSES:
+                self._admitting.clear()
             able = [
                 signature
                 for signature in self.all

@@ -2,25 +2,24 @@
 
 from collections.abc import Callable, Iterable, Iterator, MutableMapping
 from enum import IntEnum
-from hashlib import sha512
+from itertools import islice
 from operator import itemgetter
-from typing import TypeGuard
 
-from msgspec import Struct, field
+from msgspec import Struct
 from msgspec.structs import replace
 
 from contrail.formats.sqlite.history import Period, joined
 from contrail.formats.sqlite.layout import Decoded, TableLayout
-from contrail.formats.sqlite.pager import PageImage
+from contrail.formats.sqlite.pager import ImageId, PageImage, Pager
 from contrail.formats.sqlite.results import CARVED, DELETED, SUPERSEDED, ByteRange, DecodedRow, RowCopy, Value
+from contrail.scratch import Groups, Rank
 
 _CARVED_ORDER = -(2**31)
 _OPENING = 12
 """The characters of a fragment that go into its lookup key."""
 _MAX_ALIKE, _MAX_MASKS = 200, 256
-_DIGEST = sha512().digest_size
-Blobs = MutableMapping[bytes, bytes]
-"""A table in which long blobs wait, by their digests, until their rows are given."""
+Settled = MutableMapping[tuple[ImageId, int], None]
+"""The cells of uncertain table that proved to be copies of some table's rows: each one's page and start."""
 
 
 class CopyLocation(IntEnum):
@@ -40,6 +39,8 @@ class CopyPlace(Struct, frozen=True, gc=False):
     location: CopyLocation
     period: Period | None = None
     overflow: tuple[ByteRange, ...] = ()
+    chain: int = 0
+    """The id of the chain that `overflow` is of."""
     tentative: bool = False
 
 
@@ -47,78 +48,72 @@ CellCopy = tuple[CopyPlace, int, int]
 """A copy of a cell, with its start and end in the page."""
 
 
-class RecordVersion(Struct, eq=False, gc=False):
-    """One version of a record, with all its copies."""
+class RecordVersion(Struct, frozen=True, gc=False):
+    """One version of a record."""
 
+    number: int
     rowid: int | None
     values: tuple[Value, ...]
     lost: tuple[int, ...]
     fragments: dict[int, str]
-    occurrences: list[CellCopy] = field(default_factory=list)
-    absorbed: bool = False
 
 
 Mask = tuple[int, tuple[int, ...], bool, int | None]
 """What is known of a version: its width, its lost columns, whether its rowid counts, and a fragment's column."""
+Pick = Callable[[tuple[Value, ...]], object]
+Taken = tuple[Rank, tuple[int, ...], int]
+"""Of a version that a row accounts for: how incomplete it is, its lost columns and its number."""
 
 
 class RowVersions:
     """The copies of one table's rows that are not its live cells."""
 
-    def __init__(self, layout: TableLayout, now: int, unknown_until: int, blobs: Blobs | None) -> None:
-        self._layout, self._blobs = layout, blobs
-        self._now = now
-        self._unknown_until = unknown_until
-        self._all: list[RecordVersion] = []
-        self._index: dict[Mask, tuple[Callable[[tuple[Value, ...]], object], dict[object, list[RecordVersion]]]] = {}
-        self._keys: dict[object, bool] = {}
-        self.settled: set[tuple[PageImage, int]] = set()
-        """The cells of uncertain table that proved to be copies of this table's rows."""
+    def __init__(self, pager: Pager, layout: TableLayout, unknown_until: int, settled: Settled) -> None:
+        self._layout, self._now, self._unknown_until, self._settled = layout, pager.now, unknown_until, settled
+        self._scratch = scratch = pager.scratch
+        self._count = 0
+        self._waiting: MutableMapping[int, RecordVersion] = scratch.mapping()
+        """By number, the versions that no row has accounted for yet."""
+        self._occurrences: Groups[int, CellCopy] = scratch.groups()
+        self._index: dict[Mask, tuple[Pick, Groups[object, tuple[int, bool]]]] = {}
+        """Each version's number, and whether it has fragments."""
+        self._keys: MutableMapping[object, bool] = scratch.mapping()
+        """Whether a live row has it."""
 
-    def add(self, rowid: int | None, decoded: Decoded) -> RecordVersion:
-        version = RecordVersion(rowid, *decoded)
-        if self._blobs is not None:
-            version.values = tuple(map(_digested, values := version.values))
-            self._blobs.update(
-                (digest, blob)
-                for digest, blob in zip(version.values, values, strict=True)
-                if _is_long(digest) and _is_long(blob)
-            )
-        self._all.append(version)
-        return version
+    def add(self, rowid: int | None, decoded: Decoded) -> int:
+        """The version's number, from 1."""
+        self._count += 1
+        self._waiting[self._count] = RecordVersion(self._count, rowid, *decoded)
+        return self._count
+
+    def add_copy(self, version: int, place: CopyPlace, start: int, end: int) -> None:
+        self._occurrences.add(version, (place, start, end))
 
     def rows(self, live: Iterable[DecodedRow], complete: Callable[[], bool]) -> Iterator[DecodedRow]:
         """The live rows with their stale copies, then every other version. `complete` is asked after the first."""
-        if not self._all:
+        if not self._count:
             yield from live
             return
         self._build_index()
         for row in live:
             if row.key in self._keys:
                 self._keys[row.key] = True
-            copies = self._absorb(
-                row if self._blobs is None else replace(row, values=tuple(map(_digested, row.values)))
-            )
+            copies = self._absorb(row)
             yield self._with_copies(row, copies) if copies else row
         provable = complete()
-        for version in sorted(self._all, key=_incompleteness):
-            if not version.absorbed and not all(source.tentative for source, _, _ in version.occurrences):
-                version.absorbed = True
-                yield self._row(version, [version, *self._absorb(version)], provable)
+        for _, _, number in self._scratch.sorted(map(_taken, self._waiting.values()), itemgetter(0)):
+            if number in self._waiting and not all(place.tentative for place, _, _ in self._occurrences.of(number)):
+                version = self._waiting.pop(number)
+                yield self._row(version, [_taken(version), *self._absorb(version)], provable)
 
     def _key(self, version: RecordVersion) -> object:
-        return self._layout.identify(self._values(version), version.rowid, version.lost)
-
-    def _values(self, version: RecordVersion) -> tuple[Value, ...]:
-        if (blobs := self._blobs) is None:
-            return version.values
-        return tuple(blobs[value] if _is_long(value) else value for value in version.values)
+        return self._layout.identify(version.values, version.rowid, version.lost)
 
     def _build_index(self) -> None:
         """File each version under the values that it still has, so that a fuller row finds it in one step per mask."""
-        for version in self._all:
-            key = self._key(version)
-            self._keys[key] = False
+        for version in self._waiting.values():
+            if (key := self._key(version)) is not None:
+                self._keys[key] = False
             by_rowid = version.rowid is not None and not isinstance(key, tuple)
             opening = next((column for column, text in version.fragments.items() if len(text) >= _OPENING), None)
             mask = len(version.values), version.lost, by_rowid, opening
@@ -126,39 +121,41 @@ class RowVersions:
                 if len(self._index) >= _MAX_MASKS and version.lost:
                     continue
                 known = [column for column in range(len(version.values)) if column not in version.lost]
-                self._index[mask] = (itemgetter(*known) if known else len), {}
+                self._index[mask] = (itemgetter(*known) if known else len), self._scratch.groups()
             pick, filed = self._index[mask]
-            filed.setdefault(_lookup(version, mask, pick), []).append(version)
-        self._keys.pop(None, None)
+            filed.add(_lookup(version, mask, pick), (version.number, bool(version.fragments)), (version.number, 0))
 
-    def _absorb(self, row: DecodedRow | RecordVersion) -> list[RecordVersion]:
+    def _absorb(self, row: DecodedRow | RecordVersion) -> list[Taken]:
         """Take the versions that say nothing which this row does not."""
-        taken: list[RecordVersion] = []
+        taken: list[Taken] = []
         for mask, (pick, filed) in self._index.items():
-            if mask[0] != len(row.values) or not (alike := filed.get(_lookup(row, mask, pick))):
+            if mask[0] != len(row.values) or (key := _lookup(row, mask, pick)) not in filed:
                 continue
             if any(column not in mask[1] for column in row.lost):
                 continue
-            limit = _MAX_ALIKE if alike[0].fragments else len(alike)
-            for version in alike[:limit]:
-                if not version.absorbed and all(_text(row, c).startswith(t) for c, t in version.fragments.items()):
-                    version.absorbed = True
-                    taken.append(version)
-            alike[:limit] = [version for version in alike[:limit] if not version.absorbed]
+            has_fragments = any(one for _, one in islice(filed.of(key), 1))
+            alike = [number for number, _ in islice(filed.of(key), _MAX_ALIKE if has_fragments else None)]
+            for version in filter(None, map(self._waiting.get, alike)):
+                if all(_text(row, column).startswith(text) for column, text in version.fragments.items()):
+                    del self._waiting[version.number]
+                    taken.append(_taken(version))
+            for number in reversed(alike):
+                if number not in self._waiting:
+                    filed.remove(key, (number, 0))
         return taken
 
-    def _copies(self, versions: list[RecordVersion]) -> tuple[list[CopyPlace], list[RowCopy]]:
-        ranked = [(_incompleteness(version), *occurrence) for version in versions for occurrence in version.occurrences]
+    def _copies(self, versions: list[Taken]) -> tuple[list[CopyPlace], list[RowCopy]]:
+        ranked = [(rank, *occurrence) for rank, _, number in versions for occurrence in self._occurrences.of(number)]
         ranked.sort(key=lambda entry: (entry[0], entry[1].location, -entry[1].image.time))
         copies: dict[tuple[ByteRange, int], RowCopy] = {}
         for _, source, start, end in ranked:
             cell = source.image.span(start, end)
-            copies.setdefault((cell, id(source.overflow)), RowCopy((cell, *source.overflow), source.where))
+            copies.setdefault((cell, source.chain), RowCopy((cell, *source.overflow), source.where))
             if source.tentative:
-                self.settled.add((source.image, start))
+                self._settled[source.image.id, start] = None
         return [entry[1] for entry in ranked], list(copies.values())
 
-    def _with_copies(self, row: DecodedRow, versions: list[RecordVersion]) -> DecodedRow:
+    def _with_copies(self, row: DecodedRow, versions: list[Taken]) -> DecodedRow:
         sources, copies = self._copies(versions)
         written = row.written
         if written is not None:
@@ -176,10 +173,10 @@ class RowVersions:
             end if self._unknown_until <= end <= self._now else None
         )
 
-    def _row(self, version: RecordVersion, versions: list[RecordVersion], provable: bool) -> DecodedRow:
+    def _row(self, version: RecordVersion, versions: list[Taken], provable: bool) -> DecodedRow:
         sources, copies = self._copies(versions)
-        equals = (other for other in versions if other.lost == version.lost)
-        location = min(source.location for other in equals for source, _, _ in other.occurrences)
+        equals = (number for _, lost, number in versions if lost == version.lost)
+        location = min(source.location for number in equals for source, _, _ in self._occurrences.of(number))
         key = self._key(version)
         if location > CopyLocation.EARLIER or self._layout.name is None or key is None:
             status = CARVED
@@ -189,7 +186,7 @@ class RowVersions:
             status = DELETED if provable else CARVED
         written, removed = self._commits(sources)
         order = self._order(location, [source for source in sources if source.location is location])
-        name, rowid, values, lost = self._layout.name, version.rowid, self._values(version), version.lost
+        name, rowid, values, lost = self._layout.name, version.rowid, version.values, version.lost
         key = None if name is None else key
         return DecodedRow(
             name,
@@ -213,16 +210,10 @@ class RowVersions:
         return max(source.period[1] - 1 if source.period else source.image.time for source in sources)
 
 
-def _is_long(value: Value) -> TypeGuard[bytes]:
-    return type(value) is bytes and len(value) >= _DIGEST
-
-
-def _digested(value: Value) -> Value:
-    return sha512(value).digest() if _is_long(value) else value
-
-
-def _incompleteness(version: RecordVersion) -> tuple[int, int, bool]:
-    return len(version.lost), -sum(map(len, version.fragments.values())), version.rowid is None
+def _taken(version: RecordVersion) -> Taken:
+    """The fullest has the fewest lost columns, then the longest fragments, then a rowid."""
+    missing = (version.rowid is None) - 2 * sum(map(len, version.fragments.values()))
+    return (len(version.lost), missing), version.lost, version.number
 
 
 def _text(row: DecodedRow | RecordVersion, column: int) -> str:
@@ -230,6 +221,6 @@ def _text(row: DecodedRow | RecordVersion, column: int) -> str:
     return value if isinstance(value, str) else row.fragments.get(column, "")
 
 
-def _lookup(row: DecodedRow | RecordVersion, mask: Mask, pick: Callable[[tuple[Value, ...]], object]) -> object:
+def _lookup(row: DecodedRow | RecordVersion, mask: Mask, pick: Pick) -> object:
     _, _, by_rowid, opening = mask
     return pick(row.values), by_rowid and row.rowid, opening is not None and _text(row, opening)[:_OPENING]

@@ -2,14 +2,15 @@
 
 import struct
 from array import array
-from collections.abc import Iterator
-from itertools import groupby
+from collections.abc import Iterable, Iterator
+from itertools import groupby, takewhile
 
 from msgspec import Struct, field
 
 from contrail.formats.damage import Damage
 from contrail.formats.sqlite.header import PAGE_SIZES
-from contrail.formats.sqlite.results import Buffer
+from contrail.formats.sqlite.results import MAX_DAMAGE, Buffer
+from contrail.scratch import Appendable, Groups, Scratch
 
 WAL_HEADER, FRAME_HEADER = 32, 24
 _LITTLE_ENDIAN, _BIG_ENDIAN = 0x377F0682, 0x377F0683
@@ -37,14 +38,16 @@ class Frame(Struct, gc=False):
 class Wal(Struct):
     """The frames of a write-ahead log, sorted by what SQLite would make of them."""
 
-    page_size: int = 0
-    checkpoints: int = 0
-    committed: list[Frame] = field(default_factory=list)
+    committed: Appendable[Frame]
     """What SQLite would apply."""
-    unapplied: list[Frame] = field(default_factory=list)
+    unapplied: Appendable[Frame]
     """The frames that follow them with the same salt."""
-    older: list[list[Frame]] = field(default_factory=list)
-    """What is left of each earlier use of the file, the most recent first."""
+    older: Groups[int, Frame]
+    """What is left of each earlier use of the file, from its last frame to its first. The most recent use is 1."""
+    generations: int = 0
+    checkpoints: int = 0
+    pages: int = 0
+    """The size of the database after the last commit."""
     damage: list[Damage] = field(default_factory=list)
 
 
@@ -63,9 +66,9 @@ def wal_page_size(data: Buffer) -> int | None:
     return int(size) if (a, b) == (first, second) else None
 
 
-def read_wal(data: Buffer, page_size: int) -> Wal:
+def read_wal(data: Buffer, page_size: int, scratch: Scratch) -> Wal:
     """Sort the frames by what SQLite would make of them."""
-    wal = Wal(page_size)
+    wal = Wal(scratch.appendable(), scratch.appendable(), scratch.groups())
     if not len(data):
         return wal
     sound = wal_page_size(data) == page_size
@@ -75,18 +78,10 @@ def read_wal(data: Buffer, page_size: int) -> Wal:
     else:
         reason = "the write-ahead log's header is not valid for this database, so none of its frames count as live"
         wal.damage.append(Damage(0, min(len(data), WAL_HEADER), reason))
-    for run_salt, group in groupby(_frames(data, page_size), lambda frame: frame.salt):
-        run = list(group)
-        _mark_corrupt(run, run_salt == salt, wal)
-        if not sound and run[0].index == 1:
-            wal.unapplied = run
-        elif run_salt != salt:
-            wal.older.append(run)
-        elif run[0].index == 1:
-            count = _count_committed(run)
-            wal.committed, wal.unapplied = run[:count], run[count:]
-        else:
-            wal.unapplied += run
+    for run_salt, frames in groupby(_frames(data, page_size), lambda frame: frame.salt):
+        run: Appendable[Frame] = scratch.appendable()
+        run.extend(frames)
+        _add_run(wal, run, page_size, current=run_salt == salt, sound=sound)
     spare = max(0, len(data) - WAL_HEADER) % (FRAME_HEADER + page_size)
     start = len(data) - spare
     if spare and salt and salt.startswith(data[start + 8 : start + 16]):
@@ -94,25 +89,32 @@ def read_wal(data: Buffer, page_size: int) -> Wal:
     return wal
 
 
-def _count_committed(run: list[Frame]) -> int:
-    count = 0
-    for frame in run:
-        if not frame.checked or not frame.page:
-            break
-        if frame.pages_after:
-            count = frame.index
-    return count
-
-
-def _mark_corrupt(run: list[Frame], current: bool, wal: Wal) -> None:
+def _add_run(wal: Wal, run: Appendable[Frame], page_size: int, *, current: bool, sound: bool) -> None:
     """A bad checksum is normal after the last commit, and where newer frames overwrote the frame before."""
-    last_commit = max((frame.index for frame in run if frame.pages_after), default=0)
-    for frame in run if current else run[1:]:
-        frame.corrupt = not frame.checked and frame.index <= last_commit
-    first = next((frame for frame in run if frame.corrupt), None)
-    if first and current:
-        reason = f"WAL frame {first.index} fails its checksum, so its commit and those after it do not count as live"
-        wal.damage.append(Damage(first.offset - FRAME_HEADER, first.offset + wal.page_size, reason))
+    first, last_commit = next(iter(run)).index, _last_commit(run)
+    older, unreported = not current and (sound or first > 1), current
+    valid = takewhile(lambda frame: frame.checked and frame.page, run) if current and first == 1 else ()
+    applied = _last_commit(valid)
+    wal.generations += older
+    for frame in run:
+        frame.corrupt = not frame.checked and frame.index <= last_commit and (current or frame.index > first)
+        if frame.corrupt and unreported and len(wal.damage) <= MAX_DAMAGE:
+            reason = (
+                f"WAL frame {frame.index} fails its checksum, so its commit and those after it do not count as live"
+            )
+            wal.damage.append(Damage(frame.offset - FRAME_HEADER, frame.offset + page_size, reason))
+            unreported = False
+        if older:
+            wal.older.add(wal.generations, frame, (-frame.index, 0))
+        elif frame.index <= applied:
+            wal.committed.append(frame)
+            wal.pages = frame.pages_after
+        else:
+            wal.unapplied.append(frame)
+
+
+def _last_commit(frames: Iterable[Frame]) -> int:
+    return max((frame.index for frame in frames if frame.pages_after), default=0)
 
 
 def _frames(data: Buffer, page_size: int) -> Iterator[Frame]:
