@@ -37,9 +37,7 @@ def trace(pager: Pager, tree: TablePages, root: int, period: Period, index: bool
         if (number, start) in seen or depth > MAX_DEPTH:
             continue
         seen[number, start] = None
-        linked: dict[int, int] = {}
-        before: set[int] = set()
-        known_from = end
+        links, known_from = _Links({}, set()), end
         for image, since, until in pager.during(number, start, end):
             if not pager.follow(False):
                 return
@@ -47,15 +45,28 @@ def trace(pager: Pager, tree: TablePages, root: int, period: Period, index: bool
             children = _children(pager, image, index)
             if children is None:
                 tree.unknown_until = max(tree.unknown_until, until)
-                children = set()
             else:
                 tree.tree_pages.append(TreePage(image, since, until))
-            stack += [(child, linked.pop(child), since, depth + 1) for child in before - children]
-            linked.update(dict.fromkeys(children - before, since))
-            before = children
+            if children or links.since:
+                stack += [(*link, depth + 1) for link in links.change(children or set(), since)]
         if known_from > start:
             tree.unknown_until = max(tree.unknown_until, known_from)
-        stack += [(child, linked[child], end, depth + 1) for child in before - set()]
+        if links.since:
+            stack += [(*link, depth + 1) for link in links.change(set(), end)]
+
+
+class _Links(Struct, gc=False):
+    """The children of a page, as its versions go by."""
+
+    since: dict[int, int]
+    children: set[int]
+
+    def change(self, children: set[int], time: int) -> list[tuple[int, int, int]]:
+        """Each child that is one no longer, with the unbroken period for which it was."""
+        ended = [(child, self.since.pop(child), time) for child in self.children - children]
+        self.since.update(dict.fromkeys(children - self.children, time))
+        self.children = children
+        return ended
 
 
 def _children(pager: Pager, image: PageImage, index: bool) -> set[int] | None:

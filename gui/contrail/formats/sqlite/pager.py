@@ -112,7 +112,7 @@ class Pager:
 
     def is_present(self, image: PageImage) -> bool:
         """Whether it is the page as it was after the last commit."""
-        return self.at(image.number, self.now) == image
+        return image.commit_state is CommitState.COMMITTED and self.next_change(image.number, image.time) > self.now
 
     def during(self, number: int, start: int, end: int) -> Iterator[tuple[PageImage, int, int]]:
         """The versions of a page from time `start` up to `end`, each with its share of that period."""
@@ -123,8 +123,10 @@ class Pager:
 
     def next_change(self, number: int, time: int) -> int:
         """The first commit after `time` that wrote a page; if none did, the time after the last commit."""
-        later = (image.time for image in self._committed.since(number, (time, 0)) if image.time > time)
-        return next(later, self.now + 1)
+        for image in self._committed.since(number, (time, 0)) if time < self.now else ():
+            if image.time > time:
+                return image.time
+        return self.now + 1
 
     def others(self, number: int) -> Iterator[PageImage]:
         """The versions of a page outside the committed history, oldest first."""
