@@ -7,6 +7,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QAbstractButton, QAbstractItemView, QHeaderView, QLineEdit, QTextEdit, QWidget
 
 from contrail.case import Case
+from contrail.demo.editors import plugins
 from contrail.model import labels
 from contrail.model.records import Fact, Topic
 from contrail.query import overview, ranked_findings
@@ -53,6 +54,16 @@ def test_overview_counts_and_findings_are_links(open_pane, context, links):
     click_link(pane.findings, "Show")
     assert links == [*(each.link for each in summary.counts), ranked_findings(context.contents)[0].link]
     assert all(each.artefact in pane.coverage.toPlainText() for each in summary.coverage)
+
+
+def test_the_overview_does_not_call_a_system_a_client(open_pane, context, tmp_path):
+    assert "Clients\n" in shown_text(open_pane(panes.OverviewPane))
+    plugins.write(tmp_path / "root/home/dev/.config/github-copilot/apps.json", {"github.com:app": {"user": "octo"}})
+    with Case.open([tmp_path / "root"], workers=0) as case:
+        text = shown_text(open_pane(panes.OverviewPane, Context(case, context.jobs, context.settings)))
+
+    assert "System\nLinux" in text
+    assert "Clients\n" not in text
 
 
 def test_the_overview_saves_a_target_for_a_collector(open_pane, saved, wait):

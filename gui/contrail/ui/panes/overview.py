@@ -174,7 +174,7 @@ def _who(page: Html, summary: Overview) -> None:
     states = [page.link(f"{each.number:,} {each.label.lower()}", each.link) for each in summary.sessions if each.number]
     page.fields(
         [
-            ("Clients", "<br>".join(filter(None, people))),
+            ("Clients" if any(home.clients for home in summary.homes) else "System", "<br>".join(filter(None, people))),
             ("Copies", "<br>".join(filter(None, (_copies(page, summary), *_decided(page, summary))))),
             ("Period", page.text(period)),
             ("Sessions", DOT.join(states) or "None"),
