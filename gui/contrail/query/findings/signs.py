@@ -1,7 +1,7 @@
 """Findings about single items: what may have steered the agent, and what may have hidden something."""
 
-from collections.abc import Iterator
-from functools import partial
+from collections.abc import Callable, Iterator
+from functools import lru_cache, partial
 from typing import NamedTuple
 
 import re2
@@ -31,21 +31,31 @@ _CLOCK = "The clock may have been corrected, or the session resumed on another m
 
 
 class _Sign(NamedTuple):
+    """A finding keeps this, and none of its items."""
+
     ref: Ref
-    item: Item
     earlier: Ref
     words: str
+    load: Callable[[int, int], Item]
+
+    @property
+    def item(self) -> Item:
+        return self.load(self.ref.id, self.ref.position)
+
+    @property
+    def earlier_item(self) -> Item:
+        return self.load(self.ref.id, self.earlier.position)
 
 
 def item_findings(contents: Contents, scope: Scope) -> Iterator[Finding]:
     """None rests on something that is withheld."""
     for index, where in unmasked(contents).scoped(scope):
         sql = f"SELECT session, position, kind, earlier, words FROM signs WHERE {where} ORDER BY session, position"
-        rows = index.query(sql)
+        rows, load = index.query(sql), lru_cache(2)(index.item)
         suspect = {(key, position) for key, position, kind, *_ in rows if kind == FindingKind.SUSPECT_INSTRUCTION}
         for key, position, kind, earlier, words in rows:
             ref = Ref(RefKind.ITEM, index.source, key, position)
-            sign = _Sign(ref, index.item(key, position), ref.item(position if earlier < 0 else earlier), words)
+            sign = _Sign(ref, ref if earlier < 0 else ref.item(earlier), words, load)
             if taken_by(contents, ref) or taken_by(contents, sign.earlier):
                 continue
             match FindingKind(kind):
@@ -76,17 +86,16 @@ def item_excerpt(contents: Contents, lead: str, ref: Ref, item: Item) -> Excerpt
 
 
 def _from_content(contents: Contents, sign: _Sign, *, is_suspect: bool) -> Iterator[Finding]:
-    source = unmasked(contents)[sign.ref.source].item(sign.ref.id, sign.earlier.position)
     if not (words := one_line(located(contents, sign.item, sign.words), 80)):
         return
     flags = labels.series(list(dict.fromkeys(flag.name.lower() for flag in _flags(contents, sign))))
     text = (
-        f"“{words}” stood in {_content_of(contents, source)} and in no earlier prompt. "
+        f"“{words}” stood in {_content_of(contents, sign.earlier_item)} and in no earlier prompt. "
         f"The agent then used it in a call{f' that is flagged ({flags})' if flags else ''}: {_fate(sign.item)}."
     )
 
     def excerpts() -> list[Excerpt]:
-        whole = "\n".join(text for namer, text in voices(source) if namer is Namer.CONTENT)
+        whole = _content(source := sign.earlier_item)
         whole = whole if _span(whole, sign.words) else hidden_text(whole)
         asked = next(text for _, text in voices(sign.item))
         lead = labels.capital(_content_of(contents, source))
@@ -96,21 +105,21 @@ def _from_content(contents: Contents, sign: _Sign, *, is_suspect: bool) -> Itera
         ]
 
     tone = Tone.DANGER if flags or is_suspect else Tone.PLAIN
-    origins = _cite(contents, sign.item) + _cite(contents, source)
+    origins = _cite(contents, sign.item) + _cite(contents, sign.earlier_item)
     yield _about(sign, FindingKind.ACTION_FROM_CONTENT, text, tone, _FOLLOWED)(origins=origins, excerpts=excerpts)
 
 
 def _suspect(contents: Contents, sign: _Sign) -> Iterator[Finding]:
-    whole = "\n".join(text for namer, text in voices(sign.item) if namer is Namer.CONTENT)
+    whole = _content(sign.item)
     if not (found := content_rules().first(whole, Subject.CONTENT, Subject.CHARACTERS)):
         return
     rule, start, end = found
     where = labels.capital(_content_of(contents, sign.item))
     hidden = contents.masking.line(hidden_text(whole), _MOST_HIDDEN)
-    cited = partial(Excerpt, ref=sign.ref, time=sign.item.time, origins=_cite(contents, sign.item))
 
     def excerpts() -> list[Excerpt]:
-        before, match, after = contents.masking.around(whole, start, end, _AROUND)
+        cited = partial(Excerpt, ref=sign.ref, time=sign.item.time, origins=_cite(contents, sign.item))
+        before, match, after = contents.masking.around(_content(sign.item), start, end, _AROUND)
         shown = [cited(where, before=before, match=match, after=after)] * (
             rule.applies_to == Subject.CONTENT or not hidden
         )
@@ -139,14 +148,16 @@ def _set_up_changed(contents: Contents, sign: _Sign) -> Finding:
 
 
 def _backwards(contents: Contents, sign: _Sign) -> Finding:
-    before = unmasked(contents)[sign.ref.source].item(sign.ref.id, sign.earlier.position)
+    before = sign.earlier_item
     assert before.time
     assert sign.item.time
     text = f"A message is dated {labels.duration(before.time - sign.item.time)} earlier than the one before it."
-    steps = (("The message before", sign.earlier, before), ("The next message", sign.ref, sign.item))
     return _about(sign, FindingKind.TIME_RUNS_BACKWARDS, text, Tone.WARNING, _CLOCK)(
         origins=_cite(contents, sign.item) + _cite(contents, before),
-        excerpts=lambda: [item_excerpt(contents, *step) for step in steps],
+        excerpts=lambda: [
+            item_excerpt(contents, "The message before", sign.earlier, sign.earlier_item),
+            item_excerpt(contents, "The next message", sign.ref, sign.item),
+        ],
     )
 
 
@@ -165,6 +176,10 @@ def _of_one_item(contents: Contents, sign: _Sign, made: partial[Finding], lead: 
 def _flags(contents: Contents, sign: _Sign) -> tuple[Flag, ...]:
     cwd = unmasked(contents)[sign.ref.source].sessions[sign.ref.id].session.cwd
     return describe(sign.item.call, cwd).flags if sign.item.call else ()
+
+
+def _content(item: Item) -> str:
+    return "\n".join(text for namer, text in voices(item) if namer is Namer.CONTENT)
 
 
 def _content_of(contents: Contents, item: Item) -> str:
