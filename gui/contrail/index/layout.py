@@ -5,6 +5,7 @@ from array import array
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterable, Sequence
 from itertools import compress, islice
+from typing import Any
 
 from msgspec import Struct
 from msgspec.msgpack import Decoder
@@ -19,12 +20,12 @@ NO_TEXTS = -1
 _SORTED_AT_ONCE = 2**14
 
 
-def in_order(places: Iterable[int], values: Sequence[int]) -> "array[int]":
-    """By their values. One sort of them all would take ten times the memory of its result."""
+def in_order(places: Iterable[int], key: Callable[[int], Any]) -> "array[int]":
+    """By their keys. One sort of them all would take ten times the memory of its result."""
     runs, rest = [], iter(places)
-    while run := sorted(islice(rest, _SORTED_AT_ONCE), key=values.__getitem__):
+    while run := sorted(islice(rest, _SORTED_AT_ONCE), key=key):
         runs.append(array("q", run))
-    return runs[0] if len(runs) == 1 else array("q", heapq.merge(*runs, key=values.__getitem__))
+    return runs[0] if len(runs) == 1 else array("q", heapq.merge(*runs, key=key))
 
 
 class TranscriptLayout(Struct, array_like=True):
@@ -52,7 +53,7 @@ class TranscriptLayout(Struct, array_like=True):
     def with_order(self) -> "TranscriptLayout":
         """Prepared for `holders`."""
         texts = self.texts
-        order = in_order(compress(range(len(texts)), map(NO_TEXTS.__lt__, texts)), texts)
+        order = in_order(compress(range(len(texts)), map(NO_TEXTS.__lt__, texts)), texts.__getitem__)
         return replace(self, ascending=(array("q", map(texts.__getitem__, order)).tobytes(), order.tobytes()))
 
     def holders(self, block: bytes, first: int, find: Find, hit: int) -> list[tuple[int, int, int]]:

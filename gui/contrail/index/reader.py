@@ -3,7 +3,7 @@
 import sqlite3
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +11,7 @@ import msgspec
 
 from contrail.index.items import get_item
 from contrail.index.layout import LAYOUT, TranscriptLayout
-from contrail.index.schema import DATABASE, LISTED, Listed, StoredFile, StoredSession, Summary
+from contrail.index.schema import DATABASE, LISTED, OCCURRENCE, Listed, StoredFile, StoredSession, Summary
 from contrail.index.shards import Shards
 from contrail.model.transcript import Item
 
@@ -29,6 +29,7 @@ class Index:
         self.shards = Shards(folder)
         self._idle: list[sqlite3.Connection] = []
         self.layout = lru_cache(8)(self._layout)
+        self.occurrence = lru_cache(5000)(partial(self.shards.get, decoder=OCCURRENCE))
         try:
             [(summary,)] = self.query("SELECT value FROM summary")
             self.summary = msgspec.msgpack.decode(summary, type=Summary)

@@ -154,10 +154,15 @@ class ExportedSecret(Struct):
 
 class FoundSecret(Struct):
     match: Match
-    occurrences: list[Occurrence]
+    places: bytes = b""
+    """The packed pointers to its occurrences."""
     ordinary: bool = False
     """The evidence also has it as an ordinary word. Its occurrences are only those where it is a password."""
     exported: ExportedSecret | None = None
+
+    @property
+    def pointers(self) -> Sequence[int]:
+        return memoryview(self.places).cast("q")
 
 
 RecordPlace = tuple[int, RecordType, int, int]
@@ -209,5 +214,6 @@ class Summary(Struct):
 ITEM = Decoder(Item)
 UNCITED: Decoder[Item] = Decoder(defstruct("Item", [("origins", Raw)], bases=(Item,)))
 """Leaves the origins undecoded, which halves the time."""
+OCCURRENCE = Decoder(Occurrence)
 TRACE: Decoder[Trace] = Decoder(Trace)
 LISTED: Decoder[Listed] = Decoder(Listed)

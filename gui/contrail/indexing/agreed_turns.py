@@ -58,7 +58,7 @@ class _Places:
     """Where each number is in a long sequence. A dictionary would take eight times the memory."""
 
     def __init__(self, keys: Sequence[int]) -> None:
-        self._key, self._order = keys.__getitem__, memoryview(in_order(range(len(keys)), keys))
+        self._key, self._order = keys.__getitem__, memoryview(in_order(range(len(keys)), keys.__getitem__))
 
     def of(self, key: int) -> Sequence[int]:
         start = bisect_left(self._order, key, key=self._key)

@@ -1,10 +1,12 @@
 """Runs both passes over one source, and writes the index."""
 
 import sqlite3
+from array import array
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterator
 from contextlib import closing
 from datetime import UTC, datetime
+from itertools import starmap
 from pathlib import Path
 
 import msgspec
@@ -18,22 +20,26 @@ from contrail.evidence.package import is_package
 from contrail.evidence.processes import cores
 from contrail.evidence.source import Source, open_source
 from contrail.index import schema
-from contrail.index.schema import Occurrence, RuleFiles, StoredFile, StoredHome, StoredProblem, StoredSession, Summary
+from contrail.index.schema import RuleFiles, StoredFile, StoredHome, StoredProblem, StoredSession, Summary
 from contrail.index.shards import Shards
 from contrail.indexing import planning
+from contrail.indexing.disk_scratch import DiskScratch
 from contrail.indexing.joining import JoinResult, SessionBatch, UnassignedRecords, join_sessions, join_unassigned
 from contrail.indexing.listing import connect_for_writing, move_rows
 from contrail.indexing.occurrences import found_secrets
 from contrail.indexing.pool import Crash, Pool, cause_of
 from contrail.indexing.reading import Pointers, ReadResult, ReadTask, read_batch
-from contrail.indexing.secret_scan import SecretHit
+from contrail.indexing.secret_scan import HIT, SecretHit
 from contrail.model.image_options import SYNTHETIC_IMAGE, ImageOptions
-from contrail.model.origin import SYNTHETIC_MARK, ContrailError, Origin, Problem, ProblemKind
+from contrail.model.origin import SYNTHETIC_MARK, ContrailError, Origin, Problem, ProblemKind, Status
 from contrail.model.progress import Progress
 from contrail.model.session import State
+from contrail.scratch import IN_MEMORY
 from contrail.secrets import consolidate
 
 _BYTES_PER_WORKER = 12 * 2**20
+_MANY_PLACES = 20_000
+"""More hits and occurrences of secrets than this are matched on disk."""
 _encode = msgspec.msgpack.encode
 
 
@@ -89,11 +95,12 @@ class _Indexer:
         self._shards = shards
         self._progress = progress
         self._pointers: defaultdict[int, defaultdict[str | None, Pointers]] = defaultdict(lambda: defaultdict(Pointers))
-        self._hits: list[tuple[int, SecretHit]] = []
+        self._hits: list[tuple[int, array[int], bool]] = []
+        """Of each artefact: its home, the pointers to its hits, and whether it is carved."""
         self._files: dict[str, StoredFile] = {}
         self._problems = [StoredProblem(problem, self._home_of(problem.origin.file)) for problem in source.problems]
         self._sessions: list[StoredSession] = []
-        self._occurrences: list[tuple[int, Occurrence]] = []
+        self._occurrences: defaultdict[int, array[int]] = defaultdict(lambda: array("q"))
         self._versions: dict[int, set[tuple[str, str]]] = {}
         self._unread: set[int] = set()
         self._contexts: dict[int, HomeContext] = {}
@@ -102,7 +109,7 @@ class _Indexer:
 
     def run(self, stamp: str) -> None:
         self._read()
-        whole = consolidate(hit.match for _, hit in self._hits)
+        whole = consolidate(hit.match for _, hit in self._each_hit())
         secrets = list({match.value: match for match in whole.values()}.values())
         numbers = {match.value: number for number, match in enumerate(secrets)}
         self._join(list(numbers))
@@ -119,6 +126,10 @@ class _Indexer:
         self._store_files()
         self._database.executescript(schema.INDEXES)
         paths = [path for stored in self._sessions for path in (stored.session.cwd, stored.session.project)]
+        is_many = sum(map(len, (*self._occurrences.values(), *(hits for _, hits, _ in self._hits)))) > _MANY_PLACES
+        with closing(DiskScratch((here := self._pool.here()).temporary_path)) as disk:
+            hits = starmap(placed, self._each_hit())
+            found = found_secrets(here, disk if is_many else IN_MEMORY, secrets, self._occurrences, hits, paths)
         summary = Summary(
             stamp,
             str(self._source.path),
@@ -134,7 +145,7 @@ class _Indexer:
             problems=sorted(
                 self._problems, key=lambda stored: (stored.problem.origin.file, stored.problem.origin.offset or 0)
             ),
-            secrets=found_secrets(secrets, self._occurrences, (placed(*hit) for hit in self._hits), paths),
+            secrets=found,
             read=[
                 (*key, total) for key, total in Counter((one.home, one.read_by) for one in self._files.values()).items()
             ],
@@ -144,6 +155,12 @@ class _Indexer:
         )
         self._database.execute("INSERT INTO summary VALUES (?)", (_encode(summary),))
         self._database.commit()
+
+    def _each_hit(self) -> Iterator[tuple[int, SecretHit]]:
+        """With its home."""
+        for home, pointers, carved in self._hits:
+            for hit in self._shards.each(pointers, HIT):
+                yield home, structs.replace(hit, status=Status.CARVED) if carved else hit
 
     def _meter(self, step: str, total: int) -> Callable[[int], None]:
         done = 0
@@ -189,7 +206,7 @@ class _Indexer:
         for reading in sorted(readings, key=lambda reading: [stored.file.path for stored in reading.files[:1]]):
             for session_id, pointers in reading.pointers.items():
                 self._pointers[reading.home][session_id].extend(pointers)
-            self._hits += [(reading.home, hit) for hit in reading.hits]
+            self._hits += [(reading.home, reading.hits, reading.carved)] if reading.hits else []
             self._problems += reading.problems
             for stored in reading.files:
                 self._files.setdefault(stored.file.path, stored)
@@ -266,7 +283,8 @@ class _Indexer:
     def _take(self, joined: JoinResult) -> JoinResult:
         move_rows(joined.rows, self._database)
         self._sessions += joined.sessions
-        self._occurrences += joined.occurrences
+        for secret, pointers in joined.occurrences.items():
+            self._occurrences[secret] += pointers
         return joined
 
     def _store_sessions(self) -> None:

@@ -68,7 +68,8 @@ class JoinResult(Struct):
     rows: Path
     """The database with its rows of the lists."""
     sessions: list[StoredSession] = field(default_factory=list)
-    occurrences: list[tuple[int, Occurrence]] = field(default_factory=list)
+    occurrences: dict[int, "array[int]"] = field(default_factory=dict)
+    """By secret, the pointers to them."""
     history: set[str] = field(default_factory=set)
     drafts: dict[str, DraftMatch] = field(default_factory=dict)
     versions: set[tuple[str, str]] = field(default_factory=set)
@@ -99,9 +100,11 @@ class Joiner:
             pointer = self._worker.other.put(record) if known is None else known
             self._lists.record(key, pointer, record, deleted=deleted)
             if self._masker:
-                self.result.occurrences += occurrences_in(
-                    self._masker, record, self.result.home, key, -1, pointer, deleted=deleted
-                )
+                self._keep(occurrences_in(self._masker, record, self.result.home, key, -1, pointer, deleted=deleted))
+
+    def _keep(self, occurrences: Iterable[tuple[int, Occurrence]]) -> None:
+        for secret, occurrence in occurrences:
+            self.result.occurrences.setdefault(secret, array("q")).append(self._worker.other.put(occurrence))
 
     def session(self, task: SessionTask, home_context: HomeContext) -> Iterator[None]:
         """It pauses after each step, for `join_sessions`."""
@@ -270,9 +273,7 @@ class Joiner:
         for position, _, _ in layout.holders(block, first, find, find(block, 0)):
             pointer = layout.pointers[position]
             item = get_item(self._shards, pointer, layout.texts[position])
-            self.result.occurrences += occurrences_in(
-                masker, item, self.result.home, task.key, position, pointer, deleted=deleted
-            )
+            self._keep(occurrences_in(masker, item, self.result.home, task.key, position, pointer, deleted=deleted))
 
 
 def _is_long(log: StoredLog, home_context: HomeContext, *, alone: bool = False) -> bool:

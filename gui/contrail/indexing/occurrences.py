@@ -1,20 +1,28 @@
 """Follows known secrets to every record that holds a copy."""
 
 import re
+from array import array
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Hashable, Iterable, Iterator, Mapping, MutableMapping, Sequence
+from functools import partial
+from itertools import chain
 
-from contrail.index.layout import Find
-from contrail.index.schema import NO_SESSION, FoundSecret, Listed, Occurrence
+from msgspec.structs import replace
+
+from contrail.index.layout import Find, in_order
+from contrail.index.schema import NO_SESSION, OCCURRENCE, FoundSecret, Listed, Occurrence
 from contrail.index.texts import meaning_of, texts_of
 from contrail.indexing.introducers import is_filed_as_users, writer_of
 from contrail.indexing.listing import type_of
 from contrail.indexing.secret_scan import SecretHit
+from contrail.indexing.worker import WorkerContext
 from contrail.model.origin import Status
 from contrail.model.records import Fact
 from contrail.model.roles import Place, Role
+from contrail.model.secrets import NOTHING_BESIDE, Beside
 from contrail.model.times import UNDATED, TimeMeaning
 from contrail.model.transcript import Item
+from contrail.scratch import Scratch
 from contrail.secrets import Masker, Match
 from contrail.secrets.neighbours import could_be_word, is_ordinary, word_use
 
@@ -85,54 +93,63 @@ def occurrences_in(
 
 
 def found_secrets(
+    worker: WorkerContext,
+    scratch: Scratch,
     secrets: list[Match],
-    seen: Iterable[tuple[int, Occurrence]],
+    seen: Mapping[int, Sequence[int]],
     hits: Iterable[tuple[int, SecretHit, int, int, bool]],
     paths: Iterable[str | None],
 ) -> list[FoundSecret]:
-    """Each secret with its occurrences in time order.
+    """Each secret with its occurrences in time order. `seen` has the pointers to those in listed records.
 
     A hit (with its secret, home, session and whether that was deleted) adds an occurrence only where no listed record
     accounts for its bytes: a stored token, or a field of an event that the transcript does not show.
     `paths` are the sessions' folders and projects, whose names are ordinary words of the evidence.
     """
-    found = [FoundSecret(match, []) for match in secrets]
-    for secret, occurrence in seen:
-        found[secret].occurrences.append(occurrence)
+    get = partial(worker.shards.get, decoder=OCCURRENCE)
     names = {name for path in set(paths) if path for name in re.split(r"[/\\]", path.lower())}
-    covered: dict[tuple[int, str, int | None], Occurrence] = {}
-    for secret, one in enumerate(found):
-        _drop_innocent_copies(one, names)
-        covered.update(
-            ((secret, origin.file, origin.offset), copy) for copy in one.occurrences for origin in copy.origins
-        )
-    extra: dict[tuple[int, int, Place, str], Occurrence] = {}
+    found = [
+        FoundSecret(match, ordinary=_is_ordinary(match.value, map(get, seen.get(secret, ())), names))
+        for secret, match in enumerate(secrets)
+    ]
+
+    def listed(secret: int) -> Iterator[tuple[Hashable, Occurrence]]:
+        for pointer in seen.get(secret, ()):
+            copy = get(pointer)
+            if not found[secret].ordinary or (copy.use and copy.use.as_password):
+                yield pointer, copy
+
+    covered: MutableMapping[tuple[int, str, int | None], Hashable] = (
+        scratch.mapping()
+    )  # A pointer, or a key of `extra`.
+    besides: MutableMapping[Hashable, Beside] = scratch.mapping()
+    extra: defaultdict[int, dict[Hashable, Occurrence]] = defaultdict(dict)
+    for secret in seen:
+        covered.update(((secret, at.file, at.offset), key) for key, copy in listed(secret) for at in copy.origins)
     for secret, hit, home, session, deleted in hits:
         if not (cited := [(secret, origin.file, origin.offset) for origin in hit.origins]):
             continue
-        copy = next(filter(None, map(covered.get, cited)), None)
-        if copy is None and (copy := extra.get(key := (secret, session, hit.place, hit.origins[0].file))):
-            copy.origins += hit.origins
-        elif copy is None:
-            copy = extra[key] = _unlisted(hit, home, session, deleted=deleted)
-            found[secret].occurrences.append(copy)
-        copy.beside = copy.beside.completed(hit.match.beside)
+        if (key := next(filter(None, map(covered.get, cited)), None)) is None:
+            if copy := extra[secret].get(key := (secret, session, hit.place, hit.origins[0].file)):
+                copy.origins += hit.origins
+            else:
+                extra[secret][key] = _unlisted(hit, home, session, deleted=deleted)
+        besides[key] = besides.get(key, NOTHING_BESIDE).completed(hit.match.beside)
         for place in cited:
-            covered.setdefault(place, copy)
-    for secret_found in found:
-        secret_found.occurrences.sort(key=in_time_order)
+            covered.setdefault(place, key)
+    for secret, one in enumerate(found):
+        every = chain(listed(secret), extra[secret].items())
+        copies = (replace(copy, beside=besides.get(key, NOTHING_BESIDE)) for key, copy in every)
+        pointers = array("q", map(worker.other.put, copies))
+        worker.other.flush()
+        one.places = in_order(pointers, lambda pointer: in_time_order(get(pointer))).tobytes()
     return sorted(
-        (one for one in found if one.occurrences), key=lambda one: (in_time_order(one.occurrences[0]), one.match.value)
+        (one for one in found if one.places), key=lambda one: (in_time_order(get(one.pointers[0])), one.match.value)
     )
 
 
-def _drop_innocent_copies(secret: FoundSecret, names: set[str]) -> None:
-    value = secret.match.value
-    if could_be_word(value) and (
-        value.lower() in names or is_ordinary([one.use for one in secret.occurrences if one.use])
-    ):
-        secret.ordinary = True
-        secret.occurrences = [one for one in secret.occurrences if one.use and one.use.as_password]
+def _is_ordinary(value: str, copies: Iterable[Occurrence], names: set[str]) -> bool:
+    return could_be_word(value) and (value.lower() in names or is_ordinary([*{one.use for one in copies if one.use}]))
 
 
 def _unlisted(hit: SecretHit, home: int, session: int, *, deleted: bool) -> Occurrence:

@@ -118,14 +118,18 @@ class Pool:
             theirs.close()
             self._workers[ours] = process
 
+    def here(self) -> WorkerContext:
+        """That of this process."""
+        self._here = self._here or WorkerContext(self._folder, next(self._numbers), self._rules, lambda _: None)
+        return self._here
+
     def run(
         self, function: Callable[[WorkerContext, T], R], tasks: Iterable[T], tick: Callable[[int], None]
     ) -> Iterator[R | Crash[T]]:
         """Results as they come. `tick` gets the work reported, and 0 now and then, so that it can cancel."""
         if not self._workers:
-            self._here = self._here or WorkerContext(self._folder, next(self._numbers), self._rules, tick)
-            self._here.tick = tick
-            yield from (_attempt(function, self._here, task) for task in tasks)
+            self.here().tick = tick
+            yield from (_attempt(function, self.here(), task) for task in tasks)
             return
         waiting, busy = deque(tasks), dict[Connection, T]()
         finished: list[R | Crash[T]] = []

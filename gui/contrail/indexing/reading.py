@@ -16,7 +16,7 @@ from contrail.evidence.files import EvidenceFile
 from contrail.evidence.hashing import RunningHash, digests
 from contrail.index.schema import StoredFile, StoredProblem
 from contrail.indexing.disk_scratch import DiskScratch
-from contrail.indexing.secret_scan import AT_ONCE, SecretHit, SecretScanner
+from contrail.indexing.secret_scan import AT_ONCE, SecretScanner
 from contrail.indexing.slots import CarvedSlots, Slots
 from contrail.indexing.worker import WorkerContext
 from contrail.model.origin import CancelledError, ContrailError, Problem, Status
@@ -73,7 +73,7 @@ class Pointers(Struct):
     carved: list[int] = field(default_factory=list)
     """Logs that were carved from a disk image."""
     size: int = 0
-    """Of the files that its logs are from."""
+    """Of the files that its logs are from, or that name no other session."""
     other_ids: tuple[str, ...] = ()
     linkable: bool = False
     """This and the last are as `SessionInfo` has them."""
@@ -99,9 +99,11 @@ class ReadResult(Struct):
 
     home: int
     pointers: dict[str | None, Pointers]
-    hits: list[SecretHit]
+    hits: "array[int]"
     problems: list[StoredProblem]
     files: list[StoredFile]
+    carved: bool = False
+    """So are its hits, whatever their records say."""
 
 
 class _RecordSink:
@@ -110,7 +112,7 @@ class _RecordSink:
     def __init__(self, worker: WorkerContext, scratch: Scratch) -> None:
         self.pointers: defaultdict[str | None, Pointers] = defaultdict(Pointers)
         self.problems: list[Problem] = []
-        self.scanner = SecretScanner(worker.scanner, self._scanned)
+        self.scanner = SecretScanner(worker.scanner, self._scanned, worker.other)
         self.hash = RunningHash()
         """Of the artefact's own file."""
         self.reported = self._unreported = 0
@@ -256,12 +258,10 @@ def read_batch(worker: WorkerContext, batch: list[ReadTask]) -> list[ReadResult]
 
 def _add_hits(work: ReadTask, result: ReadResult, scanner: SecretScanner) -> None:
     scanner.flush()
-    result.hits, in_image = scanner.hits, work.artefact.file.in_image
-    for hit in result.hits:
-        if in_image and in_image.status is Status.CARVED:
-            hit.status = Status.CARVED
-        if not hit.match.verbatim and hit.session_id in result.pointers:
-            result.pointers[hit.session_id].disguised_secrets = True
+    in_image = work.artefact.file.in_image
+    result.carved = in_image is not None and in_image.status is Status.CARVED
+    for session_id in scanner.disguised_in & result.pointers.keys():
+        result.pointers[session_id].disguised_secrets = True
 
 
 def _read(worker: WorkerContext, work: ReadTask) -> tuple[ReadResult, SecretScanner]:
@@ -277,15 +277,16 @@ def _read(worker: WorkerContext, work: ReadTask) -> tuple[ReadResult, SecretScan
                 raise
             sink.problems.append(_unreadable(file, error))
         sink.end_log()
-    with_logs = [pointers for pointers in sink.pointers.values() if pointers.logs or pointers.carved]
-    for pointers in with_logs:
-        pointers.size = work.size // len(with_logs)
+    named = [pointers for session_id, pointers in sink.pointers.items() if session_id]
+    sharing = named if len(named) == 1 else [pointers for pointers in named if pointers.logs or pointers.carved]
+    for pointers in sharing:
+        pointers.size = work.size // len(sharing)
     files = [stored for member in work.files if (stored := _hash(member, work, sink))]
     for stored in files:
         stored.repairable = work.reader is not None and worker.readers[work.reader].repair is not None
     worker.tick(max(work.size - sink.reported, 0))
     problems = [StoredProblem(problem, work.home, work.reader or "") for problem in sink.problems]
-    return ReadResult(work.home, dict(sink.pointers), [], problems, files), sink.scanner
+    return ReadResult(work.home, dict(sink.pointers), sink.scanner.hits, problems, files), sink.scanner
 
 
 def _unreadable(file: EvidenceFile, error: Exception) -> Problem:

@@ -1,5 +1,6 @@
 """Finds secret values in everything that readers yield, a block at a time."""
 
+from array import array
 from bisect import bisect_right
 from collections.abc import Callable, Iterable
 from datetime import datetime
@@ -10,6 +11,7 @@ from msgspec import Struct
 
 from contrail.clients.shared.events import Block, Event
 from contrail.index.schema import Listed
+from contrail.index.shards import ShardWriter
 from contrail.index.texts import place_of, texts_of
 from contrail.model.origin import Origin, Origins, Status
 from contrail.model.records import Credential, Fact, Mention, Preview, SessionInfo, Trace, Turn
@@ -37,6 +39,9 @@ class SecretHit(Struct, array_like=True):
     status: Status
 
 
+HIT = msgspec.msgpack.Decoder(SecretHit)
+
+
 class _Logged(Struct, gc=False):
     """An event without its decoded data, which is dear to hold and seldom needed again."""
 
@@ -51,13 +56,17 @@ _Waiting = tuple[Block, str] | list[tuple[bytes, _Holder]]
 
 
 class SecretScanner:
-    def __init__(self, scanner: Scanner, tick: Callable[[int], None]) -> None:
+    def __init__(self, scanner: Scanner, tick: Callable[[int], None], shard: ShardWriter) -> None:
         """`tick` gets the size of the events that it is given."""
-        self.hits: list[SecretHit] = []
+        self.hits = array("q")
+        """Their pointers in the `shard`."""
+        self.disguised_in: set[str | None] = set()
+        """The sessions with a hit that does not stand there as it is."""
         self.waiting = 0
         """The bytes that `flush` has still to scan."""
         self._scanner = scanner
         self._tick = tick
+        self._shard = shard
         self._queue: list[_Waiting] = []
         self._suspects: list[tuple[_Waiting, list[int]]] = []
         self._last: list[tuple[bytes, _Holder]] = []
@@ -86,7 +95,7 @@ class SecretScanner:
 
     def credential(self, found: Credential) -> None:
         if match := self._scanner.by_place(found.value, found.kind, found.name):
-            self.hits.append(
+            self._keep(
                 SecretHit(
                     match,
                     Place(Role.STORED_CREDENTIAL, "stored credential"),
@@ -114,7 +123,11 @@ class SecretScanner:
             else:
                 for number in _holders(offsets, (len(raw) + 1 for raw, _ in entry)):
                     raw, holder = entry[number]
-                    self.hits += [_hit(match, holder) for match in self._scanner.find_in(_decoded(raw))]
+                    self._keep(*(_hit(match, holder) for match in self._scanner.find_in(_decoded(raw))))
+
+    def _keep(self, *hits: SecretHit) -> None:
+        self.hits.extend(map(self._shard.put, hits))
+        self.disguised_in.update(hit.session_id for hit in hits if not hit.match.verbatim)
 
     def _add(self, raw: bytes, holder: _Holder) -> None:
         if self._room <= 0:
@@ -137,7 +150,8 @@ class SecretScanner:
             start, end = raw.rfind(b"\n", 0, offset) + 1, raw.find(b"\n", offset) + 1 or len(raw)
             if matches := self._scanner.find_in(value := _decoded(raw[start:end])):
                 kind, time = as_dict(value).get("type", ""), parse_time(as_dict(value).get("timestamp"))
-                self.hits += [_hit(match, _Logged(kind, block.cite(start, end), time, session_id)) for match in matches]
+                logged = _Logged(kind, block.cite(start, end), time, session_id)
+                self._keep(*(_hit(match, logged) for match in matches))
 
 
 def _holders(offsets: list[int], sizes: Iterable[int]) -> Iterable[int]:

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from functools import cached_property, lru_cache
 from itertools import islice
 
-from contrail.index.schema import NO_SESSION
+from contrail.index.schema import NO_SESSION, Occurrence
 from contrail.index.texts import texts_of
 from contrail.indexing.introducers import introduction
 from contrail.indexing.occurrences import in_time_order, locator, occurrences_in
@@ -29,6 +29,7 @@ def find_marked(indexes: CaseIndexes) -> None:
     if not marked:
         return
     masker = Masker([(secret.match.value, "") for secret in marked])
+    places: list[list[tuple[int, Occurrence]]] = [[] for _ in marked]
     for source, home, key, records in scan_records(indexes, EVERY_COPY, locator(masker), lambda: None, texts=False):
         index = indexes[source]
         deleted = key != NO_SESSION and index.sessions[key].session.deleted is not None
@@ -36,9 +37,9 @@ def find_marked(indexes: CaseIndexes) -> None:
             pointer = index.layout(key).pointers[ref.position] if ref.kind is RefKind.ITEM else ref.id
             found = occurrences_in(masker, indexes.record(ref), home, key, ref.position, pointer, deleted=deleted)
             for number, occurrence in found:
-                marked[number].occurrences.append((source, occurrence))
-    for secret in marked:
-        secret.occurrences.sort(key=lambda one: in_time_order(one[1]))
+                places[number].append((source, occurrence))
+    for secret, own in zip(marked, places, strict=True):
+        secret.occurrences = sorted(own, key=lambda one: in_time_order(one[1]))
 
 
 class SecretOccurrences:

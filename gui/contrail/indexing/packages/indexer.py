@@ -287,13 +287,16 @@ class _PackageIndexer:
     def _secret(self, entry: entries.SecretEntry, *, false_alarm: bool) -> FoundSecret:
         secret = self._convert.secret(entry, false_alarm=false_alarm)
         shown = entry.value or ("" if false_alarm else f"{MASK_OPEN}{entry.label}{MASK_CLOSE}")
+        pointers = array("q")
         for copy in entry.journey:
             self._progress("Reading secrets", 0, 0)
             if home := self._home(copy.home, "secrets"):
                 key = self._key(home, copy.session_id)
                 occurrence = self._convert.occurrence(copy, home, key)
                 occurrence.target = self._holder(occurrence, shown)
-                secret.occurrences.append(occurrence)
+                pointers.append(self._worker.other.put(occurrence))
+        self._worker.other.flush()
+        secret.places = pointers.tobytes()
         return secret
 
     def _holder(self, copy: Occurrence, shown: str) -> tuple[RecordType, int, int] | None:

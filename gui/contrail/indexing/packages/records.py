@@ -198,7 +198,7 @@ class Converter:
         match = Match(value, entry.kind, entry.confidence, entry.rule, entry.advice, entry.identifier)
         first = Introduction(entry.introducer, entry.introducer_basis)
         exported = ExportedSecret(one_line(entry.label), bool(entry.value), false_alarm, first, entry.introduced_by)
-        return FoundSecret(match, [], entry.ordinary, exported)
+        return FoundSecret(match, b"", entry.ordinary, exported)
 
     def occurrence(self, entry: entries.CopyEntry, home: int, session: int) -> Occurrence:
         lead = labels.time_meaning(TimeMeaning("", entry.time_relation))

@@ -53,7 +53,7 @@ def identities(index: Index) -> defaultdict[int, Identity]:
         if isinstance(record, Fact | WebEntry) and (name := _name(record)):
             found[home].records[name] = record.origins[0]
     for secret in index.summary.secrets:
-        for one in secret.occurrences:
+        for one in map(index.occurrence, secret.pointers):
             if one.session == NO_SESSION and one.origins[0].file in sign_in_files:
                 found[one.home].records[secret.match.value] = one.origins[0]
     return found
