@@ -9,6 +9,7 @@ from contrail.model.basis import Basis
 from contrail.model.origin import distinct
 from contrail.model.roles import Role
 from contrail.model.transcript import Item, ItemKind, Outcome, Removal
+from contrail.scratch import Groups
 
 _LOST = Removal(Basis.INFERRED, "no longer in the transcript", "an earlier copy of it has this")
 _REWORDED = Removal(Basis.INFERRED, "the transcript now has other words here", "an earlier copy of it has these")
@@ -25,21 +26,23 @@ def merge_recovered(
     In a store that `grows`, a reply is saved while it is written, so its start is no other message.
     """
     log, take = merge.log, merge.slots_by(_key)
-    kinds = {(item.event_id, item.kind) for item in log if item.event_id}
-    events = {event for event, _ in kinds}.union(merged)
+    kinds: Groups[str | None, ItemKind] = merge.scratch.groups()
+    for item in (item for item in log if item.event_id):
+        kinds.add(item.event_id, item.kind)
     left_out, after = [], -1
     holes: list[Item] = []
     for item in copy:
         if item.role is Role.HOLE or item.kind is ItemKind.FRAGMENT:
             holes.append(item)
             continue
-        reworded = (item.event_id, item.kind) in kinds and not (item.partial or item.call) and whole
+        reworded = whole and not (item.partial or item.call) and item.kind in kinds.of(item.event_id)
+        is_new = item.event_id not in kinds and item.event_id not in merged
         if (same := take(_key(item))) is not None:
             after = same
             merge[after] = _fuller(merge[after], item, whole)
         elif grows and (grown := _grown(log, after, item, either=not whole)) is not None:
             merge[after := grown] = max(merge[grown], item, key=lambda one: len(one.text))
-        elif (item.kind is not ItemKind.BOOKKEEPING or item.text) and (reworded or item.event_id not in events):
+        elif (item.kind is not ItemKind.BOOKKEEPING or item.text) and (reworded or is_new):
             while item.time and after + 1 < len(log) and (log[after + 1].time or item.time) <= item.time:
                 after += 1
             removal = item.removal or ((_REWORDED if reworded else _LOST) if whole else None)

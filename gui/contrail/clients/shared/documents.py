@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from functools import reduce
+from typing import BinaryIO
 
 from msgspec import Struct
 
@@ -142,9 +143,17 @@ def pieces(file: EvidenceFile, size: int = PIECE) -> Iterator[tuple[Origin, int,
         stream.seek(0)
         wide = codec in WIDE
         offset, line = 0, 1
-        while data := stream.read(size if not wide else 64 * PIECE):
-            data += b"" if wide else stream.readline(PIECE)
+        while data := stream.read(size):
+            data += _rest_of_line(stream, "\n".encode(codec)) if wide else stream.readline(PIECE)
             text = data.decode(codec, "replace").removeprefix("\ufeff") if wide else decode_text(data)
             last = line + text.count("\n", 0, len(text) - 1)
             yield file.origin(offset, data, f"lines {line} to {last}" if last > line else f"line {line}"), line, text
             offset, line = offset + len(data), line + text.count("\n")
+
+
+def _rest_of_line(stream: BinaryIO, feed: bytes) -> bytes:
+    """In UTF-16 or UTF-32, where other characters have a line feed's byte too."""
+    data = bytearray()
+    while len(data) < PIECE and not data.endswith(feed) and (more := stream.readline(PIECE)):
+        data += more + stream.read(-len(more) % len(feed))
+    return bytes(data)

@@ -57,15 +57,14 @@ class Span(Struct):
 
 
 class Located(Struct):
-    file: EvidenceFile
     origin: Origin
     held: Span | None
     """Only where its own bytes cannot be told from those of its line."""
 
-    def read(self) -> Span:
+    def read(self, file: EvidenceFile) -> Span:
         if self.held:
             return self.held
-        with self.file.open() as stream:
+        with file.open() as stream:
             stream.seek(self.origin.offset or 0)
             return Span.of(msgspec.json.decode(stream.read(self.origin.length or 0)))
 
@@ -85,10 +84,10 @@ def spans_in(file: EvidenceFile, line: JsonLine) -> Iterator[tuple[Span, Located
         for scope in map(as_dict, as_list(resource.get("scopeSpans"))):
             for span in map(Span.of, as_list(scope.get("spans"))):
                 if (raw := next(raws, None)) is None:
-                    yield span, Located(file, of_line, span), version
+                    yield span, Located(of_line, span), version
                     continue
                 at = line.raw.index(bytes(raw), at) + len(raw)
-                yield span, Located(file, file.origin(line.start + at - len(raw), bytes(raw), where), None), version
+                yield span, Located(file.origin(line.start + at - len(raw), bytes(raw), where), None), version
 
 
 def _raws(line: JsonLine) -> list[msgspec.Raw]:

@@ -26,6 +26,7 @@ from contrail.model.times import EPOCH, TimeMeaning, TimeRelation
 from contrail.model.transcript import BY_AGENT, BY_PROGRAM, Authorship, Item, ItemKind
 from contrail.model.usage import Usage
 from contrail.model.values import as_dict, as_list, as_text, flatten
+from contrail.scratch import Groups
 
 _RANK = 20
 _MAX_DAMAGED = 200
@@ -42,8 +43,11 @@ _ANSWERED = TimeMeaning("when the model's answer ended")
 _USER_ROLE = Authorship(None, Basis.UNKNOWN, grounds="a trace has what the user typed and what the editor added alike")
 
 
+_Spans = Groups[str, Located]
+"""By chat, in order of time."""
+
+
 class _Conversation(Struct):
-    spans: list[tuple[datetime, Located]] = field(default_factory=list)
     executed: set[str | None] = field(default_factory=set)
     version: str | None = None
 
@@ -52,20 +56,24 @@ def read_traces(artefact: Artefact) -> Iterator[Record]:
     """First it notes where each span lies; then it reads each chat's, one at a time."""
     conversations: defaultdict[str, _Conversation] = defaultdict(_Conversation)
     kept: set[bytes] = set()
-    for file in (artefact.file, *artefact.companions.values()):
+    spans: _Spans = artefact.scratch.groups()
+    files = {file.path: file for file in (artefact.file, *artefact.companions.values())}
+    for file in files.values():
         try:
-            yield from _survey(file, conversations, kept)
+            yield from _survey(file, conversations, spans, kept)
         except OSError as error:
             yield file.gap(f"it could not be read: {error.strerror}")
     for session_id, conversation in conversations.items():
-        yield from _Chat(session_id, conversation).read()
+        yield from _Chat(session_id, conversation).read(spans, files)
 
 
 def _digest(text: str) -> bytes:
     return blake2b(text.encode(), digest_size=16).digest()
 
 
-def _survey(file: EvidenceFile, conversations: defaultdict[str, _Conversation], kept: set[bytes]) -> Iterator[Record]:
+def _survey(
+    file: EvidenceFile, conversations: defaultdict[str, _Conversation], spans: _Spans, kept: set[bytes]
+) -> Iterator[Record]:
     damaged, foreign = 0, False
     with file.open() as stream:
         for line in jsonl.lines(stream, lambda value: "resourceSpans" in as_dict(value)):
@@ -84,7 +92,8 @@ def _survey(file: EvidenceFile, conversations: defaultdict[str, _Conversation], 
             for span, located, version in found:
                 if session_id := span.text("gen_ai.conversation.id"):
                     conversation = conversations[session_id]
-                    conversation.spans.append((span.start or EPOCH, located))
+                    since = (span.start or EPOCH) - EPOCH
+                    spans.add(session_id, located, (since.days, since.seconds * 10**6 + since.microseconds))
                     conversation.version = version or conversation.version
                     if _operation(span) == "execute_tool":
                         conversation.executed.add(span.text(_CALL_ID))
@@ -123,12 +132,11 @@ class _Chat:
         self._calls = conversation.executed - {None}
         self._usage: dict[str, Usage[tuple[Origin, datetime | None]]] = {}
 
-    def read(self) -> Iterator[Record]:
-        spans = sorted(self._conversation.spans, key=lambda pair: pair[0])
-        cited = (spans[0][1].origin,)
+    def read(self, spans: _Spans, files: dict[str, EvidenceFile]) -> Iterator[Record]:
+        cited = (next(spans.of(self._id)).origin,)
         info = SessionInfo(self._id, TRACES, cited, client=NAME, version=self._conversation.version, used=True)
-        for _, located in spans:
-            span = located.read()
+        for located in spans.of(self._id):
+            span = located.read(files[located.origin.file])
             if (digest := _digest(flatten(span.fields))) in self._spans:
                 continue
             self._spans.add(digest)
