@@ -78,7 +78,7 @@ def _jetbrains(root, turns, **link):
     plugins.write(root / "home/dev/.config/github-copilot" / jetbrains.STORE, jetbrains.store([*chats, *documents]))
 
 
-def _transcript(root, turns):
+def _transcript(root, turns, folder="jb", chat="chat"):
     said = (
         [
             partitions.event("user.message", at, content=prompt, turnId=str(at)),
@@ -88,8 +88,8 @@ def _transcript(root, turns):
         ]
         for _, at, prompt, reply, commands in turns
     )
-    created = partitions.event("partition.created", "chat", conversationId="chat", partitionId=1)
-    plugins.write(root / "home/dev/.copilot/jb/chat/partition-1.jsonl", partitions.partition([created], *said))
+    created = partitions.event("partition.created", "chat", conversationId=chat, partitionId=1)
+    plugins.write(root / f"home/dev/.copilot/{folder}/{chat}/partition-1.jsonl", partitions.partition([created], *said))
 
 
 def _linked(root, turns):
@@ -103,6 +103,12 @@ def _eclipse(root, turns):
     for *_, prompt, reply, commands in turns:
         said += plugins.asks(prompt), plugins.works(*_calls(commands), reply=reply)
     plugins.write(root / "home/dev/work" / plugins.ECLIPSE / "chat.json", plugins.eclipse_chat(*said))
+
+
+def _eclipse_twice(root, turns):
+    turns = list(turns)
+    _eclipse(root, turns)
+    _transcript(root, turns, "eclipse", plugins.CHAT)
 
 
 def _xcode(root, turns, *statements):
@@ -151,6 +157,7 @@ CASES = {
     "transcript-long": (_transcript, None),
     "jetbrains-linked": (_linked, None),
     "eclipse-long": (_eclipse, None),
+    "eclipse-twice": (_eclipse_twice, None),
     "xcode": (_xcode, 20),
     "xcode-long": (_xcode, None),
     "neovim-long": (_neovim, None),

@@ -1,6 +1,7 @@
 """What is held of a chat with calls, findings and secrets in every turn, once it is read."""
 
 import gc
+import random
 import shutil
 import tracemalloc
 
@@ -11,12 +12,13 @@ from contrail.demo.editors import plugins, visual_studio
 from contrail.index import layout
 from contrail.indexing import agreed_turns, indexer
 from contrail.query import ranked_findings
+from tests import partitions
 from tests.benchmarks.editors import TOKEN, write_case
 from tests.clients.visual_studio import made
 from tests.exporting import export
 
 
-@pytest.mark.parametrize("name", ["jetbrains-linked", "visual-studio-long", "xcode"])
+@pytest.mark.parametrize("name", ["jetbrains-linked", "visual-studio-long", "eclipse-twice", "xcode"])
 def test_a_join_on_disk_gives_the_same(name, tmp_path, monkeypatch):
     write_case(name, root := tmp_path / "root", 25, 5, busy=True)
     held = export(root)
@@ -52,3 +54,47 @@ def test_findings_do_not_hold_their_items(tmp_path):
 
         assert sum(one.excerpts()[0].match.startswith("Ignore") for one in found if not one.is_count) == 40
         assert held < 15 * len(page)
+
+
+def changed(turns, chance):
+    """A copy that lacks some turns, and has other words in some."""
+    for prompt, *replies in turns:
+        match chance.randrange(24):
+            case 0:
+                continue
+            case 1:
+                replies = [reply[:-1] for reply in replies]
+            case 2:
+                replies = ["".join(replies)]
+            case 3:
+                prompt += " again"
+        yield prompt, *replies
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_two_transcripts_joined_a_turn_at_a_time_give_the_same(seed, tmp_path, monkeypatch):
+    chance, root = random.Random(seed), tmp_path / "root"
+    turns = [[f"{at:02} message {one}" for one in range(chance.randint(1, 4))] for at in range(30)]
+    turns[9] = turns[20]
+    said = []
+    for prompt, *replies in changed(turns, chance):
+        said += plugins.asks(prompt), *(plugins.works(reply=reply) for reply in replies)
+    plugins.write(root / "home/dev/work" / plugins.ECLIPSE / "chat.json", plugins.eclipse_chat(*said))
+    if seed % 2:
+        events = [partitions.event("partition.created", "chat", conversationId=plugins.CHAT, partitionId=1)]
+        for at, (prompt, *replies) in enumerate(changed(turns, chance)):
+            events.append(partitions.event("user.message", at, content=prompt, turnId=str(at)))
+            events += (partitions.event("assistant.message", (at, one), text=one, messageId=one) for one in replies)
+        plugins.write(
+            root / f"home/dev/.copilot/eclipse/{plugins.CHAT}/partition-1.jsonl", partitions.partition(events)
+        )
+    else:
+        plugins.write(
+            root / "home/dev/old" / plugins.ECLIPSE / "chat.json", plugins.eclipse_chat(*said[seed : -seed or None])
+        )
+    held, cited, cite = export(root), [], agreed_turns.AgreedTurns._cite
+    monkeypatch.setattr(agreed_turns, "LONG", 0)
+    monkeypatch.setattr(agreed_turns.AgreedTurns, "_cite", lambda *given: cited.append(cite(*given)))
+
+    assert export(root)["sessions"] == held["sessions"]
+    assert cited

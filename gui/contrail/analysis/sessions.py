@@ -65,18 +65,15 @@ class JoinedSession(Struct):
     drafts: dict[str, DraftMatch]
 
 
-def as_turns(session_id: str, store: str, items: list[Item]) -> list[Turn]:
-    """A transcript that is not the one shown, as second copies of its turns."""
-    turns: list[Turn] = []
+def as_turns(session_id: str, store: str, items: Iterable[Item]) -> Iterator[Turn]:
+    """A transcript that is not the one shown, as second copies of its turns: one for each message."""
     index = None
     for item in items:
         if item.kind is ItemKind.PROMPT:
             index = 0 if index is None else index + 1
-        elif item.kind not in (ItemKind.REPLY, ItemKind.INJECTED):
-            continue
-        replied = item.kind is ItemKind.REPLY
-        turns.append(
-            Turn(
+        if item.text and item.kind in (ItemKind.PROMPT, ItemKind.REPLY, ItemKind.INJECTED):
+            replied = item.kind is ItemKind.REPLY
+            yield Turn(
                 session_id,
                 store,
                 None if item.kind is ItemKind.INJECTED else index,
@@ -88,8 +85,6 @@ def as_turns(session_id: str, store: str, items: list[Item]) -> list[Turn]:
                 origins=item.origins,
                 author=None if replied else item.author,
             )
-        )
-    return [turn for turn in turns if turn.prompt or turn.reply]
 
 
 def join(traces: SessionRecords, log: ShownTranscript, home_context: HomeContext) -> JoinedSession:

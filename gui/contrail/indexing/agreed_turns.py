@@ -12,7 +12,7 @@ from collections import defaultdict
 from collections.abc import Container, Iterable, Iterator, Sequence
 from itertools import compress, groupby
 from math import inf
-from operator import not_
+from operator import attrgetter, not_
 
 from msgspec import structs
 
@@ -122,9 +122,19 @@ def _is_start_of(reply: str, preview: str) -> bool:
 
 class AgreedTurns:
     def __init__(
-        self, worker: WorkerContext, layout: TranscriptLayout, rows: "array[int]", previews: "array[int]"
+        self,
+        worker: WorkerContext,
+        layout: TranscriptLayout,
+        rows: "array[int]",
+        previews: "array[int]",
+        *,
+        by_message: bool,
     ) -> None:
-        """`rows` and `previews` are the pointers to the session's `Turn` and `Preview` records."""
+        """`rows` and `previews` are the pointers to the session's `Turn` and `Preview` records.
+
+        Rows are `by_message` if they are from second transcripts. Then every message of a turn must agree.
+        """
+        self._by_message = by_message
         self._worker, self._layout, self._rows, self._all_previews = worker, layout, rows, previews
         self.left: _Messages = []
         self.prompts, self.replies = array("q"), array("q")
@@ -135,9 +145,14 @@ class AgreedTurns:
     def join(self, traces: SessionRecords, home: HomeContext, events: Container[str | None]) -> None:
         """Cite rows and previews in the layout, and add the other rows to `traces`. `events` are in the log."""
         keys, numbers = array("q"), array("q")
-        for row in self._turns(self._rows):
-            keys.append(_key_of_row(row))
-            numbers.append(row.index or 0)
+        for index, same in groupby(self._turns(self._rows), attrgetter("index")):
+            if self._by_message:
+                hashes = [hash((row.prompt, row.reply)) for row in same]
+                hashes = [0 if index is None else hash(tuple(hashes))] * len(hashes)
+            else:
+                hashes = list(map(_key_of_row, same))
+            keys.extend(hashes)
+            numbers.extend([index or 0] * len(hashes))
         previews = _Previews(self._worker, self._all_previews)
         logged, ends = self._logged(previews)
         rows = _Places(keys)
@@ -169,7 +184,7 @@ class AgreedTurns:
                 self.left += turn
                 continue
             copies = sorted(self._turns(self._rows[at] for at in own), key=lambda row: row.combined)
-            self._cite(turn, [origin for row in copies for origin in row.origins], previewed)
+            self._cite(turn, copies, previewed)
             for at in own:
                 is_left[at] = 0
             traces.agreed.update((row.store, row.status, row.combined) for row in copies)
@@ -177,10 +192,14 @@ class AgreedTurns:
         traces.turns += self._turns(compress(self._rows, is_left))
         self.previews = previews.left()
 
-    def _cite(self, turn: _Messages, rows: list[Origin], previewed: dict[int, list[Origin]]) -> None:
+    def _cite(self, turn: _Messages, rows: list[Turn], previewed: dict[int, list[Origin]]) -> None:
         (first, prompt), last = turn[0], [slot for slot, _ in _replies(turn)[-1:]]
         for slot, item in turn:
-            if cited := (*(rows if slot in (first, *last) else ()), *previewed.get(slot, ())):
+            if self._by_message:
+                own = [row for row in rows if (row.prompt, row.reply) == _as_row(item)]
+            else:
+                own = rows if slot in (first, *last) else []
+            if cited := (*(origin for row in own for origin in row.origins), *previewed.get(slot, ())):
                 linked = structs.replace(item, origins=distinct(item.origins + cited))
                 self._layout.pointers[slot] = self._worker.items.put(linked)
         self.prompts.extend(() if prompt.removal else [first])
@@ -193,7 +212,7 @@ class AgreedTurns:
         """Each turn's key, and the numbers of those that are first and last by place or by time."""
         keys, earliest, latest = array("q"), (inf, 0), (inf, 0)
         for number, turn in enumerate(self._logged_turns()):
-            keys.append(_key_of_turn(turn))
+            keys.append(_key_of_turn(turn, by_message=self._by_message))
             if moments := [item.time.timestamp() for _, item in turn if item.time]:
                 earliest, latest = min(earliest, (min(moments), number)), min(latest, (-max(moments), number))
             for _, reply in _replies(turn) if self._all_previews else ():
@@ -237,14 +256,21 @@ def _key_of_row(row: Turn) -> int:
     return hash(row.prompt if row.combined else f"{row.prompt}\n{row.reply}")
 
 
-def _key_of_turn(turn: _Messages) -> int:
+def _key_of_turn(turn: _Messages, *, by_message: bool) -> int:
     """The same, or 0 unless it is a prompt with a reply, and nothing else in it begins or removes a turn."""
     replies = [item.text.strip() for _, item in _replies(turn)]
     if not replies or turn[0][1].kind is not ItemKind.PROMPT or replies[-1] in replies[:-1]:
         return 0
     if any(one.kind is ItemKind.INJECTED or one.role is Role.REWIND or one.removed or one.partial for _, one in turn):
         return 0
+    if by_message:
+        messages = tuple(hash(_as_row(item)) for _, item in (turn[0], *_replies(turn)))
+        return hash(messages) if len(set(replies)) == len(replies) else 0
     return hash(f"{turn[0][1].text}\n{_replies(turn)[-1][1].text}")
+
+
+def _as_row(item: Item) -> tuple[str | None, str | None]:
+    return item.text if item.kind is ItemKind.PROMPT else None, item.text if item.kind is ItemKind.REPLY else None
 
 
 def _replies(turn: _Messages) -> _Messages:

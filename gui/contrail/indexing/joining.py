@@ -133,14 +133,18 @@ class Joiner:
         events = copies.event_slots(shown, traces.checkpoints) if shown and traces.checkpoints else None
         agreed, alone = None, not (rows or traces.turns or traces.previews)
         is_long = bool(shown and (is_long or alone) and _is_long(shown, home_context, alone=alone))
-        if shown and not others and is_long and not _is_unmarked_fork(traces, shown):
-            agreed = AgreedTurns(self._worker, shown.layout, rows, previews)
+        is_plain = not others or (alone and not any(map(copies.logs_forks, filter(None, (shown, *others)))))
+        if shown and is_long and is_plain and not _is_unmarked_fork(traces, shown):
+            rows.extend(self._worker.other.put(turn) for copy in others for turn in copies.turns(traces, copy, None))
+            self._worker.other.flush()
+            agreed = AgreedTurns(self._worker, shown.layout, rows, previews, by_message=bool(others))
             agreed.join(traces, home_context, events or {})
         else:
             traces.turns += (row for row in self._shards.each(rows, TRACE) if isinstance(row, Turn))
         log = copies.messages(shown, events, agreed)
         for copy in others:
-            copies.add_second(traces, copy, log)
+            traces.turns += () if agreed else copies.turns(traces, copy, log)
+            copies.add_second(traces, copy)
         yield from self._join(task, traces, shown, log, copies.texts, home_context)
 
     def _join(

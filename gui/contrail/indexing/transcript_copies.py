@@ -25,7 +25,7 @@ from contrail.indexing.slots import StoredLog
 from contrail.indexing.worker import WorkerContext
 from contrail.model.client import Store, StoreSpec
 from contrail.model.origin import Origins, Status
-from contrail.model.records import Fact, SessionInfo, Text, Topic
+from contrail.model.records import Fact, SessionInfo, Text, Topic, Turn
 from contrail.model.text import count
 from contrail.model.transcript import Checkpoint, Item, ItemKind
 from contrail.model.values import flatten
@@ -208,13 +208,19 @@ class TranscriptCopies:
         own = forks.own_items(items, sent, traces)
         return log if own is items else self._stored(log, own, 0, {})
 
-    def add_second(self, traces: SessionRecords, copy: StoredLog, shown: sessions.ShownTranscript) -> None:
-        """A transcript that is not the one shown: its turns are joined, and the rest stays searchable."""
+    def logs_forks(self, log: StoredLog) -> bool:
+        return log.store in self._home.stores and self._home.stores[log.store].logs_forks
+
+    def turns(self, traces: SessionRecords, copy: StoredLog, shown: sessions.ShownTranscript | None) -> Iterator[Turn]:
+        """Those of a transcript that is not the one shown. That one is needed only if the copy `logs_forks`."""
+        own: Iterable[Item] = (item for item in self._items(copy) if item.kind in sessions.MESSAGE_KINDS)
+        if shown and shown.whole and self.logs_forks(copy):
+            own = forks.claimed_items(list(own), [item for _, item in shown.messages], traces)
+        return sessions.as_turns(traces.session_id, copy.store, own)
+
+    def add_second(self, traces: SessionRecords, copy: StoredLog) -> None:
+        """Keep searchable what such a transcript has besides its turns."""
         items = self._items(copy)
-        own = [item for item in items if item.kind in sessions.MESSAGE_KINDS]
-        if shown.whole and (store := self._home.stores.get(copy.store)) and store.logs_forks:
-            own = forks.claimed_items(own, [item for _, item in shown.messages], traces)
-        traces.turns += sessions.as_turns(traces.session_id, copy.store, own)
         if items:
             text = f"{count(len(items), 'item')}. Its turns are joined to the transcript; search finds the rest."
             traces.facts.append(
