@@ -73,7 +73,7 @@ class Pointers(Struct):
     carved: list[int] = field(default_factory=list)
     """Logs that were carved from a disk image."""
     size: int = 0
-    """Of the files that its logs are from, or that name no other session."""
+    """About the bytes of its logs, items and facts."""
     other_ids: tuple[str, ...] = ()
     linkable: bool = False
     """This and the last are as `SessionInfo` has them."""
@@ -152,6 +152,7 @@ class _RecordSink:
         builder.feed((event,), len(event.raw))
         slots.take_events(builder.merged_events)
         self.scanner.event(event, session_id)
+        self.pointers[session_id].size += len(event.raw)
 
     def _block(self, events: Events, session_id: str) -> None:
         assert self._log, _NO_LOG
@@ -163,6 +164,7 @@ class _RecordSink:
             slots.put_counters(*builder.feed_block(events))
         slots.take_events(builder.merged_events)
         self.scanner.block(block, session_id)
+        self.pointers[session_id].size += len(block.raw)
 
     def _slots(self, session_id: str) -> Slots:
         if not self._marks:
@@ -197,9 +199,9 @@ class _RecordSink:
         if not self._begun:
             self.end_log()
         items = [_with_kind(item, tools) for item in transcript.items]
-        for item in items:
-            self.scanner.record(item, transcript.session_id)
-        self.pointers[transcript.session_id].names_a_session = True
+        pointers = self.pointers[transcript.session_id]
+        pointers.size += sum(self.scanner.record(item, transcript.session_id) for item in items)
+        pointers.names_a_session = True
         self._begun = self._begun or (structs.replace(transcript, items=[]), self._slots(transcript.session_id))
         self._begun[1].extend(items)
         if not transcript.more:
@@ -223,7 +225,9 @@ class _RecordSink:
             pointers.carried.append(pointers.traces[-1])
         if not pointers.names_a_session and not isinstance(trace, Text):
             pointers.names_a_session = not isinstance(trace, Mention) or trace.certain
-        self.scanner.record(trace, session_id)
+        size = self.scanner.record(trace, session_id)
+        if type(trace) is Fact:
+            pointers.size += size
 
 
 def _with_kind(item: Item, tools: ToolNames) -> Item:
@@ -277,10 +281,6 @@ def _read(worker: WorkerContext, work: ReadTask) -> tuple[ReadResult, SecretScan
                 raise
             sink.problems.append(_unreadable(file, error))
         sink.end_log()
-    named = [pointers for session_id, pointers in sink.pointers.items() if session_id]
-    sharing = named if len(named) == 1 else [pointers for pointers in named if pointers.logs or pointers.carved]
-    for pointers in sharing:
-        pointers.size = work.size // len(sharing)
     files = [stored for member in work.files if (stored := _hash(member, work, sink))]
     for stored in files:
         stored.repairable = work.reader is not None and worker.readers[work.reader].repair is not None

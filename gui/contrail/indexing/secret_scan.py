@@ -83,15 +83,17 @@ class SecretScanner:
         self._room = 0
         self._wait(len(block.raw))
 
-    def record(self, record: Trace | Item, session_id: str | None) -> None:
+    def record(self, record: Trace | Item, session_id: str | None) -> int:
+        """Gives about the memory that the record takes."""
         if type(record) is Mention:
-            return
+            return _HOLDER
         content = _content(record)
         try:
             raw = msgspec.json.encode(content)
         except (UnicodeEncodeError, RecursionError):
             raw = msgspec.json.encode(sanitise(content))
         self._add(raw, (record, session_id))
+        return len(raw) + _HOLDER
 
     def credential(self, found: Credential) -> None:
         if match := self._scanner.by_place(found.value, found.kind, found.name):

@@ -93,7 +93,7 @@ class CarvedSlots(Slots):
     """The items wait in a table until all are there, since marking needs them in order, and adds others."""
 
     def __init__(
-        self, worker: WorkerContext, marks: CarvedMarks, scratch: Scratch, scan: Callable[[Item], None]
+        self, worker: WorkerContext, marks: CarvedMarks, scratch: Scratch, scan: Callable[[Item], object]
     ) -> None:
         """`scan` is given the broken lines."""
         super().__init__(worker)

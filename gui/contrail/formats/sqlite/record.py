@@ -19,6 +19,8 @@ _SIZES = (0, 1, 2, 3, 4, 6, 8, 8, 0, 0)
 _SHORT_SIZES = bytes([*_SIZES, 0, 0, *((serial - FIRST_BLOB) >> 1 for serial in range(FIRST_BLOB, 256))])
 _CODES = ("0s", "b", "h", "3s", "i", "6s", "q", "d", "0s", "0s")
 _CONSTANTS = {0: None, 8: 0, 9: 1}
+_CACHED_HEADER = 31
+"""Any text reads as a longer header, and its plan is large."""
 
 
 class MalformedRecordError(ValueError):
@@ -160,7 +162,7 @@ def read_header(data: bytes, at: int, size: int) -> tuple[DecodingPlan, int]:
     length, types = varint(data, at)
     if length > 3 * MAX_COLUMNS or at + length > len(data):
         raise MalformedRecordError("a record's header is cut short")
-    plan = plan_for(data[types : at + length])
+    plan = (plan_for if length <= _CACHED_HEADER else plan_for.__wrapped__)(data[types : at + length])
     if length + plan.size != size:
         raise MalformedRecordError("a record's header and size disagree")
     return plan, at + length
