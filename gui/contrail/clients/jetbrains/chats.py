@@ -13,6 +13,7 @@ from contrail.clients.jetbrains.history import TurnHistory
 from contrail.clients.jetbrains.nitrite import NitriteStore
 from contrail.clients.jetbrains.stores import CHATS, NAME, OTHER_FORMS
 from contrail.clients.jetbrains.turns import Turn
+from contrail.clients.shared.damage_limit import DamageLimit
 from contrail.clients.shared.database import load_file
 from contrail.clients.shared.reader import Artefact, Record
 from contrail.clients.shared.transcript_parts import TranscriptParts
@@ -58,8 +59,10 @@ def read_store(artefact: Artefact, *, loose: bool = False) -> Iterator[Record]:
         yield from store.problems
         for name, number in unknown.most_common(20):
             yield file.gap(f"it has {count(number, 'record')} of an unknown kind ({name[:80]}), kept only as text")
+        damage = DamageLimit(file)
         for chat in grouping.chats():
-            yield from _ChatReader(store, chat).records()
+            yield from _ChatReader(store, chat, damage).records()
+        yield from damage.rest()
         yield from store.loose_text()
 
 
@@ -68,8 +71,8 @@ def _newest_first(places: list[Place]) -> list[Place]:
 
 
 class _ChatReader:
-    def __init__(self, store: NitriteStore, chat: Chat) -> None:
-        self._store, self._chat = store, chat
+    def __init__(self, store: NitriteStore, chat: Chat, damage: DamageLimit) -> None:
+        self._store, self._chat, self._damage = store, chat, damage
         places = chat.records or (place for versions in chat.turns() for place in versions)
         self._newest = max(places, key=lambda place: place.age)
         self._gone = not (self._newest.current or store.problems or store.loose)
@@ -138,7 +141,8 @@ class _ChatReader:
         history = TurnHistory(items, sound=not broken and "request" in document and "response" in document)
         yield from turn.facts(CHATS.name, chat_id)
         if broken:
-            yield self._store.file.damage("a turn's contents are not valid JSON, and were kept as text", origins[0])
+            fault = "a turn's contents are not valid JSON, and were kept as text"
+            yield from self._damage.listed(self._store.file.damage(fault, origins[0]))
         if time := from_epoch(document.get("deletedAt"), 1000):
             text = next((item.text for item in history.items if item.kind is ItemKind.PROMPT), "")
             marked = Fact(Topic.SESSION, "turn marked as deleted", text, origins, None, chat_id, role=Role.REWIND)

@@ -9,6 +9,7 @@ from typing import Any
 from msgspec import Struct, field
 from msgspec.structs import replace
 
+from contrail.clients.shared.damage_limit import DamageLimit
 from contrail.clients.shared.reader import Artefact, Record
 from contrail.clients.visual_studio.calls import asked_call, headline, traced_call
 from contrail.clients.visual_studio.spans import Located, Span, number, spans_in
@@ -29,7 +30,6 @@ from contrail.model.values import as_dict, as_list, as_text, flatten
 from contrail.scratch import Groups
 
 _RANK = 20
-_MAX_DAMAGED = 200
 _OPERATION, _CALL_ID, _MODEL = "gen_ai.operation.name", "gen_ai.tool.call.id", "gen_ai.request.model"
 _INPUT, _OUTPUT = "gen_ai.input.messages", "gen_ai.output.messages"
 _ARGUMENTS, _RESULT = "gen_ai.tool.call.arguments", "gen_ai.tool.call.result"
@@ -74,7 +74,7 @@ def _digest(text: str) -> bytes:
 def _survey(
     file: EvidenceFile, conversations: defaultdict[str, _Conversation], spans: _Spans, kept: set[bytes]
 ) -> Iterator[Record]:
-    damaged, foreign = 0, False
+    damage, foreign = DamageLimit(file), False
     with file.open() as stream:
         for line in jsonl.lines(stream, lambda value: "resourceSpans" in as_dict(value)):
             if isinstance(line, Damage):
@@ -82,8 +82,7 @@ def _survey(
                 if isinstance(line, jsonl.Fragment):
                     origin = file.origin(line.start, line.raw, f"line {line.number}")
                     yield Text("damaged file", decode_text(line.raw), (origin,))
-                if (damaged := damaged + 1) <= _MAX_DAMAGED:
-                    yield file.damage(line.reason, origin)
+                yield from damage.listed(file.damage(line.reason, origin))
                 continue
             found = list(spans_in(file, line))
             if not found and (text := flatten(line.value)):
@@ -98,8 +97,7 @@ def _survey(
                     if _operation(span) == "execute_tool":
                         conversation.executed.add(span.text(_CALL_ID))
                 yield from _leftovers(span, located.origin, session_id, kept)
-    if damaged > _MAX_DAMAGED:
-        yield file.damage(f"it has {damaged - _MAX_DAMAGED:,} more damaged places")
+    yield from damage.rest()
     if foreign:
         yield file.gap("it has lines without spans, which were kept as text")
 

@@ -8,7 +8,7 @@ from itertools import chain, islice
 from operator import attrgetter
 from typing import Any
 
-from contrail.clients.shared.event_log.reading import MAX_PROBLEMS
+from contrail.clients.shared.damage_limit import DamageLimit
 from contrail.clients.shared.reader import Artefact, Record
 from contrail.clients.vscode.chat import Chat, chat_in_file, chat_records, requests_in
 from contrail.clients.vscode.chat_document import damage_origin, damaged_text, is_request, load_chat
@@ -43,9 +43,10 @@ def read_chat_log(artefact: Artefact) -> Iterator[Record]:
     yield from log.drafts.facts(chat)
     yield from log.earlier(chat)
     yield from (damaged_text(raw, origin, chat.id) for raw, origin in log.unread)
-    yield from log.problems[:MAX_PROBLEMS]
-    if len(log.problems) > MAX_PROBLEMS:
-        yield artefact.file.damage(f"{len(log.problems) - MAX_PROBLEMS:,} more places are damaged")
+    damage = DamageLimit(artefact.file)
+    for problem in log.problems:
+        yield from damage.listed(problem)
+    yield from damage.rest()
 
 
 class _Log:

@@ -7,7 +7,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from contrail.clients.shared.event_log.reading import MAX_PROBLEMS
+from contrail.clients.shared.damage_limit import DamageLimit
 from contrail.clients.shared.reader import Record
 from contrail.clients.vscode.chat_document import damage_origin, damaged_text, without_images
 from contrail.clients.vscode.pairing import tool_key
@@ -40,7 +40,7 @@ class DebugLog:
     def read(self, file: EvidenceFile) -> Iterator[Record]:
         """Gives what is not part of the conversation. Other logs of the folder are those of subagents and helpers."""
         name = file.name.rpartition("/")[2]
-        is_subagent, problems = "subagent" in name.lower(), 0
+        is_subagent, damage = "subagent" in name.lower(), DamageLimit(file)
         with file.open() as stream:
             for line in jsonl.lines(stream):
                 if isinstance(line, jsonl.JsonLine):
@@ -52,10 +52,10 @@ class DebugLog:
                     yield from self._rest(entry, taken, base)
                     continue
                 origin = damage_origin(file, line)
-                if (problems := problems + 1) <= MAX_PROBLEMS:
-                    yield file.damage(line.reason, origin)
+                yield from damage.listed(file.damage(line.reason, origin))
                 if isinstance(line, jsonl.Fragment):
                     yield damaged_text(line.raw, origin, self._session_id)
+        yield from damage.rest()
 
     def _take(self, entry: dict[str, Any], base: Item) -> tuple[str, ...]:
         """Keep an entry's part of the conversation, and name the attributes that hold it."""

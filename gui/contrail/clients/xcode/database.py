@@ -9,6 +9,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from contrail.clients.shared.areas import Area
+from contrail.clients.shared.damage_limit import DamageLimit
 from contrail.clients.shared.database import NamedRow
 from contrail.clients.shared.reader import Artefact, Reader, Record, databases
 from contrail.clients.shared.rows import read_rows, row_text, text_in, time_in
@@ -69,7 +70,7 @@ def _decode(data: bytes) -> tuple[object, bool]:
 
 class _Chats:
     def __init__(self, artefact: Artefact) -> None:
-        self._file = artefact.file
+        self._file, self._damage = artefact.file, DamageLimit(artefact.file)
         self.damaged = artefact.database != artefact.file.name
         self._scratch = scratch = artefact.scratch
         self._numbers = count()
@@ -101,7 +102,7 @@ class _Chats:
         turn = _Version(number, row.row.rowid, row.text("role"), row.status, row.order, whole, *times)
         self._contents[number] = data, row.origins
         if turn.live and not whole:
-            yield self._file.damage("the content of a turn is not a whole JSON object", row.origins[0])
+            yield from self._damaged(row, "the content of a turn is not a whole JSON object")
         own = row.text("id")
         ids, place = (session_id, own), (session_id, row.text("role"), turn.created)
         if own and turn.live:
@@ -112,13 +113,17 @@ class _Chats:
             and differ_by_one("".join(live), session_id + own)
         ):
             ids = live
-            yield self._file.damage("two versions of one turn have different ids", row.origins[0])
+            yield from self._damaged(row, "two versions of one turn have different ids")
         key = ids[0], ids[1] or turn.created or number
         if not next(self._versions.of(key), None):
             self._turns.add(*key)
         self._versions.add(key, turn)
 
+    def _damaged(self, row: NamedRow, fault: str) -> list[Problem]:
+        return self._damage.listed(self._file.damage(fault, row.origins[0]))
+
     def records(self) -> Iterator[Record]:
+        yield from self._damage.rest()
         for session_id in chain(self._infos, (one for one in self._turns if not any(self._infos.of(one)))):
             yield from self._chat(session_id)
 

@@ -8,6 +8,7 @@ from typing import Any
 import msgspec
 
 from contrail.clients.shared.areas import Area
+from contrail.clients.shared.damage_limit import DamageLimit
 from contrail.clients.shared.event_log.legacy import legacy_events
 from contrail.clients.shared.events import COMMON, Block, CommonData, Event, Events, UsualEvent
 from contrail.clients.shared.reader import Artefact, Reader, Record, each
@@ -20,8 +21,6 @@ from contrail.model.records import SessionInfo
 from contrail.model.times import parse_time
 from contrail.model.values import UUID, as_dict, as_text, sanitise
 
-MAX_PROBLEMS = 200
-"""Per log. Further damage is counted, and its fragments stay in the transcript."""
 _BACKUP = (
     rf"(?i)session-state/(?![^/]+/events\.jsonl$|.*[.-](?:lock|hold|gz|zip|xz|bz2|zst|7z|swp)$)(?:{UUID}\.jsonl[^/]+"
     r"|[^/]+/(?:copy of )?events(?:[^/]*\.jsonl[^/]*|\.(?:bak|old|orig|backup)[^/]*))"
@@ -103,7 +102,7 @@ def _session(file: EvidenceFile, store: str, start: dict[str, Any]) -> SessionIn
 
 
 def _records(file: EvidenceFile, decoded: Iterator[jsonl.JsonLine | Damage]) -> Iterator[Event | Problem]:
-    problems = 0
+    damage = DamageLimit(file)
     for line in decoded:
         if isinstance(line, jsonl.JsonLine) and (kind := as_text(as_dict(line.value).get("type"))):
             yield (event := _event(file, line, kind))
@@ -111,12 +110,10 @@ def _records(file: EvidenceFile, decoded: Iterator[jsonl.JsonLine | Damage]) -> 
                 yield from legacy_events(as_dict(event.data.get("legacySession")), event.origin)
             continue
         problem, fragment = _damaged(file, line)
-        if (problems := problems + 1) <= MAX_PROBLEMS:
-            yield problem
+        yield from damage.listed(problem)
         if fragment:
             yield _fragment(problem.origin, fragment)
-    if problems > MAX_PROBLEMS:
-        yield file.damage(f"{problems - MAX_PROBLEMS:,} more places are damaged")
+    yield from damage.rest()
 
 
 def _event(file: EvidenceFile, line: jsonl.JsonLine, kind: str) -> Event:
