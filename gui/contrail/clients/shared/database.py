@@ -177,14 +177,18 @@ def is_database(artefact: Artefact) -> bool:
 def open_database(
     artefact: Artefact, expected: Mapping[str, str] | None = None, *, forgetful: bool = False
 ) -> Iterator[StoreFile]:
-    """Open a database with its sidecars. Maps are closed on leaving, because Windows cannot delete a mapped file."""
+    """Open a database with its sidecars. Maps are closed on leaving, because Windows cannot delete a mapped file.
+
+    A large `forgetful` one is decoded with its tables on disk, which takes up to twice as long.
+    """
     found = {Part.MAIN: artefact.file, Part.WAL: artefact.sidecar("-wal"), Part.JOURNAL: artefact.sidecar("-journal")}
     if artefact.database != artefact.file.name:
         found = {Part.WAL: artefact.file}
     files = {part: file for part, file in found.items() if file}
     with ExitStack() as stack:
         data = {part: load_file(file, stack, forgetful=forgetful) for part, file in files.items()}
-        yield StoreFile(files, data, expected, artefact.scratch if forgetful else IN_MEMORY)
+        on_disk = forgetful and any(file.size >= MAP_FROM for file in files.values())
+        yield StoreFile(files, data, expected, artefact.scratch if on_disk else IN_MEMORY)
 
 
 class _ForgetfulMap(mmap.mmap):
