@@ -7,6 +7,7 @@ import tracemalloc
 
 import pytest
 
+from contrail.analysis import sessions
 from contrail.case import Case
 from contrail.demo.editors import plugins, visual_studio
 from contrail.index import layout
@@ -98,3 +99,27 @@ def test_two_transcripts_joined_a_turn_at_a_time_give_the_same(seed, tmp_path, m
 
     assert export(root)["sessions"] == held["sessions"]
     assert cited
+
+
+@pytest.mark.parametrize("kept", [slice(20), slice(21), slice(31, 50), slice(40, None)])
+def test_the_turns_that_an_older_copy_lacks_are_not_held(kept, tmp_path, monkeypatch):
+    words = [("..." if at % 25 == 5 else f"{at:02} asks", f"{at % 39:02} answers") for at in range(40)]
+    said = [one for prompt, reply in words for one in (plugins.asks(prompt), plugins.works(reply=reply))]
+    for folder, own in (("work", said), ("old", said[kept])):
+        plugins.write(tmp_path / "home/dev" / folder / plugins.ECLIPSE / "chat.json", plugins.eclipse_chat(*own))
+    held, sizes, join = export(tmp_path), [], sessions.join
+    monkeypatch.setattr(agreed_turns, "LONG", 0)
+    monkeypatch.setattr(sessions, "join", lambda *given: sizes.append(len(given[1].messages)) or join(*given))
+
+    assert export(tmp_path)["sessions"] == held["sessions"]
+    assert 0 < max(sizes) <= 12
+
+
+def test_a_repeated_reply_of_a_copy_that_begins_late_is_cited_in_its_own_turn(tmp_path):
+    said = [one for at in range(6) for one in (plugins.asks(f"Step {at}"), plugins.works(reply="Done"))]
+    for folder, own in (("work", said), ("old", said[8:])):
+        plugins.write(tmp_path / "home/dev" / folder / plugins.ECLIPSE / "chat.json", plugins.eclipse_chat(*own))
+
+    [session] = export(tmp_path)["sessions"]
+
+    assert [len(item["origins"]) for item in session["items"] if item["kind"] == "reply"] == [1, 1, 1, 1, 2, 2]

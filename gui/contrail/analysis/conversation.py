@@ -159,15 +159,16 @@ class Conversation:
         """A store can skip turns, so its numbers give only their order: the turns that the log has too fix the rest."""
         found: defaultdict[str, list[tuple[int, int]]] = defaultdict(list)
         """By store, the number and the slot of each such turn."""
-        lacking, lag = [], 0
+        lacking, lags = [], {Store.SESSION_STORE.value: 0}
         for exchange in exchanges:
+            lag = lags.get(own := exchange.best.store, lags[Store.SESSION_STORE])
             if (entry := self._match(exchange, (exchange.index or 0) + lag)) is None:
                 lacking.append(exchange)
                 continue
             for store, numbers in exchange.numbers.items():
                 found[store].append((numbers[0], entry.slot))
-            if exchange.index is not None and exchange.best.store == Store.SESSION_STORE:
-                lag = self._turn_of(entry) - exchange.index
+            if exchange.index is not None and (exchange.prompt or own == Store.SESSION_STORE):
+                lags[own] = self._turn_of(entry) - exchange.index
         for known in found.values():
             known.sort()
         for exchange in lacking:

@@ -37,6 +37,8 @@ _START = 12
 _PREVIEWED = 2000
 """A preview is looked for in so many first characters of a reply."""
 _Messages = list[tuple[int, Item]]
+_Words = tuple[bool, str]
+"""Whether a message is a reply, and its text."""
 
 
 class _Starts:
@@ -172,10 +174,12 @@ class AgreedTurns:
         unplaced = sorted(
             (one.time for one in traces.checkpoints if one.time and one.event_id not in events), reverse=True
         )
-        is_left = bytearray(b"\1" * len(keys))
+        is_left, copied = bytearray(b"\1" * len(keys)), self._copied(others)
         for number, (key, turn) in enumerate(zip(logged, self._logged_turns(), strict=True)):
-            own = rows.of(key)
-            agrees = (own and is_agreed[own[0]] and numbers[own[0]] not in near) if keys else True
+            if own := rows.of(key):
+                agrees = is_agreed[own[0]] and numbers[own[0]] not in near
+            else:
+                agrees = not keys or (copied is not None and copied.isdisjoint(_words(item) for _, item in turn))
             while unplaced and number and (time := turn[0][1].time) and unplaced[-1] < time:
                 agrees = False
                 unplaced.pop()
@@ -191,6 +195,14 @@ class AgreedTurns:
         self._worker.items.flush()
         traces.turns += self._turns(compress(self._rows, is_left))
         self.previews = previews.left()
+
+    def _copied(self, rows: list[Turn]) -> set[_Words] | None:
+        """Their words, if the log has them all. Then none has to be placed among the turns that the rows lack."""
+        if not self._by_message:
+            return None
+        copied = {(row.prompt is None, (row.prompt or row.reply or "").strip()) for row in rows}
+        logged = (_words(item) for turn in self._logged_turns() for _, item in turn) if copied else ()
+        return copied if copied.intersection(logged) == copied else None
 
     def _cite(self, turn: _Messages, rows: list[Turn], previewed: dict[int, list[Origin]]) -> None:
         (first, prompt), last = turn[0], [slot for slot, _ in _replies(turn)[-1:]]
@@ -267,6 +279,10 @@ def _key_of_turn(turn: _Messages, *, by_message: bool) -> int:
         messages = tuple(hash(_as_row(item)) for _, item in (turn[0], *_replies(turn)))
         return hash(messages) if len(set(replies)) == len(replies) else 0
     return hash(f"{turn[0][1].text}\n{_replies(turn)[-1][1].text}")
+
+
+def _words(item: Item) -> _Words | None:
+    return None if item.kind is ItemKind.NOTICE else (item.kind is ItemKind.REPLY, item.text.strip())
 
 
 def _as_row(item: Item) -> tuple[str | None, str | None]:
