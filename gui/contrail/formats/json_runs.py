@@ -106,7 +106,6 @@ class Runs:
             data = self._units(start, self._window)
             try:
                 value, length = _STRICT.raw_decode(data.decode("latin-1") + "\0")  # An open string fails at the end.
-                data[:length].decode()
             except (ValueError, RecursionError) as error:
                 ran_out = isinstance(error, json.JSONDecodeError) and error.pos > self._window - _LONGEST_TOKEN
                 if ran_out and self._window < MAX_RECORD:

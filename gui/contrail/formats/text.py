@@ -2,6 +2,7 @@
 
 import codecs
 import re
+from collections.abc import Iterable
 
 _MARKS = (
     (codecs.BOM_UTF32_LE, "utf-32-le"),  # Begins with UTF-16's mark, so it comes first.
@@ -15,6 +16,7 @@ _ASCII_IN_UTF32 = (
     (re.compile(rb"(?:[\t\n\r -~]\0\0\0){4}"), "utf-32-le"),
     (re.compile(rb"(?:\0\0\0[\t\n\r -~]){4}"), "utf-32-be"),
 )
+_NOT_CP1252 = b"\x81\x8d\x8f\x90\x9d"
 _SAMPLE = 4096
 
 
@@ -24,7 +26,7 @@ def encoding_of(data: bytes) -> tuple[str, int]:
         if data.startswith(mark):
             return codec, len(mark)
     unmarked = (codec for start, codec in _ASCII_IN_UTF32 if start.match(data))
-    return next(unmarked, None) or _unmarked_utf16(data[:_SAMPLE]) or _narrow(data), 0
+    return next(unmarked, None) or _unmarked_utf16(data[:_SAMPLE]) or narrow_encoding([data]), 0
 
 
 def decode_text(data: bytes) -> str:
@@ -43,17 +45,13 @@ def _unmarked_utf16(sample: bytes) -> str | None:
     return "utf-16-le" if odd > even else "utf-16-be"
 
 
-def _narrow(data: bytes) -> str:
-    """UTF-8 even with a few bad bytes, so that one of them does not garble every other accent."""
-    if data.isascii():
-        return "utf-8"
-    text = codecs.getincrementaldecoder("utf-8")("replace").decode(data)
-    bad = text.count("\ufffd") - data.count("\ufffd".encode())
-    good = len(text) - len(text.encode("ascii", "ignore")) - bad
-    if good and good >= bad:
-        return "utf-8"
-    try:
-        data.decode("cp1252")
-    except UnicodeDecodeError:
-        return "latin-1"
-    return "cp1252"
+def narrow_encoding(blocks: Iterable[bytes]) -> str:
+    """Of a file without a mark. UTF-8 even with a few bad bytes, so that one does not garble every other accent."""
+    decoder, good, bad, legacy = codecs.getincrementaldecoder("utf-8")("replace"), 0, 0, None
+    for data in blocks:
+        if not data.isascii():
+            text = decoder.decode(data)
+            bad += (lost := text.count("\ufffd") - data.count("\ufffd".encode()))
+            good += len(text) - len(text.encode("ascii", "ignore")) - lost
+            legacy = "latin-1" if legacy == "latin-1" or any(byte in data for byte in _NOT_CP1252) else "cp1252"
+    return "utf-8" if not legacy or (good and good >= bad) else legacy

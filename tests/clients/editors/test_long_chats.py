@@ -49,6 +49,10 @@ def holed(data):
     return data[: len(data) // 2] + bytes(100) + data[len(data) // 2 + 100 :]
 
 
+def accented(data):
+    return data.replace(b"Question", "Qu\xe9stion".encode("cp1252"))
+
+
 def zeroed(data):
     return data[: len(data) // 2].ljust(len(data), b"\0")
 
@@ -96,7 +100,7 @@ def test_damage_in_every_turn_is_counted_past_the_limit_and_each_turn_is_kept(ro
 
 
 LONG = [(name, bytes) for name in CASES if name.endswith("-long")]
-CHANGES = (cut, holed, zeroed, wide, wide_and_holed)
+CHANGES = (cut, holed, zeroed, accented, wide, wide_and_holed)
 DAMAGED = [(name, change) for name in ("eclipse-long", "neovim-long") for change in CHANGES]
 
 
@@ -129,12 +133,12 @@ def growth(name, change, sizes, words, tmp_path):
     st.sampled_from([(), ("turns",)]),
     st.sampled_from([None, 1]),
     st.sampled_from([b"", bytes(20_000), b'"', b"\xd8" * 4]),
-    st.sampled_from(["utf-8", "utf-8-sig", "utf-16", "utf-16-be", "utf-32", "utf-32-be"]),
+    st.sampled_from(["utf-8", "utf-8-sig", "utf-16", "utf-16-be", "utf-32", "utf-32-be", "cp1252"]),
 )
 def test_a_long_document_gives_the_records_that_it_gives_held_whole(draws, path, indent, filling, codec):
     turns = [{"role": "é∢😀"[number % 3] * number, "parts": [{"text": '{"a'}] * (number % 3)} for number in range(20)]
     text = json.dumps({"id": 1, "turns": turns, "by": 2} if path else turns, indent=indent, ensure_ascii=False)
-    start = draws.draw(st.integers(80, len(data := text.encode(codec))))
+    start = draws.draw(st.integers(80, len(data := text.encode(codec, "replace"))))
     data = data[:start] + filling + data[start + draws.draw(st.sampled_from([0, 1, 4, 52, 10**6])) :]
     shape, file = RecordShape(path, has_keys({"role"})), in_memory("", "chat.json", data)
     whole, wanted = long_documents.open_array(file, shape)

@@ -139,17 +139,16 @@ def _read(artefact: Artefact) -> Iterator[Record]:
 
 
 def _as_remnant(file: EvidenceFile, records: Iterator[Record]) -> Iterator[Record]:
-    items = []
+    """A long conversation gives one for each of its parts."""
+    kind = "conversation of an unknown program"
+    joined = (("Partial", UNCONFIRMED),) if file.in_image and file.in_image.unconfirmed else ()
     for record in records:
-        if isinstance(record, Transcript):
-            items += record.items
-        elif isinstance(record, Text):
+        if isinstance(record, Text):
             yield replace(record, session_id=None)
-    if origins := tuple(dict.fromkeys(origin for item in items for origin in item.origins)):
-        said = "\n\n".join(map(labels.spoken, items))
-        joined = (("Partial", UNCONFIRMED),) if file.in_image and file.in_image.unconfirmed else ()
-        kind = "conversation of an unknown program"
-        yield Fact(Topic.SESSION, kind, said, origins, fields=joined, remnant=True, explanation=_FORM_ALONE)
+        elif isinstance(record, Transcript) and record.items:
+            origins = tuple(dict.fromkeys(origin for item in record.items for origin in item.origins))
+            said = "\n\n".join(map(labels.spoken, record.items))
+            yield Fact(Topic.SESSION, kind, said, origins, fields=joined, remnant=True, explanation=_FORM_ALONE)
 
 
 CARVER = _FORMAT.carver(

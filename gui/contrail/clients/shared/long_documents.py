@@ -3,6 +3,7 @@
 import json
 from bisect import bisect_left
 from collections.abc import Iterator
+from functools import partial
 from itertools import accumulate, count, pairwise
 
 from contrail.clients.shared.documents import Document, json_fault, open_document
@@ -12,12 +13,13 @@ from contrail.evidence.hashing import digests
 from contrail.formats import json_document
 from contrail.formats.json_runs import Cut, Runs
 from contrail.formats.json_salvage import RecordShape, salvage
-from contrail.formats.text import WIDE, decode_text, encoding_of
+from contrail.formats.text import WIDE, encoding_of, narrow_encoding
 from contrail.model.origin import Origins
 from contrail.model.records import Text
 
 LONG = 2**20
 """Smaller files are read whole."""
+_BLOCK = 2**14
 Elements = Iterator[tuple[object, Origins, bool]]
 """As `Document.records` gives them."""
 
@@ -59,14 +61,17 @@ class _Outline(Document):
             runs = Runs(stream)
             for one in self.salvaged:
                 start, end = self.offset_of(one.start + 1) - 1, self.offset_of(one.end)
-                yield one.value, cite(start, runs.read(start, end - start), one.after_damage), one.whole
+                raw = runs.read(start, end - start)
+                yield one.value if self.fault else self._load(raw), cite(start, raw, one.after_damage), one.whole
                 if cut := cuts.get(one.end):
                     for start, raw in runs.records(cut):
-                        value = json_document.load(raw.decode(self.codec, "replace"))
-                        yield value, cite(start, raw, one.after_damage), True
+                        yield self._load(raw), cite(start, raw, one.after_damage), True
                         end = start + len(raw)
                     if end != cut.end:
                         raise UnreadableError(f"its record after byte {end:,} could not be read a second time")
+
+    def _load(self, raw: bytes) -> object:
+        return json_document.load(raw.decode(self.codec, "replace"))
 
     def damage(self, session_id: str | None) -> Iterator[Record]:
         """The records in the cuts are read whole, so only the rest is kept as text."""
@@ -88,16 +93,19 @@ def _outline(file: EvidenceFile, shape: RecordShape) -> _Outline | None:
         if not cuts or size > MAX_WHOLE:
             return None
         data = b"".join(runs.read(start, end - start) for start, end in kept)
-    codec, mark = encoding_of(data)
-    if codec != runs.codec and {codec, runs.codec} & WIDE:
-        return None
+        codec, mark = encoding_of(data)
+        if codec != runs.codec and {codec, runs.codec} & WIDE:
+            return None
+        if not mark and codec not in WIDE:
+            stream.seek(0)
+            codec = narrow_encoding(iter(partial(stream.read, _BLOCK), b""))
     salvaged = salvage(data, shape)
     origins = (file.span(0, file.size, "the whole file", digests(file, None)[0]),)
     outline = _Outline(file, data, salvaged.value, origins, "", salvaged.records, tuple(cuts), tuple(joins), runs.codec)
     if not outline.runs().keys() <= {one.end for one in salvaged.records if one.whole}:
         return None
     try:
-        outline.value = json_document.load(text := decode_text(data))
+        outline.value = json_document.load(text := data[mark:].decode(codec, "replace"))
     except ValueError as error:
         cause = error
         if isinstance(error, json.JSONDecodeError):  # Its line and column are not the file's.
@@ -105,4 +113,5 @@ def _outline(file: EvidenceFile, shape: RecordShape) -> _Outline | None:
             cause = ValueError(f"{error.msg.removesuffix(' at')} near byte {at:,}")
         outline.fault = json_fault(text, cause, salvaged)
         return outline
-    return outline if salvaged.sound and codec == runs.codec else None
+    outline.codec = codec
+    return outline if salvaged.sound else None
