@@ -14,16 +14,14 @@ from itertools import compress, groupby
 from math import inf
 from operator import attrgetter, not_
 
-from msgspec import structs
-
 from contrail.analysis import sessions
-from contrail.analysis.conversation import best_first
+from contrail.analysis.conversation import PlacedItem, best_first
 from contrail.analysis.state import HomeContext, SessionRecords
 from contrail.analysis.turns import is_whole_row, same_text, start_of
 from contrail.index.layout import TranscriptLayout, in_order
 from contrail.index.schema import ITEM, KIND_CODES, TRACE
 from contrail.indexing.worker import WorkerContext
-from contrail.model.origin import Origin, distinct
+from contrail.model.origin import Origin
 from contrail.model.records import Preview, Turn
 from contrail.model.roles import Role
 from contrail.model.transcript import Item, ItemKind
@@ -212,8 +210,9 @@ class AgreedTurns:
             else:
                 own = rows if slot in (first, *last) else []
             if cited := (*(origin for row in own for origin in row.origins), *previewed.get(slot, ())):
-                linked = structs.replace(item, origins=distinct(item.origins + cited))
-                self._layout.pointers[slot] = self._worker.items.put(linked)
+                (linked := PlacedItem(slot, item, logged=True)).cite(cited)
+                linked.confirm(item.text if own else None)
+                self._layout.pointers[slot] = self._worker.items.put(linked.item)
         self.prompts.extend(() if prompt.removal else [first])
         self.replies.extend(last)
 
@@ -273,12 +272,12 @@ def _key_of_turn(turn: _Messages, *, by_message: bool) -> int:
     replies = [item.text.strip() for _, item in _replies(turn)]
     if not replies or turn[0][1].kind is not ItemKind.PROMPT or replies[-1] in replies[:-1]:
         return 0
-    if any(one.kind is ItemKind.INJECTED or one.role is Role.REWIND or one.removed or one.partial for _, one in turn):
+    if any(one.kind is ItemKind.INJECTED or one.role is Role.REWIND or one.removed for _, one in turn):
         return 0
     if by_message:
         messages = tuple(hash(_as_row(item)) for _, item in (turn[0], *_replies(turn)))
         return hash(messages) if len(set(replies)) == len(replies) else 0
-    return hash(f"{turn[0][1].text}\n{_replies(turn)[-1][1].text}")
+    return 0 if any(one.partial for _, one in turn) else hash(f"{turn[0][1].text}\n{_replies(turn)[-1][1].text}")
 
 
 def _words(item: Item) -> _Words | None:

@@ -4,10 +4,12 @@ import tracemalloc
 
 import pytest
 
+from contrail.analysis import sessions
 from contrail.clients import registry
 from contrail.clients.shared import transcript_parts
 from contrail.clients.shared.carved_files import candidates, checks
 from contrail.indexing import agreed_turns
+from tests.benchmarks.editors import write_case, write_image
 from tests.carvers import Space
 from tests.disks import GONE, with_deleted
 from tests.evidence.images.test_editors import CARVERS, long, whole
@@ -46,3 +48,14 @@ def test_a_check_holds_no_more_of_a_longer_chat(make, name, tmp_path_factory, mo
         tracemalloc.stop()
 
     assert peaks[2][1] - peaks[1][1] < (peaks[2][0] - peaks[1][0]) / 3
+
+
+@pytest.mark.parametrize("name", ["eclipse-twice", "jetbrains-linked"])
+def test_two_carved_transcripts_of_a_chat_confirm_each_other_a_turn_at_a_time(name, tmp_path, monkeypatch):
+    size = write_case(name, root := tmp_path / "root", 12, 700)
+    held, sizes, join = export(image := write_image(root, size, "deleted")), [], sessions.join
+    in_parts(monkeypatch)
+    monkeypatch.setattr(sessions, "join", lambda *given: sizes.append(len(given[1].messages)) or join(*given))
+
+    assert export(image)["sessions"] == held["sessions"]
+    assert 0 < max(sizes) <= 8
