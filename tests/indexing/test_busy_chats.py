@@ -12,7 +12,7 @@ from contrail.case import Case
 from contrail.demo.editors import plugins, visual_studio
 from contrail.index import layout
 from contrail.indexing import agreed_turns, indexer
-from contrail.query import ranked_findings
+from contrail.query import ranked_findings, search_hits
 from tests import partitions
 from tests.benchmarks.editors import TOKEN, write_case
 from tests.clients.visual_studio import made
@@ -123,3 +123,19 @@ def test_a_repeated_reply_of_a_copy_that_begins_late_is_cited_in_its_own_turn(tm
     [session] = export(tmp_path)["sessions"]
 
     assert [len(item["origins"]) for item in session["items"] if item["kind"] == "reply"] == [1, 1, 1, 1, 2, 2]
+
+
+def test_a_transcript_that_differs_past_the_limit_is_a_gap_and_is_searched(tmp_path, monkeypatch):
+    for folder, turns in (("work", 30), ("old", 20)):
+        said = [one for at in range(turns) for one in (plugins.asks(f"{folder} {at}"), plugins.works(reply=f"Ok {at}"))]
+        plugins.write(tmp_path / "home/dev" / folder / plugins.ECLIPSE / "chat.json", plugins.eclipse_chat(*said))
+    monkeypatch.setattr(agreed_turns, "LONG", 0)
+    monkeypatch.setattr(agreed_turns, "MAX_DIFFERING", 9000)
+
+    with Case.open([tmp_path], workers=0) as case:
+        [problem] = (view.problem for view in case.contents.problems())
+        hits = [len(list(search_hits(case.contents, f'"{words}"'))) for words in ("old 19", "work 29")]
+
+    assert "/old/" in problem.origin.file
+    assert "kept as text for search" in problem.message
+    assert hits == [1, 1]

@@ -30,6 +30,8 @@ LONG = 20_000
 """A log with more items than this is joined this way."""
 LONG_TEXT = 8 * 2**20
 """So is an editor's transcript with more bytes of text."""
+MAX_DIFFERING = 32 * 10**6
+"""The characters that are held of the turns on which two transcripts differ. A message counts 1,000 more."""
 IS_MESSAGE = bytes(code in map(KIND_CODES.get, sessions.MESSAGE_KINDS) for code in range(256))
 _START = 12
 _PREVIEWED = 2000
@@ -37,6 +39,10 @@ _PREVIEWED = 2000
 _Messages = list[tuple[int, Item]]
 _Words = tuple[bool, str]
 """Whether a message is a reply, and its text."""
+
+
+class TooDifferentError(Exception):
+    """The rows are past `MAX_DIFFERING`. What is cited so far stays cited."""
 
 
 class _Starts:
@@ -134,7 +140,7 @@ class AgreedTurns:
 
         Rows are `by_message` if they are from second transcripts. Then every message of a turn must agree.
         """
-        self._by_message = by_message
+        self._by_message, self._held = by_message, 0
         self._worker, self._layout, self._rows, self._all_previews = worker, layout, rows, previews
         self.left: _Messages = []
         self.prompts, self.replies = array("q"), array("q")
@@ -157,7 +163,10 @@ class AgreedTurns:
         logged, ends = self._logged(previews)
         rows = _Places(keys)
         is_agreed = _agreed(rows, numbers, _Places(logged))
-        others = list(self._turns(compress(self._rows, map(not_, is_agreed))))
+        others = []
+        for row in self._turns(compress(self._rows, map(not_, is_agreed))):
+            self._hold([row.prompt or row.reply or ""])
+            others.append(row)
         near = {row.index + step for row in others if row.index is not None for step in (-1, 0, 1)}
         for text in (text for row in others for text in _possible_replies(row)) if self._all_previews else ():
             previews.see(text)
@@ -183,6 +192,7 @@ class AgreedTurns:
                 unplaced.pop()
             is_needed = not agrees or number in ends or any(starts.begin(item.text) for _, item in turn)
             if is_needed or (previewed := previews.take(_replies(turn))) is None:
+                self._hold(item.text for _, item in turn)
                 self.left += turn
                 continue
             copies = sorted(self._turns(self._rows[at] for at in own), key=lambda row: row.combined)
@@ -193,6 +203,11 @@ class AgreedTurns:
         self._worker.items.flush()
         traces.turns += self._turns(compress(self._rows, is_left))
         self.previews = previews.left()
+
+    def _hold(self, texts: Iterable[str]) -> None:
+        self._held += sum(len(text) + 1000 for text in texts)
+        if self._by_message and self._held > MAX_DIFFERING:
+            raise TooDifferentError
 
     def _copied(self, rows: list[Turn]) -> set[_Words] | None:
         """Their words, if the log has them all. Then none has to be placed among the turns that the rows lack."""

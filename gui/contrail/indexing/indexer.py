@@ -283,6 +283,7 @@ class _Indexer:
     def _take(self, joined: JoinResult) -> JoinResult:
         move_rows(joined.rows, self._database)
         self._sessions += joined.sessions
+        self._problems += (StoredProblem(problem, joined.home) for problem in joined.problems)
         for secret, pointers in joined.occurrences.items():
             self._occurrences[secret] += pointers
         return joined

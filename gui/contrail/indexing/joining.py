@@ -19,7 +19,7 @@ from contrail.index.items import get_item, put_items
 from contrail.index.layout import TranscriptLayout
 from contrail.index.schema import ITEM, KIND_CODES, NO_SESSION, TRACE, UNCITED, Occurrence, StoredSession
 from contrail.indexing import agreed_turns
-from contrail.indexing.agreed_turns import AgreedTurns
+from contrail.indexing.agreed_turns import AgreedTurns, TooDifferentError
 from contrail.indexing.disk_scratch import DiskScratch
 from contrail.indexing.listing import ListWriter
 from contrail.indexing.occurrences import locator, occurrences_in
@@ -30,6 +30,7 @@ from contrail.indexing.worker import WorkerContext
 from contrail.model.approvals import Approval, holding_in, with_approval
 from contrail.model.client import Store
 from contrail.model.item_counts import ItemCounts
+from contrail.model.origin import Problem
 from contrail.model.records import Fact, Preview, Text, Turn, WebEntry
 from contrail.model.roles import Role
 from contrail.model.session import CheckpointBrief, Session
@@ -70,6 +71,7 @@ class JoinResult(Struct):
     sessions: list[StoredSession] = field(default_factory=list)
     occurrences: dict[int, "array[int]"] = field(default_factory=dict)
     """By secret, the pointers to them."""
+    problems: list[Problem] = field(default_factory=list)
     history: set[str] = field(default_factory=set)
     drafts: dict[str, DraftMatch] = field(default_factory=dict)
     versions: set[tuple[str, str]] = field(default_factory=set)
@@ -132,19 +134,29 @@ class Joiner:
         shown, others = copies.joined(logs, task, traces, sent_in_forks)
         events = copies.event_slots(shown, traces.checkpoints) if shown and traces.checkpoints else None
         agreed, alone = None, not (rows or traces.turns or traces.previews)
-        is_long = bool(shown and (is_long or alone) and _is_long(shown, home_context, alone=alone))
-        is_plain = not others or (alone and not any(map(copies.logs_forks, filter(None, (shown, *others)))))
+        every = [shown, *others] if shown else []
+        is_long = (is_long or alone) and any(_is_long(log, home_context, alone=alone) for log in every)
+        is_plain = not others or (alone and not any(map(copies.logs_forks, every)))
+        are_joined = True
         if shown and is_long and is_plain and not _is_unmarked_fork(traces, shown):
             rows.extend(self._worker.other.put(turn) for copy in others for turn in copies.turns(traces, copy, None))
             self._worker.other.flush()
             agreed = AgreedTurns(self._worker, shown.layout, rows, previews, by_message=bool(others))
-            agreed.join(traces, home_context, events or {})
+            try:
+                agreed.join(traces, home_context, events or {})
+            except TooDifferentError:
+                are_joined = False
+                self.result.problems += map(copies.not_joined, filter(lambda copy: copy.layout.codes, others))
+                self._worker.items.flush()
+                traces.agreed.clear()
+                agreed = AgreedTurns(self._worker, shown.layout, array("q"), previews, by_message=False)
+                agreed.join(traces, home_context, events or {})
         else:
             traces.turns += (row for row in self._shards.each(rows, TRACE) if isinstance(row, Turn))
         log = copies.messages(shown, events, agreed)
         for copy in others:
             traces.turns += () if agreed else copies.turns(traces, copy, log)
-            copies.add_second(traces, copy)
+            copies.add_second(traces, copy, is_joined=are_joined)
         yield from self._join(task, traces, shown, log, copies.texts, home_context)
 
     def _join(

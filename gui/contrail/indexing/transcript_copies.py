@@ -19,12 +19,12 @@ from contrail.index.items import LayoutItems, event_ids, put_items
 from contrail.index.layout import TranscriptLayout
 from contrail.index.schema import ITEM, KIND_CODES, TRACE
 from contrail.index.shards import Extent
-from contrail.indexing.agreed_turns import IS_MESSAGE, AgreedTurns
+from contrail.indexing.agreed_turns import IS_MESSAGE, MAX_DIFFERING, AgreedTurns
 from contrail.indexing.reading import Pointers
 from contrail.indexing.slots import StoredLog
 from contrail.indexing.worker import WorkerContext
 from contrail.model.client import Store, StoreSpec
-from contrail.model.origin import Origins, Status
+from contrail.model.origin import Origins, Problem, ProblemKind, Status
 from contrail.model.records import Fact, SessionInfo, Text, Topic, Turn
 from contrail.model.text import count
 from contrail.model.transcript import Checkpoint, Item, ItemKind
@@ -218,18 +218,24 @@ class TranscriptCopies:
             own = forks.claimed_items(list(own), [item for _, item in shown.messages], traces)
         return sessions.as_turns(traces.session_id, copy.store, own)
 
-    def add_second(self, traces: SessionRecords, copy: StoredLog) -> None:
-        """Keep searchable what such a transcript has besides its turns."""
+    def not_joined(self, copy: StoredLog) -> Problem:
+        reason = f"it differs from another transcript of its chat in over {MAX_DIFFERING:,} characters"
+        return Problem(ProblemKind.GAP, self._items(copy)[0].origins[0], f"{reason}, so it was kept as text for search")
+
+    def add_second(self, traces: SessionRecords, copy: StoredLog, *, is_joined: bool) -> None:
+        """Keep searchable what such a transcript has besides the turns that are joined."""
         items = self._items(copy)
         if items:
-            text = f"{count(len(items), 'item')}. Its turns are joined to the transcript; search finds the rest."
+            fate = "Its turns are joined to the transcript; search finds the rest" if is_joined else "Search finds them"
+            text = f"{count(len(items), 'item')}. {fate}."
             traces.facts.append(
                 Fact(Topic.SESSION, "second transcript", text, items[0].origins, None, traces.session_id)
             )
         for item in items:
             call = item.call
             parts = (item.text or flatten(call.arguments), call.output) if call else (item.text,)
-            if item.kind not in (ItemKind.PROMPT, ItemKind.REPLY) and (text := "\n".join(filter(None, parts))):
+            is_turn = is_joined and item.kind in (ItemKind.PROMPT, ItemKind.REPLY)
+            if not is_turn and (text := "\n".join(filter(None, parts))):
                 self._leave(Text("item of a second transcript", text, item.origins, traces.session_id))
 
     def event_slots(self, stored: StoredLog, checkpoints: Sequence[Checkpoint]) -> dict[str, int]:
