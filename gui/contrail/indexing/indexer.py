@@ -283,7 +283,9 @@ class _Indexer:
     def _take(self, joined: JoinResult) -> JoinResult:
         move_rows(joined.rows, self._database)
         self._sessions += joined.sessions
-        self._problems += (StoredProblem(problem, joined.home) for problem in joined.problems)
+        for problem in joined.problems:
+            stored = self._files.get(problem.origin.file)
+            self._problems.append(StoredProblem(problem, joined.home, stored.read_by if stored else ""))
         for secret, pointers in joined.occurrences.items():
             self._occurrences[secret] += pointers
         return joined

@@ -19,7 +19,7 @@ from contrail.index.items import LayoutItems, event_ids, put_items
 from contrail.index.layout import TranscriptLayout
 from contrail.index.schema import ITEM, KIND_CODES, TRACE
 from contrail.index.shards import Extent
-from contrail.indexing.agreed_turns import IS_MESSAGE, MAX_DIFFERING, AgreedTurns
+from contrail.indexing.agreed_turns import IS_MESSAGE, AgreedTurns
 from contrail.indexing.reading import Pointers
 from contrail.indexing.slots import StoredLog
 from contrail.indexing.worker import WorkerContext
@@ -31,6 +31,10 @@ from contrail.model.transcript import Checkpoint, Item, ItemKind
 from contrail.model.values import flatten
 from contrail.scratch import IN_MEMORY, Scratch
 
+_NOT_JOINED = (
+    "it differs so much from another long transcript of its chat that the two were not compared; "
+    "it was kept as text for search"
+)
 _LOG = msgspec.msgpack.Decoder(StoredLog)
 _EVENTS = msgspec.msgpack.Decoder(dict[str, int])
 _EMPTY = TranscriptLayout(bytearray(), bytearray(), b"")
@@ -219,8 +223,7 @@ class TranscriptCopies:
         return sessions.as_turns(traces.session_id, copy.store, own)
 
     def not_joined(self, copy: StoredLog) -> Problem:
-        reason = f"it differs from another transcript of its chat in over {MAX_DIFFERING:,} characters"
-        return Problem(ProblemKind.GAP, self._items(copy)[0].origins[0], f"{reason}, so it was kept as text for search")
+        return Problem(ProblemKind.GAP, self._items(copy)[0].origins[0], _NOT_JOINED)
 
     def add_second(self, traces: SessionRecords, copy: StoredLog, *, is_joined: bool) -> None:
         """Keep searchable what such a transcript has besides the turns that are joined."""
