@@ -94,7 +94,8 @@ class Carver(Struct, frozen=True):
     rebuild: Callable[[DiskSpace, Sequence[EvidenceFile]], Iterable[CarvedFile]]
     """It is also given the files of the disk's homes."""
     paths: str = ""
-    """A pattern for the end of the path of a deleted entry that it wants, in any case."""
+    """A pattern for the end of the path of a deleted entry that it wants, in any case. One that gives nothing is a gap,
+    if it lies in a folder of Copilot's."""
     caveat: str = ""
     """For the statement of coverage, a sentence on what of its client's it cannot bring back."""
     rank: int = 0

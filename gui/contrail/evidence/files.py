@@ -115,6 +115,8 @@ class Home(Struct):
     """By its path, each file or folder of this home that is now in a Recycle Bin or a Trash."""
     gone_from_bin: list[tuple[str, str, BinRecord]] = field(default_factory=list)
     """The area and the name of each that a bin records, and no longer holds."""
+    deleted_entries: set[str] = field(default_factory=set)
+    """The paths of its files of which a disk image has only the name."""
     folder_times: dict[str, datetime] = field(default_factory=dict)
     """By path, when a disk image's file system last changed each of its folders."""
     copy_of: str | None = None

@@ -89,7 +89,8 @@ def open_source(
         def disks() -> "DiskImages":
             from contrail.evidence.images.disks import DiskImages  # Only a source with an image loads the libraries.
 
-            return stack.enter_context(closing(DiskImages(source, spool, progress, images or ImageOptions())))
+            opened = DiskImages(source, spool, progress, images or ImageOptions(), search.is_evidence)
+            return stack.enter_context(closing(opened))
 
         search.open_disk = lambda node: disks().open(node)
         result = _open(path, top, spool, search)

@@ -337,8 +337,10 @@ class _Indexer:
             )
 
     def _home_of(self, path: str) -> int:
-        homes = enumerate(self._source.homes, 1)
-        return next((number for number, home in homes if not home.path or f"{path}/".startswith(f"{home.path}/")), 0)
+        for number, home in enumerate(self._source.homes, 1):
+            if not home.path or f"{path}/".startswith(f"{home.path}/") or path in home.deleted_entries:
+                return number
+        return 0
 
 
 def _version_order(version: str) -> list[tuple[int, str]]:

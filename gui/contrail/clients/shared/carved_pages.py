@@ -81,5 +81,5 @@ def _read(artefact: Artefact) -> Iterator[Record]:
             yield record
 
 
-STORE_PAGES = Carver(_CARVER, _find, _rebuild)
+STORE_PAGES = Carver(_CARVER, _find, _rebuild, r"/(?:session-store|data)\.db")
 READERS = (Reader("Carved session-store.db pages", each(CARVED, r"session-store/.+"), _read),)

@@ -157,7 +157,7 @@ def _messages(entry: dict[str, Any]) -> Iterator[tuple[str, str]]:
         yield from (("Response", text) for part in parts if "kind" not in part and (text := as_text(part.get("value"))))
 
 
-CHAT_LOGS = Carver(_CARVER, any_of(b'{"kind":0,"v":{"', b',"k":["requests"'), _rebuild)
+CHAT_LOGS = Carver(_CARVER, any_of(b'{"kind":0,"v":{"', b',"k":["requests"'), _rebuild, rf"ChatSessions/{UUID}\.jsonl?")
 READERS = (
     Reader("Carved VS Code chat logs", each(CARVED, r"vscode-chats/.+"), _read_chat),
     Reader("Carved pieces of VS Code chat logs", each(CARVED, r"vscode-unnamed/.+"), _read_unnamed),

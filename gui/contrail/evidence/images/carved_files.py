@@ -10,9 +10,10 @@ from msgspec import structs
 from contrail.evidence.carving import CARVED, CarvedFile, Carver, Range
 from contrail.evidence.files import EvidenceFile, Home
 from contrail.evidence.image_place import ImageExtent, ImagePlace
-from contrail.evidence.images.space import ScannedSpace
+from contrail.evidence.images.deleted_entries import as_gaps, unrecovered
+from contrail.evidence.images.space import DeletedEntry, ScannedSpace
 from contrail.evidence.images.volumes import OpenDisk
-from contrail.evidence.tree import below
+from contrail.evidence.tree import IsEvidence, below
 from contrail.model.origin import Status
 from contrail.model.values import UUID
 
@@ -21,36 +22,62 @@ _ID = re.compile(rb"-[0-9a-fA-F]{4}-[0-9a-fA-F]{4}-[0-9a-fA-F]{4}-[0-9a-fA-F]{12
 """An id from its first hyphen, which is far quicker to search for."""
 _ACCOUNT = re.compile(r"(?i)(?:[a-z]:)?/(?:home|users)/([^/]+)|/(root)(?:/|$)")
 _CHUNK = 2**22
+_Made = tuple[CarvedFile, str | None, EvidenceFile]
+"""With the folder that can show whose it was."""
 
 
-def carve(disk: OpenDisk, space: ScannedSpace, carvers: Iterable[Carver], homes: Sequence[Home]) -> list[Home]:
+def carve(
+    disk: OpenDisk, space: ScannedSpace, carvers: Sequence[Carver], homes: Sequence[Home], is_evidence: IsEvidence
+) -> list[Home]:
     """Add carved files to the disk's `homes`. The others get new homes, which are returned."""
     live = [file for home in homes for file in home.files]
-    made: list[tuple[CarvedFile, str | None, EvidenceFile]] = []
+    by_carver: dict[str, list[CarvedFile]] = {carver.name: [] for carver in carvers}
+    made: list[_Made] = []
     for carver in (carver for carver in carvers if space.finds(carver.name) or space.deleted(carver.name)):
         rebuilt = ((one, _own_folder(one, space), _write(disk, space, one)) for one in carver.rebuild(space, live))
         made += (own := [(carved, folder, file) for carved, folder, file in rebuilt if file])
+        by_carver[carver.name] = [carved for carved, *_ in own]
         if carver.rank < 0:
             space.take(piece for carved, *_ in own for piece in carved.pieces if not isinstance(piece, bytes))
-    naming = _homes_naming({session for carved, *_ in made for session in carved.sessions}, homes, disk)
     unowned = Home(disk.source, below(disk.path, CARVED), label=NO_OWNER, unowned=True)
+    added = _give_homes(disk, made, homes, unowned)
+    by_account = {home.path.rpartition("/")[2].lower(): home for home in (*homes, *added)}
+    lost: defaultdict[tuple[str, str], list[DeletedEntry]] = defaultdict(list)
+    for name, entry in unrecovered(space, by_carver, live, is_evidence):
+        account = (user := _account(entry.former) or "").lower()
+        lost[name, account].append(entry)
+        if user:
+            if account not in by_account:
+                by_account[account] = _home_of(user, unowned)
+                added.append(by_account[account])
+            by_account[account].deleted_entries.add(entry.path)
+    disk.problems += (gap for entries in lost.values() for gap in as_gaps(disk.source, entries))
+    return [*added, unowned] if unowned.files or (lost and not homes and not added) else added
+
+
+def _give_homes(disk: OpenDisk, made: Sequence[_Made], homes: Sequence[Home], unowned: Home) -> list[Home]:
+    naming = _homes_naming({session for carved, *_ in made for session in carved.sessions}, homes, disk)
     by_path, owners, shown = {home.path: home for home in homes}, dict[str, Home](), list[Home | None]()
     for carved, folder, _ in made:
         paths = {home.path for session in carved.sessions for home in naming.get(session, ())}
         if len(paths) != 1:
             paths = {path for path in paths or by_path if _lies_in(folder, by_path[path])}
         if not paths and (user := _account(carved.former)):
-            paths = {path := below(unowned.path, user)}
-            by_path[path] = Home(disk.source, path, user, label="only deleted files")
+            new = _home_of(user, unowned)
+            paths, by_path[new.path] = {new.path}, new
         shown.append(home := by_path[paths.pop()] if len(paths) == 1 else None)
         owners.update(dict.fromkeys(carved.sessions.difference(owners), home) if home else {})
-    stems = {file.name.rpartition("/")[2].partition(".")[0] for file in live}
+    stems = {file.name.rpartition("/")[2].partition(".")[0] for home in homes for file in home.files}
     for (carved, _, file), own_home in zip(made, shown, strict=True):
         named = (owners[session] for session in sorted(carved.sessions) if session in owners)
         (home := next(named, own_home or unowned)).files.append(file)
         if home is unowned and file.in_image and carved.sessions & stems:  # Several homes still have it.
             file.in_image = structs.replace(file.in_image, may_be_live=True)
-    return [home for home in (*list(by_path.values())[len(homes) :], unowned) if home.files]
+    return [home for home in list(by_path.values())[len(homes) :] if home.files]
+
+
+def _home_of(user: str, unowned: Home) -> Home:
+    return Home(unowned.source, below(unowned.path, user), user, label="only deleted files")
 
 
 def _own_folder(carved: CarvedFile, space: ScannedSpace) -> str | None:

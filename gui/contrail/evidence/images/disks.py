@@ -16,7 +16,7 @@ from contrail.evidence.images.space import ScannedSpace
 from contrail.evidence.images.volumes import OpenDisk
 from contrail.evidence.images.whole_disk import DiskScan
 from contrail.evidence.images.worker import ImageWorker, refused
-from contrail.evidence.tree import DiskNode, FileNode
+from contrail.evidence.tree import DiskNode, FileNode, IsEvidence
 from contrail.model.image_options import DECODED_DISK, DiskCoverage, ImageOptions, ScanState, ScanWhen
 from contrail.model.origin import Problem, ProblemKind
 from contrail.model.progress import Progress
@@ -27,8 +27,10 @@ MAX_COPIED = 64 * 2**30
 
 
 class DiskImages:
-    def __init__(self, source: int, spool: Path, progress: Progress, options: ImageOptions) -> None:
-        self._source, self._options, self._progress = source, options, progress
+    def __init__(
+        self, source: int, spool: Path, progress: Progress, options: ImageOptions, is_evidence: IsEvidence
+    ) -> None:
+        self._source, self._options, self._progress, self._is_evidence = source, options, progress, is_evidence
         self._last: tuple[str, int, int] = "Opening the disk image", 0, 0
         worker = ImageWorker(lambda: progress(*self._last), options.keys)
         self._access = ImageAccess(worker, Spool(spool / "images", source, MAX_COPIED // BUDGET_RATIO), self._report)
@@ -156,7 +158,7 @@ class DiskImages:
                 )
             )
         paths = {carver.name: carver.paths for carver in sought if carver.paths}
-        return carve(disk, ScannedSpace(disk, scan.finds, self._taken(disk), paths), carvers, homes)
+        return carve(disk, ScannedSpace(disk, scan.finds, self._taken(disk), paths), carvers, homes, self._is_evidence)
 
     def _taken(self, disk: OpenDisk) -> Iterator[Range]:
         """The bytes that were read as files, or as a disk of their own. A shadow copy's can be a deleted file's too."""

@@ -174,12 +174,17 @@ class SleuthKitFiles:
         for found in self._walk():
             if not found:
                 yield None
-            elif found[2] and (size := found[1].info.meta.size) and wanted.search(found[0]):
-                with suppress(*LIBRARY_ERRORS):
-                    record, data = found[1].info.meta.addr, _content(found[1])
-                    is_resident = data and int(data.info.flags) & pytsk3.TSK_FS_ATTR_RES
-                    resident = found[1].read_random(0, size) if is_resident else b""
-                    yield Allocation(found[0], record, size, self.runs(record), deleted=True, resident=resident)
+            elif found[2] and wanted.search(found[0]):
+                yield self._as_it_was(found[0], found[1])
+
+    def _as_it_was(self, path: str, file: Any) -> Allocation:
+        """Without runs if its record no longer gives any, as on ext4."""
+        record, size = file.info.meta.addr, file.info.meta.size
+        with suppress(*LIBRARY_ERRORS):
+            if size and (data := _content(file)):
+                resident = file.read_random(0, size) if int(data.info.flags) & pytsk3.TSK_FS_ATTR_RES else b""
+                return Allocation(path, record, size, self.runs(record), deleted=True, resident=resident)
+        return Allocation(path, record, size, [], deleted=True)
 
     def _walk(self) -> Iterator[tuple[str, Any, bool] | None]:
         """Each file's path, the file, and whether it is deleted."""

@@ -5,6 +5,8 @@ from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property, lru_cache
 
+from msgspec import Struct
+
 from contrail.evidence.carving import DeletedFile, Range, size_of
 from contrail.evidence.disk import cause
 from contrail.evidence.images import layers
@@ -20,6 +22,18 @@ _NEAR = 2**18
 """How far around a find the owners of clusters are looked up."""
 _MAX_DELETED, _MAX_DELETED_SIZE = 100_000, 65 * 2**20
 UNALLOCATED, UNPARTITIONED, NOT_KNOWN = "unallocated", "unpartitioned space", "allocation not known"
+
+
+class DeletedEntry(Struct, frozen=True):
+    """A deleted file's name, whether or not any of its content is left."""
+
+    path: str
+    """Below the source."""
+    former: str
+    """In its volume."""
+    where: str
+    runs: list[Range]
+    """Of the disk."""
 
 
 def _ending(pattern: str) -> re.Pattern[str]:
@@ -113,17 +127,27 @@ class ScannedSpace:
 
     def deleted(self, carver: str) -> list[DeletedFile]:
         if carver not in self._wanted:
-            self._wanted[carver] = list(self._entries(_ending(self._paths.get(carver, "(?!)"))))
+            self._wanted[carver] = list(self._with_content(carver))
         return self._wanted[carver]
 
-    def _entries(self, wanted: re.Pattern[str]) -> Iterator[DeletedFile]:
+    def entries(self, carver: str) -> Iterator[DeletedEntry]:
+        for region, volume, file in self._asked_for(carver):
+            runs = [(region.start + offset, region.start + offset + length) for _, length, offset in file.runs]
+            where = f"a deleted entry in {region.name} ({volume.info.record_name} {file.record})"
+            yield DeletedEntry(volume.path + printable(file.path), printable(file.path), where, runs)
+
+    def _asked_for(self, carver: str) -> Iterator[tuple[Region, OpenVolume, Allocation]]:
+        wanted = _ending(self._paths.get(carver, "(?!)"))
         for region in self._regions:
             for file in self._deleted.get(region.start, ()):
-                if not (region.volume and wanted.search(file.path)):
-                    continue
-                if pieces := list(self._left_of(file, region, self._owners_in(region, region.volume))):
-                    ordered, whole = "FAT" not in region.volume.info.name, sum(map(size_of, pieces)) == file.size
-                    yield DeletedFile(printable(file.path), pieces, ordered, whole)
+                if region.volume and wanted.search(file.path):
+                    yield region, region.volume, file
+
+    def _with_content(self, carver: str) -> Iterator[DeletedFile]:
+        for region, volume, file in self._asked_for(carver):
+            if file.runs and (pieces := list(self._left_of(file, region, self._owners_in(region, volume)))):
+                ordered, whole = "FAT" not in volume.info.name, sum(map(size_of, pieces)) == file.size
+                yield DeletedFile(printable(file.path), pieces, ordered, whole)
 
     def take(self, ranges: Iterable[Range]) -> None:
         """From now on, these read as zeros."""

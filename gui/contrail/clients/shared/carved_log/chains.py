@@ -265,4 +265,4 @@ def _files(space: DiskSpace, name: str, chain: list[_Node], session_id: str | No
     yield from (file for file in (log, rest) if file.pieces)
 
 
-EVENT_LOGS = Carver(CARVER, any_of(MARK), rebuild)
+EVENT_LOGS = Carver(CARVER, any_of(MARK), rebuild, rf"/(?:events|(?:session-state|transcripts)/{UUID})\.jsonl")
