@@ -14,6 +14,7 @@ _IN_LINE = re.compile(r"[^\n]")
 _LAST_COMMA = re.compile(rf"({_STRING})|,(?=\s*+[\]}}])", re.DOTALL)
 _MEMBERS = msgspec.json.Decoder(dict[str, msgspec.Raw])
 _ELEMENTS = msgspec.json.Decoder(list[msgspec.Raw])
+_STRICT, _LONGEST_TOKEN = json.JSONDecoder(), 16
 LENIENT = json.JSONDecoder(strict=False, parse_constant=str)
 """Accepts control characters in strings, lone surrogates and NaN."""
 
@@ -70,6 +71,19 @@ def spans(data: bytes, path: Sequence[str]) -> list[tuple[int, int]]:
         return _locate(data, start, _ELEMENTS.decode(data[start:end]), b"[")
     except (ValueError, RecursionError):
         return []
+
+
+def leading_value(data: bytes, window: int) -> tuple[Any, int] | None:
+    """The value that `data` begins with, and its length. Texts are read as Latin-1, so that each character is a byte.
+
+    `window` is how much was asked for. None if the value may go on past it. Raises ValueError or RecursionError.
+    """
+    try:
+        return _STRICT.raw_decode(data.decode("latin-1") + "\0")  # An open string fails at the end.
+    except json.JSONDecodeError as error:
+        if error.pos > window - _LONGEST_TOKEN:
+            return None
+        raise
 
 
 def _locate(data: bytes, at: int, values: list[msgspec.Raw], opener: bytes) -> list[tuple[int, int]]:

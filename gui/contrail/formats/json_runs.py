@@ -3,15 +3,16 @@
 What is left without them is small, and is read as any document is.
 """
 
-import json
 import re
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from io import SEEK_END
 from itertools import islice
 from typing import Any, BinaryIO
 
 from msgspec import Struct
 
+from contrail.formats.json_document import leading_value
 from contrail.formats.text import WIDE, encoding_of
 
 MAX_RECORD = 512 * 2**20
@@ -20,14 +21,13 @@ _KEPT = 2
 """Of a run's records, to show where it belongs. Damage just before the first can hide that one."""
 _EFFORT = 16
 """How many times over the file may be decoded in vain."""
-_BLOCK, _LEAST_WINDOW, _LONGEST_TOKEN = 2**16, 2**10, 16
+_BLOCK, _LEAST_WINDOW = 2**16, 2**10
 _ZEROS = 4096
 """So many of a run of NUL bytes are kept."""
 _NEXT = re.compile(rb'\{[ \t\r\n]{0,256}+"|\0{%d}' % _ZEROS)
 _NOT_ZERO = re.compile(rb"[^\0]")
 _COMMA = re.compile(rb"[ \t\r\n]*+,[ \t\r\n]*+(?=\{)")
 _TWO_UNITS = re.compile("[\U00010000-\U0010ffff]")
-_STRICT = json.JSONDecoder()
 
 
 class Cut(Struct, frozen=True, gc=False):
@@ -101,17 +101,15 @@ class Runs:
         return self._size
 
     def _object(self, start: int) -> tuple[int, Any] | None:
-        """Its length, and its value with texts read as Latin-1, so that each character is one unit."""
-        while True:
-            data = self._units(start, self._window)
-            try:
-                value, length = _STRICT.raw_decode(data.decode("latin-1") + "\0")  # An open string fails at the end.
-            except (ValueError, RecursionError) as error:
-                ran_out = isinstance(error, json.JSONDecodeError) and error.pos > self._window - _LONGEST_TOKEN
-                if ran_out and self._window < MAX_RECORD:
-                    self._window = min(2 * self._window, MAX_RECORD)
-                    continue
-                self._effort -= len(data)
-                return None
-            self._window = max(length + length // 4, self._window // 2, _LEAST_WINDOW)
-            return length, value
+        """Its length, and its value as `leading_value` gives it."""
+        data = self._units(start, self._window)
+        with suppress(ValueError, RecursionError):
+            while not (found := leading_value(data, self._window)) and self._window < MAX_RECORD:
+                self._window = min(2 * self._window, MAX_RECORD)
+                data = self._units(start, self._window)
+            if found:
+                value, length = found
+                self._window = max(length + length // 4, self._window // 2, _LEAST_WINDOW)
+                return length, value
+        self._effort -= len(data)
+        return None

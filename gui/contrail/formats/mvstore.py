@@ -14,11 +14,10 @@ from typing import Any, TypeVar
 
 from msgspec import Struct
 
-from contrail.formats.damage import Damage
+from contrail.formats.damage import MAX_DAMAGE, Damage
 
 T = TypeVar("T")
 BLOCK = 4096
-MAX_DAMAGE = 200
 FORMAT = "3"
 _FOOTER, _MAX_LINE = 128, 1024
 _LINE = re.compile(rb"\w+:[\w.-]+(?:,\w+:[\w.-]+)+(?= *\n)")

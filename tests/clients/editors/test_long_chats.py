@@ -13,8 +13,8 @@ from msgspec.structs import replace
 
 from contrail.clients import registry
 from contrail.clients.shared import database, long_documents, transcript_parts
-from contrail.clients.shared.damage_limit import MAX_PROBLEMS
 from contrail.evidence.source import open_source
+from contrail.formats.damage import MAX_DAMAGE
 from contrail.formats.json_salvage import RecordShape, has_keys
 from contrail.formats.sqlite import wal
 from contrail.indexing import agreed_turns
@@ -90,13 +90,13 @@ def test_a_database_takes_no_memory_for_each_page(name, tmp_path, monkeypatch):
 
 
 def test_damage_in_every_turn_is_counted_past_the_limit_and_each_turn_is_kept(root):
-    write_case("xcode-long", root, MAX_PROBLEMS + 7, 1, lambda data: data.replace(b'"Question ', b"?Question "))
+    write_case("xcode-long", root, MAX_DAMAGE + 7, 1, lambda data: data.replace(b'"Question ', b"?Question "))
 
     found = export(root)
 
     assert [one["message"] for one in found["problems"]].count("7 more places are damaged") == 1
-    assert len(found["problems"]) == MAX_PROBLEMS + 1
-    assert sum("?Question" in item["text"] for item in found["sessions"][0]["items"]) == MAX_PROBLEMS + 7
+    assert len(found["problems"]) == MAX_DAMAGE + 1
+    assert sum("?Question" in item["text"] for item in found["sessions"][0]["items"]) == MAX_DAMAGE + 7
 
 
 LONG = [(name, bytes) for name in CASES if name.endswith("-long")]

@@ -7,13 +7,13 @@ from pathlib import Path
 import pytest
 from hypothesis import given, settings
 
-from contrail.clients.shared.damage_limit import MAX_PROBLEMS
 from contrail.clients.shared.event_log import reading
 from contrail.clients.shared.event_log.builder import TranscriptBuilder
 from contrail.clients.shared.event_log.reading import read_log
 from contrail.clients.shared.events import COMMON, CommonData, Event
 from contrail.clients.shared.reader import Artefact
 from contrail.formats import jsonl
+from contrail.formats.damage import MAX_DAMAGE
 from contrail.model.client import Store
 from contrail.model.origin import Origin, Problem
 from contrail.model.records import SessionInfo
@@ -112,11 +112,11 @@ def test_an_empty_log_is_a_problem(evidence, data):
 
 
 def test_damage_past_the_limit_is_counted_and_still_shown(evidence):
-    places = MAX_PROBLEMS + 5
+    places = MAX_DAMAGE + 5
 
     found, problems = read(evidence, (b"junk\n" + event("a")) * places)
 
-    assert (len(found), len(problems)) == (2 * places, MAX_PROBLEMS + 1)
+    assert (len(found), len(problems)) == (2 * places, MAX_DAMAGE + 1)
     assert problems[-1] == "5 more places are damaged"
 
 

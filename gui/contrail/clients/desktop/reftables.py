@@ -7,7 +7,7 @@ from functools import cache
 from contrail.clients.desktop.reflogs import reflog_fact
 from contrail.clients.shared.reader import Record
 from contrail.evidence.files import EvidenceFile, UnreadableError
-from contrail.formats.damage import Damage
+from contrail.formats.damage import MAX_DAMAGE, Damage
 from contrail.formats.git.reftable import TableLog, TableRef, records
 from contrail.formats.text import decode_text
 from contrail.model.origin import Origin, Status
@@ -15,7 +15,6 @@ from contrail.model.records import Text
 
 MAX_TABLE = 64 * 2**20
 _TABLE = re.compile(r"((?:worktrees/[^/]+/)?)reftable/[^/]+\.(?:ref|log)")
-_MAX_DAMAGE = 200
 _LIST = "reftable/tables.list"
 
 
@@ -70,8 +69,8 @@ class Reftables:
         damaged = 0
         for record in records(data):
             if isinstance(record, Damage):
-                if (damaged := damaged + 1) <= _MAX_DAMAGE:
-                    reason = record.reason + "; later damage is not listed" * (damaged == _MAX_DAMAGE)
+                if (damaged := damaged + 1) <= MAX_DAMAGE:
+                    reason = record.reason + "; later damage is not listed" * (damaged == MAX_DAMAGE)
                     yield file.damage(reason, cite(record.start, record.end, "damaged bytes"))
             elif isinstance(record, TableLog):
                 ref, entry = worktree + record.ref, record.entry

@@ -10,7 +10,7 @@ from msgspec import Struct
 from contrail.clients.jetbrains.stores import OTHER_FORMS
 from contrail.evidence.files import EvidenceFile
 from contrail.formats import java_objects, mvstore
-from contrail.formats.damage import Damage
+from contrail.formats.damage import MAX_DAMAGE, Damage
 from contrail.formats.mvstore import Buffer, Span
 from contrail.model.origin import Origins, Problem, ProblemKind, Status
 from contrail.model.records import Text
@@ -62,7 +62,7 @@ class NitriteStore:
         return self.file.damage(damage.reason, origin)
 
     def report(self, damage: str, version: Version) -> None:
-        if len(self.problems) < mvstore.MAX_DAMAGE:
+        if len(self.problems) < MAX_DAMAGE:
             self.problems.append(self.file.damage(damage, self.origins(version)[0]))
 
     def origins(self, version: Version) -> Origins:
@@ -86,7 +86,7 @@ class NitriteStore:
             try:
                 document = as_dict(java_objects.load(data))
             except java_objects.JavaError as error:
-                if collection and len(self.problems) < mvstore.MAX_DAMAGE:  # An old one is in time overwritten.
+                if collection and len(self.problems) < MAX_DAMAGE:  # An old one is in time overwritten.
                     self.problems.append(self.file.damage(f"a document was not read: {error}", origin))
                 continue
             self._note_read(span)

@@ -41,18 +41,25 @@ def carve(
             space.take(piece for carved, *_ in own for piece in carved.pieces if not isinstance(piece, bytes))
     unowned = Home(disk.source, below(disk.path, CARVED), label=NO_OWNER, unowned=True)
     added = _give_homes(disk, made, homes, unowned)
-    by_account = {home.path.rpartition("/")[2].lower(): home for home in (*homes, *added)}
-    lost: defaultdict[tuple[str, str], list[DeletedEntry]] = defaultdict(list)
-    for name, entry in unrecovered(space, by_carver, live, is_evidence):
-        account = (user := _account(entry.former) or "").lower()
-        lost[name, account].append(entry)
-        if user:
-            if account not in by_account:
-                by_account[account] = _home_of(user, unowned)
-                added.append(by_account[account])
-            by_account[account].deleted_entries.add(entry.path)
-    disk.problems += (gap for entries in lost.values() for gap in as_gaps(disk.source, entries))
+    lost = list(unrecovered(space, by_carver, live, is_evidence))
+    added += _report_lost(disk, lost, [*homes, *added], unowned)
     return [*added, unowned] if unowned.files or (lost and not homes and not added) else added
+
+
+def _report_lost(
+    disk: OpenDisk, lost: Iterable[tuple[str, DeletedEntry]], homes: Sequence[Home], unowned: Home
+) -> list[Home]:
+    """Each is a gap of its account's home. The accounts without one get new homes, which are returned."""
+    by_account = {_name_of(home): home for home in homes}
+    known = len(by_account)
+    groups: defaultdict[tuple[str, str], list[DeletedEntry]] = defaultdict(list)
+    for carver, entry in lost:
+        user = _account(entry.former) or ""
+        groups[carver, user.lower()].append(entry)
+        if user:
+            by_account.setdefault(user.lower(), _home_of(user, unowned)).deleted_entries.add(entry.path)
+    disk.problems += (gap for entries in groups.values() for gap in as_gaps(disk.source, entries))
+    return list(by_account.values())[known:]
 
 
 def _give_homes(disk: OpenDisk, made: Sequence[_Made], homes: Sequence[Home], unowned: Home) -> list[Home]:
@@ -162,4 +169,8 @@ def _account(path: str | None) -> str | None:
 
 def _lies_in(folder: str | None, home: Home) -> bool:
     """Whether a folder is in the account that has this home."""
-    return (_account(folder) or "/").lower() == home.path.rpartition("/")[2].lower()
+    return (_account(folder) or "/").lower() == _name_of(home)
+
+
+def _name_of(home: Home) -> str:
+    return home.path.rpartition("/")[2].lower()

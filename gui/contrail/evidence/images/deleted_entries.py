@@ -26,10 +26,11 @@ def unrecovered(
     is_evidence: IsEvidence,
 ) -> Iterator[tuple[str, DeletedEntry]]:
     """Each with its carver. Not those that saving a file anew, or closing a database, leaves behind."""
+    named = {carver: list(space.entries(carver)) for carver in carved}
     done = {_stem(file.path) for file in live}
-    done.update(_stem(entry.path) for carver, files in carved.items() for entry in _tied(space.entries(carver), files))
+    done.update(_stem(entry.path) for carver, files in carved.items() for entry in _tied(named[carver], files))
     for carver in carved:
-        entries = (one for one in space.entries(carver) if is_evidence(one.former.split("/")))
+        entries = (one for one in named[carver] if is_evidence(one.former.split("/")))
         lost = {_stem(one.path): one for one in entries if not one.path.endswith(SIDECARS)}
         yield from ((carver, lost[stem]) for stem in sorted(lost.keys() - done))
         done.update(lost)

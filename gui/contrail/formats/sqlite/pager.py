@@ -13,10 +13,10 @@ from itertools import chain, groupby, pairwise
 from msgspec import Struct
 from msgspec.structs import replace
 
-from contrail.formats.damage import Damage
+from contrail.formats.damage import MAX_DAMAGE, Damage
 from contrail.formats.sqlite.header import HEADER_SIZE, PAGE_SIZES, Header, read_header
 from contrail.formats.sqlite.journal import JournalRecord, journal_page_size, read_journal
-from contrail.formats.sqlite.results import MAX_DAMAGE, Buffer, ByteRange, Part
+from contrail.formats.sqlite.results import Buffer, ByteRange, Part
 from contrail.formats.sqlite.wal import Frame, read_wal, wal_page_size
 from contrail.scratch import Appendable, Groups, Scratch
 

@@ -9,7 +9,6 @@ Buffer = bytes | mmap
 Value = int | float | str | bytes | None
 
 LIVE, SUPERSEDED, DELETED, CARVED = "live", "superseded", "deleted", "carved"
-MAX_DAMAGE = 200
 
 
 class Part(StrEnum):

@@ -7,9 +7,9 @@ from itertools import groupby, takewhile
 
 from msgspec import Struct, field
 
-from contrail.formats.damage import Damage
+from contrail.formats.damage import MAX_DAMAGE, Damage
 from contrail.formats.sqlite.header import PAGE_SIZES
-from contrail.formats.sqlite.results import MAX_DAMAGE, Buffer
+from contrail.formats.sqlite.results import Buffer
 from contrail.scratch import Appendable, Groups, Scratch
 
 WAL_HEADER, FRAME_HEADER = 32, 24

@@ -1,35 +1,33 @@
 """Checks that the formats of several clients share."""
 
-import json
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any
 
 import msgspec
 
 from contrail.clients.shared.carved_files.candidates import MAX_SIZE, Candidate
+from contrail.formats.json_document import leading_value
 from contrail.formats.sqlite.header import HEADER_SIZE, MAGIC, read_header
 
 DATABASE_STARTS = b"S7"
 _WAL_MAGIC = rb"\x37\x7f\x06[\x82\x83]"
 _WAL_HEADER, _FRAME_HEADER = 32, 24
-_WINDOW, _LONGEST_TOKEN = 2**14, 16
+_WINDOW = 2**14
 _FIRST, _NEXT = re.compile(rb"[ \t\r\n]*+(?=\{)"), re.compile(rb"[ \t\r\n]*+,[ \t\r\n]*+(?=\{)")
-_STRICT = json.JSONDecoder()
 
 
 def whole_json(candidate: Candidate, start: int, *, after: bytes = b"", most: int = MAX_SIZE) -> tuple[Any, int] | None:
     """The value that begins at an offset, or that begins with `after` and goes on there; and its end."""
     size = _WINDOW
-    while True:
-        data = after + candidate.read(start, start + size)
-        try:
-            _, length = _STRICT.raw_decode(data.decode("latin-1") + "\0")  # An open string fails at the end.
-            return msgspec.json.decode(data[:length]), start + length - len(after)
-        except (ValueError, RecursionError) as error:
-            ran_out = isinstance(error, json.JSONDecodeError) and error.pos > len(after) + size - _LONGEST_TOKEN
-            if not ran_out or (size := 2 * size) > most:
-                return None
+    with suppress(ValueError, RecursionError):
+        while size <= most:
+            data = after + candidate.read(start, start + size)
+            if found := leading_value(data, len(after) + size):
+                return msgspec.json.decode(data[: found[1]]), start + found[1] - len(after)
+            size *= 2
+    return None
 
 
 def leading_objects(candidate: Candidate, at: int) -> Iterator[tuple[dict[str, Any], int]]:
