@@ -68,6 +68,14 @@ def _visual_studio(root, turns):
     plugins.write(root / visual_studio.CHAT, visual_studio.chat(*messages))
 
 
+def _traces(root, turns):
+    lines = (
+        made.batch(made.model_call(at, [("user", prompt)], reply), made.executed(at, f"c{at}", "dir", prompt))
+        for _, at, prompt, reply, _ in turns
+    )
+    plugins.write(root / made.LOGS / "traces/0a_VSGitHubCopilot_traces.jsonl", b"".join(lines))
+
+
 def _jetbrains(root, turns, **link):
     documents = []
     for chat, at, prompt, reply, commands in turns:
@@ -168,10 +176,11 @@ DATABASES = {
     "xcode-journal": (partial(_xcode_rewritten, mode="delete"), 20),
     "vscode-agent": (_agent_edits, None),
 }
+EVERY_CASE = CASES | DATABASES | {"visual-studio-traces": (_traces, None)}
 
 
 def write_case(name, root, number, words=1000, change=bytes, busy=False):
-    write, each = (CASES | DATABASES)[name]
+    write, each = EVERY_CASE[name]
     write(root, _turns(number, each, words, busy))
     return sum(path.write_bytes(change(path.read_bytes())) for path in root.rglob("*") if path.is_file())
 
@@ -219,7 +228,7 @@ def measure(name, number, words, change, carved=None, busy=False):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser()
-    parser.add_argument("cases", nargs="*", default=CASES | DATABASES)
+    parser.add_argument("cases", nargs="*", default=EVERY_CASE)
     parser.add_argument("--turns", type=int, nargs="+")
     parser.add_argument("--words", type=int, default=1000, help="in a reply")
     parser.add_argument("--damaged", dest="change", action="store_const", const=_holed, default=bytes)

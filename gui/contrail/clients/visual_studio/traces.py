@@ -1,12 +1,11 @@
 """`VSGitHubCopilotLogs/traces`: telemetry with the times that a chat lacks. One chat's spans lie in many files."""
 
-from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterator, MutableMapping
 from datetime import datetime
 from hashlib import blake2b
 from typing import Any
 
-from msgspec import Struct, field
 from msgspec.structs import replace
 
 from contrail.clients.shared.damage_limit import DamageLimit
@@ -27,7 +26,7 @@ from contrail.model.times import EPOCH, TimeMeaning, TimeRelation
 from contrail.model.transcript import BY_AGENT, BY_PROGRAM, Authorship, Item, ItemKind
 from contrail.model.usage import Usage
 from contrail.model.values import as_dict, as_list, as_text, flatten
-from contrail.scratch import Groups
+from contrail.scratch import Groups, Scratch
 
 _RANK = 20
 _OPERATION, _CALL_ID, _MODEL = "gen_ai.operation.name", "gen_ai.tool.call.id", "gen_ai.request.model"
@@ -43,37 +42,37 @@ _ANSWERED = TimeMeaning("when the model's answer ended")
 _USER_ROLE = Authorship(None, Basis.UNKNOWN, grounds="a trace has what the user typed and what the editor added alike")
 
 
-_Spans = Groups[str, Located]
-"""By chat, in order of time."""
+class _Surveyed:
+    """What the first pass remembers."""
 
-
-class _Conversation(Struct):
-    executed: set[str | None] = field(default_factory=set)
-    version: str | None = None
+    def __init__(self, scratch: Scratch) -> None:
+        self.versions: dict[str, str | None] = {}
+        """Of each chat."""
+        self.spans: Groups[str, Located] = scratch.groups()
+        """By chat, in order of time."""
+        self.executed: MutableMapping[tuple[str, str | None], None] = scratch.mapping()
+        """The chat and the id of each call that has a span."""
+        self.kept: MutableMapping[bytes, None] = scratch.mapping()
 
 
 def read_traces(artefact: Artefact) -> Iterator[Record]:
     """First it notes where each span lies; then it reads each chat's, one at a time."""
-    conversations: defaultdict[str, _Conversation] = defaultdict(_Conversation)
-    kept: set[bytes] = set()
-    spans: _Spans = artefact.scratch.groups()
+    surveyed = _Surveyed(artefact.scratch)
     files = {file.path: file for file in (artefact.file, *artefact.companions.values())}
     for file in files.values():
         try:
-            yield from _survey(file, conversations, spans, kept)
+            yield from _survey(file, surveyed)
         except OSError as error:
             yield file.gap(f"it could not be read: {error.strerror}")
-    for session_id, conversation in conversations.items():
-        yield from _Chat(session_id, conversation).read(spans, files)
+    for session_id in surveyed.versions:
+        yield from _Chat(session_id, surveyed, artefact.scratch).read(files)
 
 
 def _digest(text: str) -> bytes:
     return blake2b(text.encode(), digest_size=16).digest()
 
 
-def _survey(
-    file: EvidenceFile, conversations: defaultdict[str, _Conversation], spans: _Spans, kept: set[bytes]
-) -> Iterator[Record]:
+def _survey(file: EvidenceFile, surveyed: _Surveyed) -> Iterator[Record]:
     damage, foreign = DamageLimit(file), False
     with file.open() as stream:
         for line in jsonl.lines(stream, lambda value: "resourceSpans" in as_dict(value)):
@@ -90,13 +89,12 @@ def _survey(
                 yield Text("trace", text, (file.origin(line.start, line.raw, f"line {line.number}"),))
             for span, located, version in found:
                 if session_id := span.text("gen_ai.conversation.id"):
-                    conversation = conversations[session_id]
                     since = (span.start or EPOCH) - EPOCH
-                    spans.add(session_id, located, (since.days, since.seconds * 10**6 + since.microseconds))
-                    conversation.version = version or conversation.version
-                    if _operation(span) == "execute_tool":
-                        conversation.executed.add(span.text(_CALL_ID))
-                yield from _leftovers(span, located.origin, session_id, kept)
+                    surveyed.spans.add(session_id, located, (since.days, since.seconds * 10**6 + since.microseconds))
+                    surveyed.versions[session_id] = version or surveyed.versions.get(session_id)
+                    if _operation(span) == "execute_tool" and (call := span.text(_CALL_ID)) is not None:
+                        surveyed.executed[session_id, call] = None
+                yield from _leftovers(span, located.origin, session_id, surveyed.kept)
     yield from damage.rest()
     if foreign:
         yield file.gap("it has lines without spans, which were kept as text")
@@ -106,7 +104,7 @@ def _operation(span: Span) -> str:
     return span.text(_OPERATION) or (as_text(span.fields.get("name")) or "").partition(" ")[0]
 
 
-def _leftovers(span: Span, origin: Origin, session_id: str | None, kept: set[bytes]) -> Iterator[Text]:
+def _leftovers(span: Span, origin: Origin, session_id: str | None, kept: MutableMapping[bytes, None]) -> Iterator[Text]:
     """What no item shows, once, for search and secret finding. Ids are left out."""
     shown = (*_OFFERED, *(_SHOWN.get(_operation(span), ()) if session_id else ()))
     rest = span.attributes | {key: span.fields.get(key) for key in ("status", "events")}
@@ -115,29 +113,29 @@ def _leftovers(span: Span, origin: Origin, session_id: str | None, kept: set[byt
         if key in shown or key.endswith((".id", "_id", ".genai")) or len(flatten(value)) < _MIN_LEFTOVER:
             continue
         if (digest := _digest(f"{session_id} {(text := flatten({key: parsed(value)}))}")) not in kept:
-            kept.add(digest)
+            kept[digest] = None
             lines.append(text)
     if lines:
         yield Text("trace", "\n".join(lines), (origin,), session_id)
 
 
 class _Chat:
-    def __init__(self, session_id: str, conversation: _Conversation) -> None:
-        self._id, self._conversation = session_id, conversation
-        self._spans: set[bytes] = set()
-        self._said: Counter[bytes] = Counter()
+    def __init__(self, session_id: str, surveyed: _Surveyed, scratch: Scratch) -> None:
+        self._id, self._surveyed = session_id, surveyed
+        self._spans: MutableMapping[bytes, None] = scratch.mapping()
+        self._said: MutableMapping[bytes, int] = scratch.mapping()
         """How often each message is in the conversation. Every request to the model repeats the earlier ones."""
-        self._calls = conversation.executed - {None}
         self._usage: dict[str, Usage[tuple[Origin, datetime | None]]] = {}
 
-    def read(self, spans: _Spans, files: dict[str, EvidenceFile]) -> Iterator[Record]:
+    def read(self, files: dict[str, EvidenceFile]) -> Iterator[Record]:
+        spans, version = self._surveyed.spans, self._surveyed.versions[self._id]
         cited = (next(spans.of(self._id)).origin,)
-        info = SessionInfo(self._id, TRACES, cited, client=NAME, version=self._conversation.version, used=True)
+        info = SessionInfo(self._id, TRACES, cited, client=NAME, version=version, used=True)
         for located in spans.of(self._id):
             span = located.read(files[located.origin.file])
             if (digest := _digest(flatten(span.fields))) in self._spans:
                 continue
-            self._spans.add(digest)
+            self._spans[digest] = None
             updated = max(filter(None, (info.updated, span.start, span.end)), default=None)
             info = replace(info, updated=updated, model=span.text(_MODEL) or info.model)
             yield Transcript(self._id, TRACES, _RANK, list(self._items(span, located.origin)), more=True)
@@ -185,15 +183,18 @@ class _Chat:
                 if (item := self._part(role, part, base)) is None:
                     continue
                 times[key := _digest(f"{item.kind} {item.call and item.call.id} {item.text}")] += 1
-                if times[key] > self._said[key]:
-                    self._said[key] += 1
+                if times[key] > self._said.get(key, 0):
+                    self._said[key] = times[key]
                     yield item
 
     def _part(self, role: object, part: Any, base: Item) -> Item | None:
         """None for what a span of its own has too."""
         fields = as_dict(part)
         kind, text = fields.get("type", "text"), as_text(fields.get("content"))
-        if kind in ("tool_call", "tool_call_response") and as_text(fields.get("id")) in self._calls:
+        if (
+            kind in ("tool_call", "tool_call_response")
+            and (self._id, as_text(fields.get("id"))) in self._surveyed.executed
+        ):
             return None
         if kind == "tool_call":
             call = asked_call(as_text(fields.get("id")), fields.get("name"), fields.get("arguments"))
