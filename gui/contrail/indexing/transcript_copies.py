@@ -32,7 +32,7 @@ from contrail.model.values import flatten
 from contrail.scratch import IN_MEMORY, Scratch
 
 _NOT_JOINED = (
-    "it differs so much from another long transcript of its chat that the two were not compared; "
+    "it differs so much from another long transcript of its chat that the two were not compared in full; "
     "it was kept as text for search"
 )
 _LOG = msgspec.msgpack.Decoder(StoredLog)

@@ -15,8 +15,8 @@ from contrail.model.origin import Origin, Problem
 from contrail.model.values import UUID
 
 _SESSION = re.compile(rf"/({UUID})(?=[/.]|\Z)")
-_REASON = "is named by a deleted directory entry, but nothing that was carved can be tied to it"
-_ADVICE = "Its content may be overwritten, trimmed or damaged. Look for it in a backup."
+_REASON = "is named by a deleted directory entry, but Contrail carved nothing that it could tie to it"
+_ADVICE = "It may be overwritten, trimmed, damaged or of a kind that is not carved. Try another tool, or a backup."
 
 
 def unrecovered(
